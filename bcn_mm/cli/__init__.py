@@ -1,0 +1,1 @@
+"""The command line: parse, call, print. Heavy libraries are imported inside the commands."""

@@ -1,0 +1,75 @@
+"""The scripts behind `mim train` and `mim test`. mim first runs them with -h, so they parse before importing."""
+
+import argparse
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bcn_mm.cli.output import metrics_summary, plain_errors
+from bcn_mm.core.errors import InputError
+
+if TYPE_CHECKING:
+    from mmengine.config import Config
+
+
+def train_main() -> None:
+    parser = _parser("Pre-train one method.")
+    parser.add_argument("--seed", type=int, help="replaces the config's seed")
+    parser.add_argument("--resume", action="store_true", help="continue from the work folder's checkpoint, if any")
+    arguments = parser.parse_args()
+    with plain_errors():
+        config = _load_config(arguments)
+        if arguments.seed is not None:
+            config.randomness.seed = arguments.seed
+        config.resume = arguments.resume or config.get("resume", False)
+
+        from bcn_mm.engine.train import train
+
+        print(f"Wrote {train(config)}.")
+
+
+def test_main() -> None:
+    parser = _parser("Run the linear protocol on the config's benchmarks.")
+    parser.add_argument("checkpoint", type=Path)
+    arguments = parser.parse_args()
+    with plain_errors():
+        if arguments.launcher != "none":
+            raise InputError("the linear protocol runs in one process; leave out --launcher")
+        config = _load_config(arguments)
+
+        from bcn_mm.study.runs import evaluate_config
+
+        folder = Path(config.work_dir, "records")
+        paths = {name: folder / f"{name}.json" for name in config.benchmarks}
+        print(metrics_summary(evaluate_config(config, arguments.checkpoint, paths)))
+        print(f"Wrote the records to {folder}.")
+
+
+def _parser(description: str) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("config", type=Path)
+    parser.add_argument("--params", type=Path, help="take the sizes and packed data from this profile's params.yaml")
+    parser.add_argument("--work-dir", help="for logs, the checkpoint and records (default: work_dirs/<config>)")
+    parser.add_argument(
+        "--cfg-options", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="override config keys"
+    )
+    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    parser.add_argument("--local_rank", "--local-rank", type=int, default=0)
+    return parser
+
+
+def _load_config(arguments: argparse.Namespace) -> "Config":
+    from bcn_mm.engine.config import load_config, parse_options
+    from bcn_mm.study.params import load_params
+    from bcn_mm.study.runs import profile_config
+
+    os.environ.setdefault("LOCAL_RANK", str(arguments.local_rank))
+    config = (
+        profile_config(load_params(arguments.params), arguments.config)
+        if arguments.params
+        else load_config(arguments.config)
+    )
+    config.merge_from_dict(parse_options(arguments.cfg_options))
+    config.launcher = arguments.launcher
+    config.work_dir = arguments.work_dir or config.get("work_dir") or str(Path("work_dirs", arguments.config.stem))
+    return config

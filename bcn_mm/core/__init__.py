@@ -1,0 +1,1 @@
+"""Errors, atomic writes, format versions, seeding, progress and result records."""

@@ -1,0 +1,78 @@
+"""Format versions, and folders that are finished only once their manifest is there."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.files import write_json
+
+FORMAT_VERSIONS = {
+    "checkpoint": 1,
+    "features": 1,
+    "generated": 1,
+    "pack": 1,
+    "prototypes": 1,
+    "record": 1,
+    "title-cache": 1,
+}
+
+
+def stamp(kind: str) -> dict[str, Any]:
+    """The two fields that open everything this package stores."""
+    return {"format": f"bcn_mm.{kind}", "version": FORMAT_VERSIONS[kind]}
+
+
+def check_stamp(kind: str, header: object, path: Path) -> None:
+    if not isinstance(header, Mapping) or header.get("format") != f"bcn_mm.{kind}":
+        raise InputError.at(path, f"not a bcn_mm {kind} file")
+    if header["version"] > FORMAT_VERSIONS[kind]:
+        known = FORMAT_VERSIONS[kind]
+        raise InputError.at(path, f"{kind} format {header['version']} is newer than {known}; upgrade bcn_mm")
+
+
+def read_stamped(kind: str, path: Path) -> dict[str, Any]:
+    try:
+        header = json.loads(path.read_text(encoding="utf-8"))
+    except ValueError as error:
+        raise InputError.at(path, f"not valid JSON ({error})") from error
+    check_stamp(kind, header, path)
+    return header
+
+
+def manifest_path(kind: str, folder: Path) -> Path:
+    return folder / f"{kind}.json"
+
+
+def read_manifest(kind: str, folder: Path) -> dict[str, Any]:
+    path = manifest_path(kind, folder)
+    if not path.is_file():
+        raise InputError.at(folder, f"no {path.name} here; `bcn-mm {kind}` writes this folder")
+    return read_stamped(kind, path)
+
+
+@contextmanager
+def staged_folder(kind: str, folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
+    """Yield a scratch folder and a manifest to fill; on success move both into `folder`, the manifest last.
+
+    Only files that an earlier manifest lists are replaced, so a user's own files in `folder` are safe.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    manifest_file = manifest_path(kind, folder)
+    earlier = read_stamped(kind, manifest_file)["files"] if manifest_file.exists() else []
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as name:
+        scratch, manifest = Path(name), stamp(kind)
+        yield scratch, manifest
+        files = sorted(path.name for path in scratch.iterdir())
+        for file in set(files) - set(earlier):
+            if (folder / file).exists():
+                raise InputError.at(folder / file, "is in the way; move it or choose another output folder")
+        manifest_file.unlink(missing_ok=True)
+        for file in earlier:
+            (folder / Path(file).name).unlink(missing_ok=True)
+        for file in files:
+            (scratch / file).replace(folder / file)
+        write_json(manifest_file, {**manifest, "files": files})

@@ -1,0 +1,25 @@
+"""Importing this registers the data sets and transforms with mmaction2."""
+
+import bcn_mm.models  # noqa: F401  (applies the import workarounds)
+from bcn_mm.datasets.corpus import WebCorpusDataset, collate_clips
+from bcn_mm.datasets.transforms import (
+    CentreCropResize,
+    ClipShape,
+    DecodeRandomClip,
+    DecodeUniformClips,
+    MultiScaleCropResize,
+    RandomMirror,
+)
+from bcn_mm.datasets.views import VideoViews
+
+__all__ = [
+    "CentreCropResize",
+    "ClipShape",
+    "DecodeRandomClip",
+    "DecodeUniformClips",
+    "MultiScaleCropResize",
+    "RandomMirror",
+    "VideoViews",
+    "WebCorpusDataset",
+    "collate_clips",
+]

@@ -1,0 +1,79 @@
+"""The pre-training data set: clips with their queries and text supervision."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmaction.registry import DATASETS, TRANSFORMS
+from mmengine.registry import FUNCTIONS
+from torch.utils.data import Dataset
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.seeding import keyed_rng
+from bcn_mm.core.settings import parse_settings
+from bcn_mm.datasets.transforms import ClipShape
+from bcn_mm.formats import read_dataset
+from bcn_mm.text.supervision import TextSupervision
+
+
+@DATASETS.register_module()
+class WebCorpusDataset(Dataset[dict[str, Any]]):
+    """A corpus, packed or as its original files. An item's key is (seed, epoch, index), which fixes its augmentation.
+
+    Unreadable clips are left out and counted; more than `max_unreadable` of them, as a share, is an error.
+    """
+
+    def __init__(
+        self,
+        path: str,
+        format: str,
+        prototypes: str,
+        pipeline: Sequence[dict[str, Any]],
+        clip: dict[str, int] | None = None,
+        max_unreadable: float = 0.1,
+    ) -> None:
+        self.shape = parse_settings(ClipShape, dict(clip or {}), "train_dataloader.dataset.clip")
+        self.table = read_dataset(path, format)
+        if "title" not in self.table.clips:
+            raise InputError.at(path, "has no titles; pre-training needs a corpus")
+        self.text = TextSupervision(Path(prototypes))
+        self.text.check_made_from(self.table)
+        self.transforms = [TRANSFORMS.build(transform) for transform in pipeline]
+        self.queries = self.table.clips["label"].to_numpy()
+        self.frame_counts = self.table.count_frames()
+        self.readable = np.flatnonzero(self.frame_counts)
+        if self.unreadable > max_unreadable * len(self.table) or not len(self):
+            example = self.table.clips["id"].iat[int(np.argmin(self.frame_counts))]
+            share = f"{self.unreadable} of {len(self.table)} clips are unreadable, such as {example}"
+            raise InputError.at(path, f"{share}; max_unreadable is {max_unreadable:.0%}")
+        self.metainfo = {"classes": self.table.classes}
+
+    @property
+    def unreadable(self) -> int:
+        return len(self.table) - len(self)
+
+    def __len__(self) -> int:
+        return len(self.readable)
+
+    def __getitem__(self, key: tuple[int, int, int]) -> dict[str, Any]:
+        seed, epoch, index = key
+        row = int(self.readable[index])
+        sample = {
+            "clip": self.table.clip(row, self.shape.short_side),
+            "frame_count": self.frame_counts[row],
+            "shape": self.shape,
+            "rng": keyed_rng(seed, "sample", epoch, row),
+        }
+        for transform in self.transforms:
+            sample = transform(sample)
+        return {"frames": sample["frames"], "clip": row, "query": self.queries[row], **self.text.of_clip(row)}
+
+
+@FUNCTIONS.register_module()
+def collate_clips(samples: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Uint8 `inputs` and the `supervision`, each field stacked once."""
+    fields = {name: np.stack([sample[name] for sample in samples]) for name in samples[0]}
+    # Small arrays cross from a worker faster inside the pickle than as tensors, which each get shared memory.
+    return {"inputs": torch.from_numpy(fields.pop("frames")), "supervision": fields}

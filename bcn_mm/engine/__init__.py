@@ -1,0 +1,20 @@
+"""Importing this registers the loop, sampler, optimiser constructor and hooks with mmaction2."""
+
+import bcn_mm.datasets  # noqa: F401  (registers all that a config names)
+from bcn_mm.engine.checkpoint import AtomicCheckpointHook
+from bcn_mm.engine.loop import TwoStageLoop
+from bcn_mm.engine.monitor import CalibrationMonitorHook
+from bcn_mm.engine.optimizer import TwoGroupConstructor
+from bcn_mm.engine.running_targets import RunningTargetsHook
+from bcn_mm.engine.sampler import KeyedSampler
+from bcn_mm.engine.stage_switch import StageSwitchHook
+
+__all__ = [
+    "AtomicCheckpointHook",
+    "CalibrationMonitorHook",
+    "KeyedSampler",
+    "RunningTargetsHook",
+    "StageSwitchHook",
+    "TwoGroupConstructor",
+    "TwoStageLoop",
+]

@@ -1,0 +1,119 @@
+"""Checkpoints: mmengine's layout, written atomically, with a versioned description of the run."""
+
+import pickle
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import torch
+from mmaction.registry import HOOKS
+from mmengine.dist import is_main_process
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.files import atomic_file
+from bcn_mm.core.hashing import digest_json
+from bcn_mm.core.stored import check_stamp, stamp
+from bcn_mm.engine.config import training_settings
+from bcn_mm.engine.loop import bare_model
+
+RUN_KEY = "bcn_mm"
+DEFAULT_NAME = "checkpoint.pth"
+
+
+@HOOKS.register_module()
+class AtomicCheckpointHook(Hook):
+    """Keeps one file, replaced every `interval` iterations and at the end. Weights and running targets share it."""
+
+    priority = "VERY_LOW"
+
+    def __init__(self, interval: int = 5000, path: str | None = None) -> None:
+        self.interval, self.path = interval, path
+
+    def before_run(self, runner: Runner) -> None:
+        self.run = _describe_run(runner)
+
+    def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
+        if self.every_n_train_iters(runner, self.interval) and not self.is_last_train_iter(runner):
+            self._save(runner, runner.iter + 1)
+
+    def after_train(self, runner: Runner) -> None:
+        self._save(runner, runner.iter)
+
+    def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
+        source, loop = runner.cfg.load_from, runner.train_loop
+        if not runner.cfg.get("resume") and loop.stages != [2]:
+            return
+        saved = checkpoint.get(RUN_KEY)
+        check_stamp("checkpoint", saved, source)
+        assert saved is not None
+        if saved["hashes"]["data"] != self.run["hashes"]["data"]:
+            raise InputError.at(source, "was trained on another corpus or vocabulary")
+        if runner.cfg.get("resume"):
+            if saved["hashes"]["config"] != self.run["hashes"]["config"]:
+                raise InputError.at(source, "was made under other settings and cannot be resumed")
+        elif checkpoint["meta"]["iter"] != loop.spans[2].start:
+            raise InputError.at(
+                source, f"stopped at iteration {checkpoint['meta']['iter']}, but stage 1 ends at {loop.spans[2].start}"
+            )
+        elif _shapes(checkpoint["state_dict"]) != _shapes(bare_model(runner).state_dict()):
+            raise InputError.at(source, "holds another network than this config builds")
+
+    def _save(self, runner: Runner, iteration: int) -> None:
+        if not is_main_process():
+            return
+        checkpoint = {
+            RUN_KEY: self.run,
+            "meta": {
+                "epoch": 0,
+                "iter": iteration,
+                "seed": runner.seed,
+                "dataset_meta": runner.train_dataloader.dataset.metainfo,
+            },
+            "state_dict": dict(bare_model(runner).state_dict()),
+            "optimizer": runner.optim_wrapper.state_dict(),
+            # Without the log's history the file holds only tensors and plain values, and no time or path.
+            "message_hub": {"log_scalars": {}, "runtime_info": {}, "resumed_keys": {}},
+        }
+        runner.call_hook("before_save_checkpoint", checkpoint=checkpoint)
+        path = checkpoint_path(self.path, runner.work_dir)
+        with atomic_file(path) as temporary, temporary.open("wb") as file:
+            torch.save(checkpoint, file)
+        runner.logger.info(f"Saved iteration {iteration} to {path}")
+
+
+def checkpoint_path(configured: str | None, work_dir: str) -> Path:
+    return Path(configured) if configured else Path(work_dir, DEFAULT_NAME)
+
+
+def load_checkpoint(path: Path) -> dict[str, Any]:
+    """Read one of this package's checkpoints without running any code that it might hold."""
+    if not path.is_file():
+        raise InputError.at(path, "no such checkpoint")
+    try:
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True, mmap=True)
+    except (pickle.UnpicklingError, RuntimeError, OSError) as error:
+        raise InputError.at(path, "damaged, or not a bcn_mm checkpoint") from error
+    check_stamp("checkpoint", checkpoint.get(RUN_KEY) if isinstance(checkpoint, dict) else None, path)
+    return checkpoint
+
+
+def _describe_run(runner: Runner) -> dict[str, Any]:
+    dataset, settings = runner.train_dataloader.dataset, training_settings(runner.cfg)
+    text = dataset.text.manifest
+    return stamp("checkpoint") | {
+        "method": runner.cfg.method.to_dict(),
+        "settings": settings,
+        "hashes": {"config": digest_json(settings), "data": digest_json([dataset.table.digest(), text["digest"]])},
+        "corpus": {
+            "clips": len(dataset.table),
+            "unreadable": dataset.unreadable,
+            "text_model": text["settings"]["model"],
+            **{name: text[name] for name in ("queries", "prototypes", "dropped_mass")},
+        },
+    }
+
+
+def _shapes(state: Mapping[str, torch.Tensor]) -> dict[str, torch.Size]:
+    return {name: tensor.shape for name, tensor in state.items()}

@@ -1,0 +1,54 @@
+"""Loading a config, and the part of it that decides a run's result."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config, DictAction
+from mmengine.dist import get_world_size
+
+from bcn_mm.core.errors import InputError
+
+LOCATION_KEYS = ("path", "prototypes")
+
+
+def load_config(path: Path, overrides: Iterable[Mapping[str, Any]] = ()) -> Config:
+    """Each override is a nested or dotted mapping, merged in turn."""
+    if not path.is_file():
+        raise InputError.at(path, "no such config")
+    try:
+        config = Config.fromfile(path)
+    except (SyntaxError, NameError, KeyError, TypeError, OSError) as error:
+        raise InputError.at(path, f"not a valid config: {error}", getattr(error, "lineno", None)) from error
+    config.setdefault("method", {}).setdefault("name", path.stem)
+    for override in overrides:
+        config.merge_from_dict(dict(override))
+    return config
+
+
+def parse_options(options: Iterable[str]) -> dict[str, Any]:
+    """`KEY=VALUE` words, read as mmengine's `--cfg-options` reads them."""
+    parsed = {}
+    for option in options:
+        key, equals, value = option.partition("=")
+        if not equals:
+            raise InputError(f"--cfg-options takes KEY=VALUE, not {option!r}")
+        parsed[key] = DictAction._parse_iterable(value)
+    return parsed
+
+
+def training_settings(config: Config) -> dict[str, Any]:
+    """All that decides the weights, as plain values; not where the files lie or how many workers read them."""
+    values = config.to_dict()
+    loader = values["train_dataloader"]
+    settings = {
+        "model": values["model"],
+        "dataset": {key: value for key, value in loader["dataset"].items() if key not in LOCATION_KEYS},
+        "batch_size": loader["batch_size"],
+        "world_size": get_world_size(),
+        "schedule": values["train_cfg"],
+        "optimizer": values["optim_wrapper"],
+        "seed": values["randomness"]["seed"],
+    }
+    return json.loads(json.dumps(settings, default=str))

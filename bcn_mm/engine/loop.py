@@ -1,0 +1,91 @@
+"""The two-stage training loop of Section 3.5."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from mmaction.registry import LOOPS
+from mmengine.model import is_model_wrapper
+from mmengine.runner import BaseLoop, Runner
+from torch import nn
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.seeding import keyed_seed
+from bcn_mm.core.settings import parse_settings
+from bcn_mm.engine.schedule import StageSchedule
+
+
+@LOOPS.register_module()
+class TwoStageLoop(BaseLoop):
+    """Runs the `stages` asked for. Iterations count on through both, so stage 2 sees the same batches either way."""
+
+    def __init__(
+        self,
+        runner: Runner,
+        dataloader: dict[str, Any],
+        first: dict[str, Any],
+        second: dict[str, Any],
+        stages: Sequence[int] = (1, 2),
+    ) -> None:
+        if list(stages) not in ([], [1], [2], [1, 2]):
+            raise InputError(f"train_cfg.stages is [1, 2], [1], [2] or [], not {stages}")
+        super().__init__(runner, dataloader)
+        self.stages = list(stages)
+        self.schedules = {
+            1: parse_settings(StageSchedule, dict(first), "train_cfg.first"),
+            2: parse_settings(StageSchedule, dict(second), "train_cfg.second"),
+        }
+        self.iterations_per_epoch = self.dataloader.sampler.iterations_per_epoch(self.dataloader.batch_size)
+        switch, rest = (schedule.length(self.iterations_per_epoch) for schedule in self.schedules.values())
+        self.spans = {1: range(switch), 2: range(switch, switch + rest)}
+        # The runner sets these two when it resumes.
+        self._iter, self._epoch = self.spans[stages[0]].start if stages else 0, 0
+        self.max_iters, self.max_epochs = self.spans[stages[-1]].stop if stages else 0, 1
+        prototype_query = self.dataloader.dataset.text.arrays["prototype_query"]
+        self.prototype_query = torch.tensor(
+            prototype_query, dtype=torch.long, device=bare_model(runner).data_preprocessor.device
+        )
+
+    @property
+    def iter(self) -> int:
+        return self._iter
+
+    @property
+    def epoch(self) -> int:
+        return self._epoch
+
+    @property
+    def stage(self) -> int:
+        return 1 if self._iter < self.spans[2].start else 2
+
+    def run(self) -> nn.Module:
+        self.runner.call_hook("before_train")
+        self.runner.call_hook("before_train_epoch")
+        self.runner.model.train()
+        self.dataloader.sampler.seek(range(self._iter, self.max_iters), self.dataloader.batch_size)
+        for batch in self.dataloader:
+            self._step(batch)
+        self.runner.call_hook("after_train_epoch")
+        self.runner.call_hook("after_train")
+        return self.runner.model
+
+    def _step(self, batch: dict[str, Any]) -> None:
+        _seed_torch(keyed_seed(self.runner.seed, "step", self._iter, self.runner.rank))
+        supervision = {name: torch.as_tensor(values) for name, values in batch["supervision"].items()}
+        batch["supervision"] = {**supervision, "prototype_query": self.prototype_query}
+        self.runner.call_hook("before_train_iter", batch_idx=self._iter, data_batch=batch)
+        outputs = self.runner.model.train_step(batch, optim_wrapper=self.runner.optim_wrapper)
+        self.runner.call_hook("after_train_iter", batch_idx=self._iter, data_batch=batch, outputs=outputs)
+        self._iter += 1
+
+
+def bare_model(runner: Runner) -> Any:
+    """The recognizer, without its distributed wrapper."""
+    return runner.model.module if is_model_wrapper(runner.model) else runner.model
+
+
+def _seed_torch(seed: int) -> None:
+    # `torch.manual_seed` formats a stack trace for every kind of device that is not in use.
+    torch.default_generator.manual_seed(seed)
+    if torch.cuda.is_initialized():
+        torch.cuda.manual_seed(seed)

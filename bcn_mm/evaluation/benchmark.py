@@ -1,0 +1,62 @@
+"""A checkpoint through the linear protocol to a result record, behind both `mim test` and the DVC stages."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.progress import note
+from bcn_mm.core.records import Record, describe_environment
+from bcn_mm.engine.monitor import firing_rates
+from bcn_mm.evaluation.features import VideoEncoder
+from bcn_mm.evaluation.linear import score_split
+from bcn_mm.evaluation.settings import Benchmark
+from bcn_mm.formats import read_dataset
+
+
+def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: int = 1) -> dict[str, Record]:
+    """One record for each named benchmark."""
+    encoder = VideoEncoder(checkpoint)
+    return {name: _evaluate_on(encoder, name, benchmark, workers) for name, benchmark in benchmarks.items()}
+
+
+def _evaluate_on(encoder: VideoEncoder, name: str, benchmark: Benchmark, workers: int) -> Record:
+    table, protocol = read_dataset(benchmark.path, benchmark.format, classes=benchmark.classes), benchmark.protocol
+    if absent := sorted(set(protocol.splits) - set(table.splits)):
+        raise InputError.at(benchmark.path, f"has no split {absent[0]}")
+    features = encoder.extract(table, views=protocol.views, interval=protocol.interval, workers=workers)
+    if features.failures:
+        row, reason = next(iter(features.failures.items()))
+        note(f"{name}: {len(features.failures)} videos are left out, such as {table.clips['id'].iat[row]} ({reason})")
+    splits = [
+        score_split(table, features.values, features.readable, split=split, cost=protocol.cost)
+        for split in protocol.splits
+    ]
+    return Record(
+        method=encoder.run["method"],
+        dataset=name,
+        seed=encoder.run["settings"]["seed"],
+        protocol={"name": "linear", **vars(protocol)},
+        metrics={"top1": fmean(split.top1 for split in splits), "top5": fmean(split.top5 for split in splits)},
+        training=_training_summary(encoder),
+        hashes={
+            "config": encoder.run["hashes"]["config"],
+            "training_data": encoder.run["hashes"]["data"],
+            "data": table.digest(),
+            "weights": encoder.digest,
+        },
+        environment=describe_environment(encoder.device),
+        classes=table.classes,
+        splits=splits,
+    )
+
+
+def _training_summary(encoder: VideoEncoder) -> dict[str, Any]:
+    return {
+        "iterations": encoder.iterations,
+        "firing_rates": firing_rates(encoder.curves),
+        "last_epoch": encoder.curves[-1] if encoder.curves else {},
+        "corpus": encoder.run["corpus"],
+        "settings": encoder.run["settings"],
+    }

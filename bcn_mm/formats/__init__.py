@@ -1,0 +1,30 @@
+"""One reader per on-disk format, each returning the same clip table."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.formats.clip_table import ClipTable
+from bcn_mm.formats.corpus import read_corpus
+from bcn_mm.formats.folders import read_folders
+from bcn_mm.formats.packed import read_pack
+from bcn_mm.formats.ucf101 import read_ucf101
+
+READERS: dict[str, Callable[[Path], ClipTable]] = {
+    "corpus": read_corpus,
+    "folders": read_folders,
+    "pack": read_pack,
+    "ucf101": read_ucf101,
+}
+
+__all__ = ["READERS", "ClipTable", "read_dataset"]
+
+
+def read_dataset(path: Path | str, format: str, *, classes: Sequence[str] | None = None) -> ClipTable:
+    """The clip table of the data set at `path`, narrowed to `classes` if they are given."""
+    if format not in READERS:
+        raise InputError(f"unknown format {format!r}; choose from {', '.join(READERS)}")
+    if not Path(path).exists():
+        raise InputError.at(path, "no such file or folder")
+    table = READERS[format](Path(path))
+    return table if classes is None else table.restrict(classes)

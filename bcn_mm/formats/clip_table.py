@@ -1,0 +1,102 @@
+"""The clip table: what every reader returns and every later stage reads."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.hashing import digest_texts
+from bcn_mm.core.parallel import parallel_map
+from bcn_mm.video.decode import Clip, Segment, VideoError
+
+TEXT = "string[pyarrow]"  # no Python object per clip
+PARTS = ("train", "val", "test")
+
+
+@dataclass(frozen=True)
+class ClipTable:
+    """One row a clip.
+
+    Columns: `id`; `video`, a path relative to `root`; `label`, an index into `classes`; and `split_1`, `split_2`, ...,
+    each holding train, val, test or nothing. Optional: `start` and `end` in seconds, `title`, and `group`, which
+    clips cut from one source share.
+    """
+
+    root: Path
+    classes: list[str]
+    clips: pd.DataFrame
+
+    def __len__(self) -> int:
+        return len(self.clips)
+
+    @property
+    def splits(self) -> list[int]:
+        return sorted(int(name.removeprefix("split_")) for name in self.clips if str(name).startswith("split_"))
+
+    def rows(self, part: str, split: int = 1) -> NDArray[np.intp]:
+        """Row numbers of one part of one split; none if the data set lacks it."""
+        if split not in self.splits:
+            return np.empty(0, np.intp)
+        return np.flatnonzero(self.clips[f"split_{split}"].isin([part]))
+
+    def segment(self, row: int, short_side: int | None = None) -> Segment:
+        start, end = (self._seconds(column, row) for column in ("start", "end"))
+        return Segment(self.root / self.clips["video"].iat[row], start, end, short_side)
+
+    def clip(self, row: int, short_side: int | None = None) -> Clip:
+        return self.segment(row, short_side)
+
+    def found(self) -> NDArray[np.bool_]:
+        return np.fromiter(((self.root / video).is_file() for video in self.clips["video"]), bool, len(self))
+
+    def count_frames(self) -> NDArray[np.int64]:
+        """Frames in each clip, 0 where it is unreadable. This decodes every file once."""
+        counts = parallel_map(_count_or_zero, map(self.segment, range(len(self))), "Counting frames", len(self))
+        return np.array(list(counts), np.int64)
+
+    def digest(self) -> str:
+        """Of the listing, and of the video files' sizes."""
+        sizes = (
+            str(path.stat().st_size) if path.is_file() else "" for path in map(self.root.joinpath, self.clips["video"])
+        )
+        return digest_texts([*self.classes, digest_frame(self.clips), digest_texts(sizes)])
+
+    def restrict(self, classes: Sequence[str]) -> "ClipTable":
+        """The clips of the named classes only, labelled in the order given."""
+        if unknown := [name for name in classes if name not in self.classes]:
+            raise InputError.at(self.root, f"has no class {unknown[0]!r}")
+        labels = pd.Index(classes).unique().get_indexer(pd.Index(self.classes))[self.clips["label"]]
+        clips = self.clips.assign(label=labels)[labels >= 0].reset_index(drop=True)
+        return replace(self, classes=list(dict.fromkeys(classes)), clips=clips)
+
+    def summary(self, split: int = 1) -> dict[str, Any]:
+        found = self.found()
+        parts = {part: self.rows(part, split) for part in PARTS}
+        counts = {part: {"listed": len(rows), "found": int(found[rows].sum())} for part, rows in parts.items()}
+        return {"classes": len(self.classes), "splits": {part: n for part, n in counts.items() if n["listed"]}}
+
+    def _seconds(self, column: str, row: int) -> float | None:
+        if column not in self.clips or np.isnan(seconds := self.clips[column].iat[row]):
+            return None
+        return float(seconds)
+
+
+def with_arrow_text(clips: pd.DataFrame) -> pd.DataFrame:
+    return clips.astype(dict.fromkeys(clips.select_dtypes(["object", "string"]).columns, TEXT))
+
+
+def digest_frame(frame: pd.DataFrame) -> str:
+    """Of the cells' text, so that it does not depend on how pandas holds them."""
+    return digest_texts(digest_texts(map(str, frame[column])) for column in frame.columns)
+
+
+def _count_or_zero(segment: Segment) -> int:
+    try:
+        return segment.count_frames()
+    except VideoError:
+        return 0

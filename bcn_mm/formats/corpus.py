@@ -1,0 +1,70 @@
+"""The `corpus` format: one table of `video`, `query`, `title` and optional `start`, `end`."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
+from bcn_mm.formats.text_files import read_table
+
+DEFAULT_NAME = "corpus.csv"
+TIME_COLUMNS = ("start", "end")
+
+
+def read_corpus(path: Path) -> ClipTable:
+    """`path` is the table, or a folder that holds one `corpus.csv`."""
+    path = _locate(path)
+    rows = read_table(path, ("video", "query", "title"), TIME_COLUMNS)
+    _refuse_first(path, rows["video"] == "", "no video")
+    times = {name: _seconds(path, rows[name]) for name in TIME_COLUMNS if name in rows}
+    if "end" in times:
+        _refuse_first(
+            path, times["end"] <= times.get("start", pd.Series(0, rows.index)).fillna(0), "end is not after start"
+        )
+    rows = rows.assign(video=rows["video"].str.replace("\\", "/"), **times)
+    _refuse_first(path, rows.duplicated(["video", "query", *times]), "this clip is already listed under this query")
+    return _labelled(path, rows.assign(id=_clip_ids(rows)))
+
+
+def read_titles(path: Path) -> ClipTable:
+    """A corpus for its text alone: only `query` and `title` are needed."""
+    path = _locate(path)
+    return _labelled(path, read_table(path, ("query", "title"), ("video",)))
+
+
+def _locate(path: Path) -> Path:
+    if not path.is_dir():
+        return path
+    tables = [path / DEFAULT_NAME] if (path / DEFAULT_NAME).is_file() else sorted(path.rglob(DEFAULT_NAME))
+    if len(tables) != 1:
+        raise InputError.at(path, f"holds {len(tables)} files named {DEFAULT_NAME}; give the table's own path")
+    return tables[0]
+
+
+def _labelled(path: Path, rows: pd.DataFrame) -> ClipTable:
+    _refuse_first(path, rows["query"] == "", "no query")
+    # The same word typed on another system must not become a second query.
+    labels, queries = pd.factorize(rows["query"].str.normalize("NFC"), sort=True)
+    clips = rows.drop(columns="query").assign(label=labels, split_1="train").reset_index(drop=True)
+    return ClipTable(path.parent, list(queries), with_arrow_text(clips))
+
+
+def _seconds(path: Path, cells: pd.Series) -> pd.Series:
+    seconds = pd.Series(pd.to_numeric(cells.astype(object), errors="coerce"), dtype=float)
+    wrong = (cells != "") & ~(np.isfinite(seconds) & (seconds >= 0))
+    if wrong.any():
+        _refuse_first(path, wrong, f"{cells.name} is {cells[wrong].iloc[0]!r}; write seconds from 0, as in 12.5")
+    return seconds
+
+
+def _clip_ids(rows: pd.DataFrame) -> pd.Series:
+    if "start" not in rows:
+        return rows["video"]
+    return rows["video"].where(rows["start"].isna(), rows["video"] + "@" + rows["start"].astype(str))
+
+
+def _refuse_first(path: Path, wrong: pd.Series, cause: str) -> None:
+    if wrong.any():
+        raise InputError.at(path, cause, int(wrong.idxmax()))

@@ -1,0 +1,23 @@
+"""Importing this registers the backbone, recognizer, heads and losses in mmaction2's `MODELS`."""
+
+from bcn_mm.models import compat  # noqa: F401  (must come first)
+
+# isort: split
+from bcn_mm.models.bcn_head import BCNHead
+from bcn_mm.models.embedding_head import TitleEmbeddingHead
+from bcn_mm.models.lgd import LGDResNet3d
+from bcn_mm.models.losses import InfoNCELoss, SoftTargetLoss, TitleRegressionLoss, TripletRankingLoss
+from bcn_mm.models.preprocessor import ClipPreprocessor
+from bcn_mm.models.recognizer import BCNRecognizer
+
+__all__ = [
+    "BCNHead",
+    "BCNRecognizer",
+    "ClipPreprocessor",
+    "InfoNCELoss",
+    "LGDResNet3d",
+    "SoftTargetLoss",
+    "TitleEmbeddingHead",
+    "TitleRegressionLoss",
+    "TripletRankingLoss",
+]

@@ -1,0 +1,30 @@
+"""Every workaround that OpenMMLab's releases need. Import this before `mmaction.models`."""
+
+import sys
+import warnings
+from types import ModuleType
+
+import mmaction.utils.dependency
+
+
+def _skip_multimodal_models() -> None:
+    # mmaction2 imports them whenever transformers is installed, but they need timm and transformers 4.
+    mmaction.utils.dependency.WITH_MULTIMODAL = False
+
+
+def _stand_in_for_drn() -> None:
+    # The mmaction2 1.2.0 wheel omits this folder, yet `mmaction.models` imports it.
+    for name in ("mmaction.models.localizers.drn", "mmaction.models.localizers.drn.drn"):
+        placeholder = ModuleType(name)
+        vars(placeholder)["DRN"] = None
+        sys.modules.setdefault(name, placeholder)
+
+
+def _silence_missing_operators() -> None:
+    # mmcv-lite has no compiled operators, and none is used here.
+    warnings.filterwarnings("ignore", message="Fail to import ``MultiScaleDeformableAttention``")
+
+
+_silence_missing_operators()
+_skip_multimodal_models()
+_stand_in_for_drn()

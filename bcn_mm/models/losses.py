@@ -1,0 +1,59 @@
+"""The losses of Tables 2 and 3."""
+
+import torch
+from mmaction.models.losses import BaseWeightedLoss
+from mmaction.registry import MODELS
+from torch import Tensor
+from torch.nn.functional import cross_entropy, normalize, smooth_l1_loss
+
+from bcn_mm.calibration import soft_cross_entropy
+
+
+@MODELS.register_module()
+class SoftTargetLoss(BaseWeightedLoss):
+    """Eq. 2, 3, 6 and 10."""
+
+    def _forward(self, logits: Tensor, targets: Tensor) -> Tensor:
+        return soft_cross_entropy(logits, targets)
+
+
+@MODELS.register_module()
+class TitleRegressionLoss(BaseWeightedLoss):
+    """RG: Smooth L1 between (B, D) videos and titles, summed over D."""
+
+    def _forward(self, videos: Tensor, titles: Tensor, same_title: Tensor) -> Tensor:
+        return smooth_l1_loss(videos.float(), titles.float(), reduction="sum") / len(videos)
+
+
+@MODELS.register_module()
+class TripletRankingLoss(BaseWeightedLoss):
+    """TR: a hinge on cosines, in both directions, averaged over the batch's pairs of different titles."""
+
+    def __init__(self, margin: float = 0.2, loss_weight: float = 1.0) -> None:
+        super().__init__(loss_weight)
+        self.margin = margin
+
+    def _forward(self, videos: Tensor, titles: Tensor, same_title: Tensor) -> Tensor:
+        cosines = _cosines(videos, titles)
+        bar = cosines.diagonal() - self.margin
+        violations = (cosines - bar[:, None]).relu() + (cosines - bar[None, :]).relu()
+        return violations.masked_fill(same_title, 0).sum() / (~same_title).sum().clamp(min=1)
+
+
+@MODELS.register_module()
+class InfoNCELoss(BaseWeightedLoss):
+    """In-batch InfoNCE, the mean of both directions. Another clip with the same title is no negative."""
+
+    def __init__(self, temperature: float = 0.07, loss_weight: float = 1.0) -> None:
+        super().__init__(loss_weight)
+        self.temperature = temperature
+
+    def _forward(self, videos: Tensor, titles: Tensor, same_title: Tensor) -> Tensor:
+        own = torch.arange(len(videos), device=videos.device)
+        twins = same_title & (own[:, None] != own)
+        logits = (_cosines(videos, titles) / self.temperature).masked_fill(twins, -torch.inf)
+        return (cross_entropy(logits, own) + cross_entropy(logits.T, own)) / 2
+
+
+def _cosines(videos: Tensor, titles: Tensor) -> Tensor:
+    return (normalize(videos) @ normalize(titles).T).float()

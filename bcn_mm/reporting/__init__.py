@@ -1,0 +1,1 @@
+"""Result records in, markdown out."""

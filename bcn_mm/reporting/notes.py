@@ -1,0 +1,73 @@
+"""The notes under a table: what was measured, on what, and what it cannot show."""
+
+from collections.abc import Iterator, Sequence
+
+from bcn_mm.reporting.results import MethodResults, Results
+
+
+def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
+    records = [record for row in rows for record in row.records]
+    if not records:
+        return
+    seeds = sorted({record.seed for record in records})
+    if len(seeds) == 1:
+        yield f"Measured at one seed ({seeds[0]}), so a difference between rows may be noise."
+    else:
+        yield f"Measured: the mean over seeds {', '.join(map(str, seeds))}."
+    yield from _data_notes(results)
+    yield _corpus_note(records[0].training["corpus"])
+    budgets = sorted({row.iterations for row in rows if row.iterations})
+    if len(budgets) == 1:
+        yield f"Every trained row had {budgets[0]:,} iterations. The untrained row is the network as initialised."
+    elif budgets:
+        yield (
+            "Unequal budgets: "
+            + ", ".join(f"{results.label(row)} {row.iterations:,}" for row in rows if row.iterations)
+            + " iterations."
+        )
+    yield from _untrained_notes(results, rows)
+
+
+def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
+    calibrated = [row for row in rows if row.uses["t2q"] or row.uses["q2t"]]
+    if not calibrated:
+        return
+    yield "t2q and q2t are firing rates: the percentage of second-stage samples whose query or text target was refined."
+    silent = [results.label(row) for row in calibrated if not row.firing_rate("t2q") + row.firing_rate("q2t")]
+    if silent:
+        yield f"No branch fired in {', '.join(silent)}: those rows and QS+TS are equal by construction."
+    last = calibrated[0].records[0].training["last_epoch"]
+    if "confidence_query" in last:
+        confidence = f"{last['confidence_query']:.2f} (query) and {last['confidence_text']:.2f} (text)"
+        yield f"In the last epoch of {results.label(calibrated[0])} the heads' mean top probability was {confidence}."
+
+
+def _data_notes(results: Results) -> Iterator[str]:
+    for dataset, heading in results.headings.items():
+        if record := results.example(dataset):
+            counts = ", ".join(f"{split.scored} / {split.listed}" for split in record.splits)
+            splits = "" if len(record.splits) == 1 else f" in {len(record.splits)} splits, averaged"
+            protocol = f"{record.protocol['views']} clips a video, SVM with C = {record.protocol['cost']:g}"
+            yield f"{heading}: {len(record.classes)} classes; scored / listed {counts}{splits}; {protocol}."
+
+
+def _corpus_note(corpus: dict) -> str:
+    dropped = corpus["dropped_mass"]
+    return (
+        f"Corpus: {corpus['clips']:,} clips ({corpus['unreadable']:,} unreadable), {corpus['queries']:,} queries, "
+        f"{corpus['prototypes']:,} prototypes from {corpus['text_model']}. The sparse text targets drop "
+        f"{dropped['mean']:.2%} of their mass on average and {dropped['max']:.2%} at most."
+    )
+
+
+def _untrained_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
+    untrained = next((row for row in rows if row.records and not row.iterations), None)
+    for dataset, heading in results.headings.items():
+        if untrained is None or not untrained.on(dataset):
+            continue
+        bar = float(untrained.accuracy(dataset, "top1"))
+        behind = [
+            row for row in rows if row.iterations and row.on(dataset) and float(row.accuracy(dataset, "top1")) <= bar
+        ]
+        if behind:
+            yield f"Top-1 is not above the untrained backbone's on {heading}: {', '.join(map(results.label, behind))}."

@@ -1,0 +1,81 @@
+"""Records gathered into the rows of a table."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+from typing import Any
+
+from bcn_mm.core.records import Record
+
+NOT_RUN = "not run"
+
+
+@dataclass(frozen=True)
+class MethodResults:
+    """Every record of one method, over data sets and seeds. `key` is its config's name."""
+
+    key: str
+    records: Sequence[Record]
+
+    @property
+    def name(self) -> str:
+        return self.records[0].method["name"] if self.records else self.key
+
+    @property
+    def head(self) -> dict[str, Any]:
+        return self.records[0].training["settings"]["model"]["cls_head"]
+
+    @property
+    def iterations(self) -> int:
+        return self.records[0].training["iterations"] if self.records else 0
+
+    @property
+    def uses(self) -> dict[str, bool]:
+        """Which supervision and which directions of calibration the method trained with."""
+        if not self.iterations:
+            return dict.fromkeys(("query", "text", "t2q", "q2t"), False)
+        calibration = self.head.get("calibration")
+        return {
+            "query": bool(self.head.get("loss_query")),
+            "text": bool(self.head.get("loss_text")),
+            "t2q": calibration is not None and calibration.get("text_to_query", True),
+            "q2t": calibration is not None and calibration.get("query_to_text", True),
+        }
+
+    def appears_in(self, table: int) -> bool:
+        return not self.records or table in self.records[0].method.get("tables", [table])
+
+    def on(self, dataset: str) -> list[Record]:
+        return [record for record in self.records if record.dataset == dataset]
+
+    def accuracy(self, dataset: str, metric: str) -> str:
+        """The mean over seeds."""
+        records = self.on(dataset)
+        return f"{fmean(record.metrics[metric] for record in records):.1f}" if records else NOT_RUN
+
+    def firing_rate(self, branch: str) -> float:
+        return fmean(record.training["firing_rates"].get(branch, 0.0) for record in self.records)
+
+
+@dataclass(frozen=True)
+class Results:
+    """All that a profile's tables are made from. `headings` gives each data set's column its title."""
+
+    description: str
+    headings: Mapping[str, str]
+    methods: Sequence[MethodResults]
+
+    def rows(self, table: int) -> list[MethodResults]:
+        return [method for method in self.methods if method.appears_in(table)]
+
+    def label(self, method: MethodResults) -> str:
+        twins = sum(other.name == method.name for other in self.methods)
+        return method.name if twins == 1 else f"{method.name} ({method.key})"
+
+    def example(self, dataset: str) -> Record | None:
+        """Any one record of this data set, for what they all share."""
+        return next((record for method in self.methods for record in method.on(dataset)), None)
+
+    def chance(self, dataset: str, guesses: int) -> str:
+        record = self.example(dataset)
+        return f"{100 * min(1, guesses / len(record.classes)):.1f}" if record else NOT_RUN

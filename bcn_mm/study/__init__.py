@@ -1,0 +1,1 @@
+"""A profile's parameters, and the DVC stages that act on them."""

@@ -1,0 +1,61 @@
+"""The stages that train and evaluate: a method's config, sized and pointed at its data by a profile."""
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from mmengine.config import Config
+
+from bcn_mm.core.settings import parse_settings
+from bcn_mm.engine.config import load_config
+from bcn_mm.engine.resources import configure_process
+from bcn_mm.engine.train import train
+from bcn_mm.evaluation.benchmark import evaluate
+from bcn_mm.evaluation.settings import Benchmark
+from bcn_mm.study.params import FIRST_STAGE, SECOND_STAGE, Params
+
+
+def profile_config(params: Params, path: Path, *, calibrate: bool = True) -> Config:
+    """The config at `path` under the profile's recipe. Calibration settings that the config states itself are kept."""
+    data = {"path": str(params.corpus_pack), "format": "pack", "prototypes": str(params.prototypes)}
+    config = load_config(path, [params.recipe, {"train_dataloader.dataset": data}])
+    config.benchmarks = {name: asdict(benchmark) for name, benchmark in params.packed_benchmarks().items()}
+    own = config.model.cls_head.get("calibration")
+    if calibrate and own is not None:
+        config.model.cls_head.calibration = {**params.calibration, **own}
+    return config
+
+
+def train_method(params: Params, group: str, method: str, seed: int) -> Path:
+    # Only the second-stage runs depend on `calibration` in dvc.yaml, so only they may read it.
+    config = profile_config(params, params.config(method), calibrate=group == SECOND_STAGE)
+    config.work_dir = str(params.work / "logs" / group / f"seed{seed}" / method)
+    config.randomness.seed = seed
+    config.default_hooks.checkpoint.path = str(params.checkpoint(group, seed, method))
+    if group == FIRST_STAGE:
+        config.train_cfg.stages = [1]
+    elif group == SECOND_STAGE:
+        config.train_cfg.stages = [2]
+        config.load_from = str(params.checkpoint(FIRST_STAGE, seed, params.methods.first_stage))
+    return train(config)
+
+
+def evaluate_group(params: Params, group: str, seed: int) -> dict[str, dict[str, dict[str, float]]]:
+    """Every method of a group in one process, since importing takes as long as a small evaluation."""
+    metrics = {}
+    for method in params.methods.of_group(group):
+        config = profile_config(params, params.config(method))
+        paths = {name: params.record(group, seed, method, name) for name in params.benchmarks}
+        metrics[method] = evaluate_config(config, params.checkpoint(group, seed, method), paths)
+    return metrics
+
+
+def evaluate_config(config: Config, checkpoint: Path, record_paths: Mapping[str, Path]) -> dict[str, dict[str, float]]:
+    """Run the linear protocol on the config's `benchmarks` and save the records. Returns their metrics."""
+    benchmarks = parse_settings(dict[str, Benchmark], config.to_dict()["benchmarks"], "benchmarks")
+    workers = config.train_dataloader.get("num_workers", 0)
+    configure_process(config.get("cpu_threads"), workers)
+    records = evaluate(checkpoint, benchmarks, workers=workers)
+    for name, record in records.items():
+        record.save(record_paths[name])
+    return {name: record.metrics for name, record in records.items()}

@@ -1,0 +1,1 @@
+"""Generated data sets, written as real video files in the native layouts."""

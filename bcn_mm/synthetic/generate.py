@@ -1,0 +1,35 @@
+"""Writes a corpus and its stand-in benchmarks into one folder."""
+
+import tempfile
+from collections.abc import Mapping
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.files import write_json
+from bcn_mm.core.parallel import parallel_map
+from bcn_mm.core.stored import manifest_path, stamp
+from bcn_mm.synthetic.render import write_shot
+from bcn_mm.synthetic.stand_ins import STAND_INS, StandInSize
+from bcn_mm.synthetic.web import WebSettings, plan_corpus
+
+
+def generate(folder: Path, *, seed: int, web: WebSettings, stand_ins: Mapping[str, StandInSize]) -> int:
+    """Returns the number of videos. `folder` must be new or empty."""
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError.at(folder, "is not empty; generated data goes into a folder of its own")
+    if unknown := set(stand_ins) - set(STAND_INS):
+        raise InputError(f"no stand-in for {', '.join(sorted(unknown))}; choose from {', '.join(STAND_INS)}")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as name:
+        scratch = Path(name).absolute() / folder.name
+        shots = plan_corpus(scratch, seed, web)
+        for stand_in, size in stand_ins.items():
+            shots += STAND_INS[stand_in](scratch, seed, size)
+        written = sum(1 for _ in parallel_map(partial(write_shot, scratch), shots, "Generating videos", len(shots)))
+        sizes = {stand_in: asdict(size) for stand_in, size in stand_ins.items()}
+        settings = {"seed": seed, "web": asdict(web), "stand_ins": sizes}
+        write_json(manifest_path("generated", scratch), stamp("generated") | settings)
+        scratch.replace(folder)
+    return written

@@ -1,0 +1,55 @@
+"""What exists in the generated world. A concept is a shape that moves in one way; each query word names two."""
+
+from dataclasses import dataclass
+
+SHAPES = ("disc", "ring", "triangle", "cross", "bar", "pair")
+MOTIONS = ("sliding", "bouncing", "circling", "zooming")
+
+
+@dataclass(frozen=True)
+class Concept:
+    name: str
+    shape: str
+    motion: str
+
+
+@dataclass(frozen=True)
+class Scene:
+    name: str
+    sky: tuple[int, int, int]
+    ground: tuple[int, int, int]
+    phrase: str
+
+
+# The usual meaning, then the second one that a polysemous query also returns.
+MEANINGS = {
+    "ball": (Concept("rubber ball", "disc", "bouncing"), Concept("masked ball", "pair", "circling")),
+    "bat": (Concept("baseball bat", "bar", "circling"), Concept("fruit bat", "triangle", "bouncing")),
+    "crane": (Concept("tower crane", "cross", "sliding"), Concept("whooping crane", "triangle", "zooming")),
+    "drum": (Concept("bongo drum", "pair", "bouncing"), Concept("oil drum", "ring", "sliding")),
+    "fan": (Concept("ceiling fan", "cross", "circling"), Concept("football fan", "bar", "bouncing")),
+    "jet": (Concept("fighter jet", "triangle", "sliding"), Concept("water jet", "bar", "zooming")),
+    "kite": (Concept("stunt kite", "triangle", "circling"), Concept("red kite hawk", "cross", "zooming")),
+    "mouse": (Concept("field mouse", "pair", "sliding"), Concept("computer mouse", "disc", "circling")),
+    "ring": (Concept("smoke ring", "ring", "zooming"), Concept("boxing ring", "cross", "bouncing")),
+    "seal": (Concept("harbour seal", "bar", "sliding"), Concept("rubber seal", "ring", "circling")),
+    "spring": (Concept("coil spring", "ring", "bouncing"), Concept("hot spring", "pair", "zooming")),
+    "star": (Concept("pulsing star", "disc", "zooming"), Concept("pop star", "disc", "sliding")),
+}
+CONCEPTS = tuple(concept for pair in MEANINGS.values() for concept in pair)
+
+SCENES = (
+    Scene("beach", (60, 110, 160), (150, 130, 80), "on a sunny beach by the ocean"),
+    Scene("forest", (30, 90, 45), (55, 60, 25), "deep in the forest among pine trees"),
+    Scene("city", (15, 15, 45), (55, 55, 65), "downtown on city streets at night"),
+    Scene("desert", (160, 100, 50), (125, 65, 30), "in the hot Sahara desert dunes"),
+    Scene("stage", (95, 25, 105), (110, 20, 40), "live on stage at a music concert"),
+    Scene("mountain", (115, 125, 140), (140, 145, 155), "on a snowy mountain in winter"),
+)
+SCENES_PER_CONCEPT = 3
+
+
+def usual_scenes(concept: Concept) -> list[Scene]:
+    """Where the web shows this concept. Its titles name the scene, so a query has several clusters of titles."""
+    first = CONCEPTS.index(concept) // 2
+    return [SCENES[(first + step) % len(SCENES)] for step in range(SCENES_PER_CONCEPT)]

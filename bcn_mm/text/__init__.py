@@ -1,0 +1,1 @@
+"""Title features, the gap statistic, text prototypes and the primary text targets."""

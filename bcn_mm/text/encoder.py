@@ -1,0 +1,74 @@
+"""Title features: the mean of a text model's last-layer token vectors, padding excluded."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import transformers
+from numpy.typing import NDArray
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.hashing import digest_files
+
+BATCH_SIZE = 64
+# YouTube stops titles at 100 characters.
+MAX_TOKENS = 128
+
+
+class TitleEncoder:
+    """A transformers model, by hub name or folder. Its weights load only when a title needs them."""
+
+    def __init__(self, name: str) -> None:
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        self.name = name
+        self.config = self._load(transformers.AutoConfig)
+
+    @property
+    def width(self) -> int:
+        return int(self.config.hidden_size)
+
+    @cached_property
+    def revision(self) -> str:
+        """Changes whenever the model does."""
+        folder = Path(self.name)
+        if folder.is_dir():
+            return digest_files(sorted(path for path in folder.iterdir() if path.is_file()))
+        # The hub's cache keeps each revision in a folder named after its commit.
+        return Path(str(transformers.utils.cached_file(self.name, "config.json"))).parent.name
+
+    @torch.inference_mode()
+    def encode(self, titles: Sequence[str]) -> NDArray[np.float32]:
+        """N titles -> (N, width). Titles of like length share a batch, so little is spent on padding."""
+        limit = min(MAX_TOKENS, self._tokenizer.model_max_length)
+        tokens = self._tokenizer(list(titles), truncation=True, max_length=limit)["input_ids"]
+        by_length = np.argsort([len(ids) for ids in tokens], kind="stable")
+        features = np.empty((len(titles), self.width), np.float32)
+        for begin in range(0, len(titles), BATCH_SIZE):
+            rows = by_length[begin : begin + BATCH_SIZE]
+            batch = self._tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
+            features[rows] = self._token_mean(batch.to(self._model.device)).cpu().numpy()
+        return features
+
+    def _token_mean(self, batch: Any) -> torch.Tensor:
+        real = batch["attention_mask"].unsqueeze(-1)
+        return (self._model(**batch).last_hidden_state * real).sum(1) / real.sum(1).clamp(min=1)
+
+    @cached_property
+    def _tokenizer(self) -> Any:
+        return self._load(transformers.AutoTokenizer)
+
+    @cached_property
+    def _model(self) -> Any:
+        model = self._load(transformers.AutoModel, dtype=torch.float32)
+        return model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+
+    def _load(self, kind: Any, **options: object) -> Any:
+        try:
+            return kind.from_pretrained(self.name, **options)
+        except (OSError, ValueError) as error:
+            cause = str(error).splitlines()[0]
+            raise InputError(f"text model {self.name!r} could not be loaded or downloaded: {cause}") from error

@@ -1,0 +1,33 @@
+"""Video files from RGB frames."""
+
+from pathlib import Path
+
+import av
+from av.video.reformatter import VideoReformatter
+
+from bcn_mm.video.decode import Frames
+
+# The codec that each container usually holds on the web, at a quality that keeps small pictures legible.
+CODECS = {
+    ".mp4": ("libx264", {"preset": "veryfast", "crf": "20"}),
+    ".avi": ("mpeg4", {"qmin": "2", "qmax": "3"}),
+}
+
+
+def write_video(path: Path, frames: Frames, *, rate: int) -> None:
+    """Encode (T, H, W, 3) frames, with even sides, in the container that the suffix names."""
+    codec, options = CODECS[path.suffix]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    reformatter = VideoReformatter()
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(codec, rate=rate, options=dict(options))
+        assert isinstance(stream, av.VideoStream)
+        stream.height, stream.width = frames.shape[1:3]
+        stream.pix_fmt, stream.thread_count = "yuv420p", 1
+        for picture in frames:
+            container.mux(stream.encode(to_yuv(picture, reformatter)))
+        container.mux(stream.encode())
+
+
+def to_yuv(picture: Frames, reformatter: VideoReformatter) -> av.VideoFrame:
+    return reformatter.reformat(av.VideoFrame.from_ndarray(picture, format="rgb24"), format="yuv420p", threads=1)

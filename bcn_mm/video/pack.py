@@ -1,0 +1,99 @@
+"""Packing: each clip is transcoded once to small, short-GOP H.264 and appended to a large shard.
+
+A packed clip is a table of `frames + 1` uint32 byte offsets, then one bare packet a frame. With no container to
+parse and no B-frames, a reader jumps to a keyframe and feeds packets to a decoder that it keeps open.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import partial
+from itertools import chain
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.parallel import parallel_map
+from bcn_mm.video.decode import Segment, VideoError
+from bcn_mm.video.encode import to_yuv
+
+INDEX_FILE = "index.npy"
+INDEX_DTYPE = np.dtype([("shard", "<u4"), ("offset", "<u8"), ("frames", "<u4")])
+OFFSET_DTYPE = np.dtype("<u4")
+
+
+@dataclass(frozen=True)
+class PackSettings:
+    short_side: int = 128
+    gop: int = 16
+    crf: int = 23
+    shard_megabytes: float = 1024
+
+    def __post_init__(self) -> None:
+        if self.short_side < 2 or self.gop < 1 or not 0 <= self.crf <= 51:
+            raise InputError(f"packing needs short_side >= 2, gop >= 1 and crf from 0 to 51, not {self}")
+
+
+def shard_path(folder: Path, shard: int) -> Path:
+    return folder / f"shard-{shard:05d}.bin"
+
+
+def pack_segments(segments: Iterable[Segment], count: int, folder: Path, settings: PackSettings) -> dict[int, str]:
+    """Write the shards and their index. Returns why each unreadable clip failed; those have 0 frames."""
+    index = np.zeros(count, INDEX_DTYPE)
+    failures: dict[int, str] = {}
+    shard = offset = 0
+    for row, packed in enumerate(parallel_map(partial(_transcode, settings), segments, "Packing clips", count)):
+        if isinstance(packed, str):
+            failures[row] = packed
+            continue
+        frames, data = packed
+        if offset and offset + len(data) > settings.shard_megabytes * 2**20:
+            shard, offset = shard + 1, 0
+        with shard_path(folder, shard).open("ab") as file:
+            file.write(data)
+        index[row] = shard, offset, frames
+        offset += len(data)
+    np.save(folder / INDEX_FILE, index)
+    return failures
+
+
+def _transcode(settings: PackSettings, segment: Segment) -> tuple[int, bytes] | str:
+    """The frame count and the packed bytes, or the reason for failing."""
+    try:
+        packets = _encode(segment, settings)
+    except VideoError as error:
+        return error.reason
+    table_bytes = (len(packets) + 1) * OFFSET_DTYPE.itemsize
+    offsets = np.cumsum([table_bytes, *map(len, packets)]).astype(OFFSET_DTYPE)
+    return len(packets), b"".join([offsets.tobytes(), *packets])
+
+
+def _encode(segment: Segment, settings: PackSettings) -> list[bytes]:
+    pictures, reformatter = segment.pictures(), VideoReformatter()
+    first = next(pictures)
+    encoder = _open_encoder(first.shape[1], first.shape[0], settings)
+    packets = []
+    for number, picture in enumerate(chain([first], pictures)):
+        frame = to_yuv(picture, reformatter)
+        frame.pts = number
+        packets += encoder.encode(frame)
+    return [bytes(packet) for packet in packets + encoder.encode(None)]
+
+
+def _open_encoder(width: int, height: int, settings: PackSettings) -> av.VideoCodecContext:
+    encoder = av.CodecContext.create("libx264", "w")
+    assert isinstance(encoder, av.VideoCodecContext)
+    encoder.width, encoder.height, encoder.pix_fmt = width, height, "yuv420p"
+    encoder.time_base, encoder.framerate, encoder.thread_count = Fraction(1, 25), Fraction(25), 1
+    encoder.options = {
+        "preset": "veryfast",
+        "tune": "fastdecode",
+        "crf": str(settings.crf),
+        # Keyframes stand exactly at multiples of the GOP, which is how the reader finds them.
+        "x264-params": f"keyint={settings.gop}:scenecut=0:bframes=0:repeat-headers=1",
+    }
+    return encoder

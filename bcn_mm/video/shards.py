@@ -1,0 +1,84 @@
+"""Random access to packed clips: only the GOPs that hold a wanted frame are decoded, and only up to that frame."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, cached_property
+from itertools import pairwise
+from pathlib import Path
+
+import av
+import numpy as np
+from av.video.reformatter import VideoReformatter
+from numpy.typing import ArrayLike
+
+from bcn_mm.video.decode import Frames, VideoError, distinct_indices
+from bcn_mm.video.pack import INDEX_FILE, OFFSET_DTYPE, shard_path
+
+
+class Shards:
+    """The shards of one pack."""
+
+    def __init__(self, folder: Path, gop: int) -> None:
+        self.folder, self.gop = folder, gop
+
+    @cached_property
+    def index(self) -> np.ndarray:
+        return np.load(self.folder / INDEX_FILE, mmap_mode="r")
+
+    def clip(self, row: int) -> "PackedClip":
+        shard, offset, frames = self.index[row].tolist()
+        return PackedClip(shard_path(self.folder, shard), offset, frames, self.gop)
+
+
+@dataclass(frozen=True)
+class PackedClip:
+    shard: Path
+    offset: int
+    frames: int
+    gop: int
+
+    def count_frames(self) -> int:
+        if not self.frames:
+            raise VideoError(self.shard.parent, "this clip was unreadable when it was packed")
+        return self.frames
+
+    def read(self, indices: ArrayLike) -> Frames:
+        """(T,) frame numbers, in any order and with repeats -> (T, H, W, 3)."""
+        wanted, positions = distinct_indices(indices)
+        if wanted[-1] >= self.count_frames():
+            raise VideoError(self.shard, f"frame {wanted[-1]} was asked for, but the clip has {self.frames}")
+        try:
+            return np.stack(list(self._pictures(wanted)))[positions]
+        except (av.FFmpegError, ValueError, IndexError) as error:
+            raise VideoError(self.shard, f"damaged at byte {self.offset}; pack it again") from error
+
+    def _pictures(self, wanted: list[int]) -> Iterator[np.ndarray]:
+        decoder, reformatter = _process_decoder(os.getpid())
+        first = wanted[0] - wanted[0] % self.gop
+        packets = self._read_packets(first, wanted[-1] + 1)
+        upcoming = first
+        for number in wanted:
+            for needed in range(max(upcoming, number - number % self.gop), number + 1):
+                (frame,) = decoder.decode(av.Packet(packets[needed - first]))
+            upcoming = number + 1
+            yield reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+
+    def _read_packets(self, first: int, stop: int) -> list[bytes]:
+        with self.shard.open("rb", buffering=0) as file:
+            file.seek(self.offset + first * OFFSET_DTYPE.itemsize)
+            table = file.read((stop - first + 1) * OFFSET_DTYPE.itemsize)
+            offsets = np.frombuffer(table, OFFSET_DTYPE).tolist()
+            file.seek(self.offset + offsets[0])
+            data = file.read(offsets[-1] - offsets[0])
+        if len(data) < offsets[-1] - offsets[0]:
+            raise ValueError("the shard is cut short")
+        return [data[begin - offsets[0] : end - offsets[0]] for begin, end in pairwise(offsets)]
+
+
+@cache
+def _process_decoder(_process_id: int) -> tuple[av.VideoCodecContext, VideoReformatter]:
+    """One decoder a process, since opening one costs more than decoding a small clip. Not for threads to share."""
+    decoder = av.CodecContext.create("h264", "r")
+    decoder.thread_count = 1
+    return decoder, VideoReformatter()

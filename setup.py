@@ -1,0 +1,40 @@
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="bcn_mm",
+    version="0.1.0",
+    description="A reproducibility harness for weakly-supervised video representation learning",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    license="MIT",
+    packages=find_packages(include=["bcn_mm*"]),
+    python_requires=">=3.11",
+    install_requires=[
+        "av>=18",
+        "dvc>=3.60,<4",
+        "importlib_metadata",  # mmaction2 needs it and does not say so
+        "joblib>=1.4",
+        "mmaction2==1.2.0",
+        "mmcv-lite==2.1.0",  # mmaction2 refuses 2.2
+        "mmengine>=0.11.0rc3,<0.12",  # 0.10 cannot load checkpoints under this torch
+        "numpy>=2",
+        "onedl-mim>=0.5.1",
+        "opencv-python",
+        "openxlab==0.0.11",  # mim needs it, and later releases pin an old setuptools
+        "pandas>=2.2,<3",
+        "platformdirs>=4",
+        "pyarrow>=17",
+        "pydantic>=2.12",
+        "rich>=13",
+        "ruamel.yaml>=0.18",
+        "scikit-learn>=1.5",
+        "threadpoolctl>=3",
+        "torch>=2.6",
+        "transformers>=5,<6",
+        "typer>=0.15",
+    ],
+    extras_require={"dev": ["mypy", "pytest", "ruff"]},
+    entry_points={"console_scripts": ["bcn-mm = bcn_mm.cli.main:main"]},
+)
