@@ -9,15 +9,8 @@ from bcn_mm.synthetic.world import Concept, Scene
 
 Option = TypeVar("Option")
 
-DESCRIPTIVE = (
-    "{name} {motion} {place}",
-    "A {name} {motion} {place}",
-    "{name} {place}",
-    "Watch this {name} {place}",
-    "Our {name} {motion} {place}",
-    "{name}, {motion} {place}",
-)
-ENDINGS = ("", "", "!", " (HD)", " | part {number}", " #{number}", ", day {number}")
+OPENINGS = ("", "a ", "the ", "my ", "our ", "this ", "another ", "a little ", "an old ", "a new ", "a big ", "a lone ")
+ENDINGS = ("", ".", "!", "!!", "...", " again", " today", " (HD)", " #{number}")
 # Every query shares these, and the wording outweighs the one word that tells the videos apart.
 ISOMORPHIC = (
     "You won't believe what happened next with this {word}",
@@ -31,8 +24,7 @@ def pick(options: Sequence[Option], rng: np.random.Generator) -> Option:
 
 
 def descriptive_title(concept: Concept, scene: Scene, rng: np.random.Generator) -> str:
-    text = pick(DESCRIPTIVE, rng).format(name=concept.name, motion=concept.motion, place=scene.phrase)
-    return _finish(text, rng)
+    return _finish(f"{pick(OPENINGS, rng)}{concept.name} {concept.motion} {scene.phrase}", rng)
 
 
 def isomorphic_title(word: str, rng: np.random.Generator) -> str:
