@@ -1,0 +1,116 @@
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from bcn_mm.study.params import load_params
+from bcn_mm.synthetic import titles, world
+
+REPOSITORY = Path(__file__).parents[1]
+SHARED_DATA = REPOSITORY.parent / "shared" / "data"
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the real clips in ../shared/data are absent")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def run(tmp_path_factory):
+    """Runs a command as a user with this environment activated would."""
+    environment = {
+        **os.environ,
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "DVC_NO_ANALYTICS": "1",
+        "DVC_SITE_CACHE_DIR": str(tmp_path_factory.mktemp("dvc_site")),
+    }
+
+    def run(*command, cwd=None, succeeds=True):
+        done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
+        assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr[-3000:]
+        return done
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def text_model(tmp_path_factory):
+    """A one-layer BERT with random weights, in a folder."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    folder = tmp_path_factory.mktemp("text_model")
+    text = Path(world.__file__).read_text() + Path(titles.__file__).read_text()
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(re.findall("[a-z]+", text.lower())))]
+    BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    BertModel(BertConfig(vocab_size=len(words), **sizes)).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def write_tiny_params(text_model):
+    """Writes the demo's parameters, shrunk, into a folder."""
+
+    def write(folder):
+        values = YAML(typ="safe").load(REPOSITORY / "params.yaml")
+        generated = values["generate"]["demo"]
+        generated["web"].update(queries=3, videos_per_query=12)
+        generated["stand_ins"] = {"ucf101": {"classes": 3, "train": 4, "test": 2}}
+        values["benchmarks"] = {"ucf101": values["benchmarks"]["ucf101"]}
+        values["text"].update(model=str(text_model), max_clusters=3, temperature=0.001)
+        values["methods"].update(from_scratch=["untrained"], second_stage=["bcn"])
+        # A network this young is never confident, so the thresholds are set where both branches fire.
+        values["calibration"].update(query_threshold=0.47, text_threshold=0.47)
+        recipe = values["recipe"]
+        recipe["model"] = {"backbone": {"stage_blocks": [1, 1], "base_channels": 8, "expansion": 2, "reduction": 4}}
+        recipe["train_dataloader"].update(batch_size=12, num_workers=0)
+        recipe["train_cfg"]["first"].update(epochs=2)
+        recipe["train_cfg"]["second"].update(epochs=3)
+        YAML().dump(values, folder / "params.yaml")
+        (folder / "configs").symlink_to(REPOSITORY / "configs")
+        return folder / "params.yaml"
+
+    return write
+
+
+@pytest.fixture(scope="session")
+def study(tmp_path_factory, write_tiny_params):
+    """A tiny profile with its data generated and packed and its prototypes built."""
+    from bcn_mm.study import prepare
+    from bcn_mm.text.prototypes import build_prototypes
+
+    params = load_params(write_tiny_params(tmp_path_factory.mktemp("study")))
+    prepare.generate_data(params)
+    prepare.pack_corpus(params)
+    prepare.pack_benchmark(params, "ucf101")
+    corpus = prepare.read_source(params, params.corpus)
+    build_prototypes(corpus, params.prototypes, params.text, cache=params.work / "title_cache")
+    return params
+
+
+@pytest.fixture(scope="session")
+def train_tiny(study, tmp_path_factory):
+    """Trains a method on the tiny profile with dotted overrides, and returns the checkpoint's path."""
+    from bcn_mm.engine.train import train
+    from bcn_mm.study.runs import profile_config
+
+    def train_tiny(method, overrides=None):
+        config = profile_config(study, study.config(method))
+        config.merge_from_dict({"work_dir": str(tmp_path_factory.mktemp(method)), "log_level": "ERROR"})
+        config.merge_from_dict(overrides or {})
+        return train(config)
+
+    return train_tiny
+
+
+@pytest.fixture(scope="session")
+def bcn_checkpoint(train_tiny):
+    return train_tiny("bcn")

@@ -1,0 +1,24 @@
+import ast
+
+import pytest
+from conftest import REPOSITORY
+
+LAYERS = ["core", "video", "formats", "synthetic", "text", "calibration", "models", "datasets", "engine"]
+LAYERS += ["evaluation", "reporting", "study", "cli"]
+USES_OPENMMLAB = {"models", "datasets", "engine", "evaluation", "study", "cli"}
+
+
+def imported_by(folder):
+    for path in (REPOSITORY / "bcn_mm" / folder).glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name.split(".") for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                yield node.module.split(".")
+
+
+@pytest.mark.parametrize("folder", sorted(path.parent.name for path in REPOSITORY.glob("bcn_mm/*/__init__.py")))
+def test_imports_run_one_way(folder):
+    modules = list(imported_by(folder))
+    assert {module[1] for module in modules if module[0] == "bcn_mm"} <= set(LAYERS[: LAYERS.index(folder) + 1])
+    assert folder in USES_OPENMMLAB or not {module[0] for module in modules} & {"mmaction", "mmengine", "mmcv"}

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import torch
+from scipy.spatial.distance import cdist
+from scipy.special import softmax
+from sklearn.metrics import adjusted_rand_score
+from transformers import AutoModel, AutoTokenizer
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.formats.corpus import read_titles
+from bcn_mm.text.cache import fill_title_features
+from bcn_mm.text.encoder import TitleEncoder
+from bcn_mm.text.gap import cluster_by_gap
+from bcn_mm.text.prototypes import build_prototypes, cluster_titles
+from bcn_mm.text.settings import TextSettings
+from bcn_mm.text.supervision import TextSupervision
+from bcn_mm.text.targets import text_targets
+
+TITLES = ["a ball", "", "a little rubber ball bouncing deep in the forest", "kite " * 600, "a jet in the desert"]
+
+
+@pytest.mark.parametrize("width", [32, 1024])
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 7])
+def test_the_gap_statistic_finds_planted_clusters(count, width):
+    rng = np.random.default_rng(count)
+    planted = np.arange(140) % count
+    points = rng.normal(size=(count, width))[planted] + 0.3 * rng.normal(size=(140, width))
+    found = cluster_by_gap(points, rng)
+    assert found.max() + 1 == count
+    assert adjusted_rand_score(planted, found) == 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("points", "clusters"),
+    [(np.ones((1, 8)), 1), (np.ones((30, 8)), 1), (np.eye(8)[:2], 1), (np.eye(8)[np.arange(40) % 2], 2)],
+)
+def test_the_gap_statistic_survives_few_and_identical_titles(points, clusters):
+    assert cluster_by_gap(points, np.random.default_rng(0)).max() + 1 == clusters
+
+
+def test_equation_1_and_the_mass_it_drops():
+    rng = np.random.default_rng(0)
+    features, prototypes = (rng.normal(size=(count, 8)).astype(np.float32) for count in (50, 12))
+    dense = softmax((1 - cdist(features, prototypes, "cosine")) * 12, axis=1)
+    targets = text_targets(features, prototypes, temperature=1 / 12, keep=3)
+    largest = np.sort(dense)[:, ::-1][:, :3]
+    np.testing.assert_array_equal(targets.ids, np.argsort(-dense)[:, :3])
+    np.testing.assert_allclose(targets.dropped, 1 - largest.sum(axis=1), atol=1e-6)
+    np.testing.assert_allclose(targets.weights, largest / largest.sum(axis=1, keepdims=True), atol=1e-6)
+
+
+def test_a_title_feature_ignores_the_padding_of_its_batch(text_model):
+    tokenizer, model = AutoTokenizer.from_pretrained(text_model), AutoModel.from_pretrained(text_model).eval()
+    for title, feature in zip(TITLES, TitleEncoder(str(text_model)).encode(TITLES), strict=True):
+        with torch.no_grad():
+            alone = model(**tokenizer(title, truncation=True, max_length=128, return_tensors="pt"))
+        np.testing.assert_allclose(feature, alone.last_hidden_state[0].mean(dim=0), atol=1e-5)
+
+
+def test_a_cached_title_is_not_embedded_again(text_model, tmp_path, monkeypatch):
+    encoder, features = TitleEncoder(str(text_model)), np.zeros((5, 16), np.float32)
+    expected, encode, seen = encoder.encode(TITLES), encoder.encode, []
+    monkeypatch.setattr(encoder, "encode", lambda titles: seen.extend(titles) or encode(titles))
+    fill_title_features(features[:3], TITLES[:3], encoder, tmp_path)
+    fill_title_features(features, TITLES[::-1], encoder, tmp_path)
+    assert sorted(seen) == sorted(TITLES)
+    np.testing.assert_allclose(features, expected[::-1], atol=1e-5)
+
+
+def test_a_video_counts_once_in_its_prototype(tmp_path):
+    (tmp_path / "corpus.csv").write_text("video,query,title\na,q,x\na,q,x\na,q,x\nb,q,y\nc,r,y\n")
+    features = np.array([[0, 4], [2, 0]], np.float32)
+    vocabulary = cluster_titles(read_titles(tmp_path), np.array([0, 0, 0, 1, 1]), features, TextSettings())
+    assert vocabulary.prototypes.tolist() == [[1, 2], [2, 0]]
+    assert vocabulary.prototype_query.tolist() == [0, 1]
+    assert vocabulary.clip_cluster.tolist() == [0, 0, 0, 0, 1]
+
+
+def test_a_pretrained_model_separates_the_meanings_of_a_query(tmp_path):
+    meanings = ("zebra herd grazing on the African savanna", "Zebra thermal label printer setup guide")
+    endings = ("", " today", " again", " in HD", " part two", " explained", " up close", " for beginners")
+    rows = [f"zebra,{meaning}{ending}" for meaning in meanings for ending in endings]
+    (tmp_path / "titles.csv").write_text("\n".join(["query,title", *rows]))
+    settings = TextSettings("sentence-transformers/all-MiniLM-L6-v2")
+    summary = build_prototypes(read_titles(tmp_path / "titles.csv"), tmp_path / "out", settings, cache=tmp_path)
+    assert summary["per_query"] == {"zebra": 2}
+    assert summary["temperature"] == 0.5
+    text = TextSupervision(tmp_path / "out")
+    assert adjusted_rand_score([0] * 8 + [1] * 8, [text.of_clip(row)["target_ids"][0] for row in range(16)]) == 1
+
+
+def test_a_folder_without_a_model_is_refused_by_name(tmp_path):
+    with pytest.raises(InputError, match="could not be loaded"):
+        TitleEncoder(str(tmp_path))
