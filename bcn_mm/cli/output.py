@@ -14,7 +14,8 @@ Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on stan
 
 
 def show(value: Any, text: str, as_json: bool) -> None:
-    print(json.dumps(value, ensure_ascii=False) if as_json else text)
+    encoding = sys.stdout.encoding or "utf-8"
+    print(json.dumps(value) if as_json else text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 @contextmanager

@@ -109,7 +109,7 @@ def _describe_run(runner: Runner) -> dict[str, Any]:
         "corpus": {
             "clips": len(dataset.table),
             "unreadable": dataset.unreadable,
-            "text_model": text["settings"]["model"],
+            "text_model": Path(text["settings"]["model"]).name,  # a record names no folder of this machine
             **{name: text[name] for name in ("queries", "prototypes", "dropped_mass")},
         },
     }

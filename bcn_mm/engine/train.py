@@ -23,7 +23,10 @@ def build_runner(config: Config) -> Runner:
     _size_head(config)
     _choose_start(config)
     configure_process(config.get("cpu_threads"), config.train_dataloader.get("num_workers", 0))
-    return Runner.from_cfg(config)
+    try:
+        return Runner.from_cfg(config)
+    except (TypeError, KeyError) as error:
+        raise InputError.at(config.filename, f"the config cannot be built: {error}") from error
 
 
 def _size_head(config: Config) -> None:

@@ -1,5 +1,6 @@
 """The `corpus` format: one table of `video`, `query`, `title` and optional `start`, `end`."""
 
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -24,8 +25,10 @@ def read_corpus(path: Path) -> ClipTable:
             path, times["end"] <= times.get("start", pd.Series(0, rows.index)).fillna(0), "end is not after start"
         )
     rows = rows.assign(video=rows["video"].str.replace("\\", "/"), **times)
-    _refuse_first(path, rows.duplicated(["video", "query", *times]), "this clip is already listed under this query")
-    return _labelled(path, rows.assign(id=_clip_ids(rows)))
+    table = _labelled(path, rows.assign(id=_clip_ids(rows)))
+    repeated = table.clips.duplicated(["video", "label", *times]).set_axis(rows.index)
+    _refuse_first(path, repeated, "this clip is already listed under this query")
+    return table
 
 
 def read_titles(path: Path) -> ClipTable:
@@ -45,10 +48,15 @@ def _locate(path: Path) -> Path:
 
 def _labelled(path: Path, rows: pd.DataFrame) -> ClipTable:
     _refuse_first(path, rows["query"] == "", "no query")
-    # The same word typed on another system must not become a second query.
-    labels, queries = pd.factorize(rows["query"].str.normalize("NFC"), sort=True)
-    clips = rows.drop(columns="query").assign(label=labels, split_1="train").reset_index(drop=True)
-    return ClipTable(path.parent, list(queries), with_arrow_text(clips))
+    spelling, spellings = pd.factorize(rows["query"])
+    _, first, query = np.unique([_search_form(text) for text in spellings], return_index=True, return_inverse=True)
+    clips = rows.drop(columns="query").assign(label=query[spelling], split_1="train").reset_index(drop=True)
+    return ClipTable(path.parent, list(spellings[first]), with_arrow_text(clips))
+
+
+def _search_form(query: str) -> str:
+    """Spellings that a search engine does not tell apart are one query, named as it first appears."""
+    return " ".join(unicodedata.normalize("NFKC", query).casefold().split()).rstrip(".")
 
 
 def _seconds(path: Path, cells: pd.Series) -> pd.Series:

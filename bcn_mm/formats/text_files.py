@@ -28,9 +28,12 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError.at(path, "not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8)") from error
 
 
-def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
+def numbered_lines(path: Path) -> list[tuple[int, str]]:
     """The stripped lines that hold something, with their numbers from 1."""
-    return ((number, line.strip()) for number, line in enumerate(read_lines(path), 1) if line.strip())
+    lines = [(number, line.strip()) for number, line in enumerate(read_lines(path), 1) if line.strip()]
+    if not lines:
+        raise InputError.at(path, "the file is empty")
+    return lines
 
 
 def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
@@ -70,8 +73,7 @@ def _find_header(path: Path, required: Sequence[str]) -> tuple[int, str, list[st
 def _split(path: Path, lines: Iterable[str], separator: str, lines_before: int) -> Iterator[Row]:
     # Scripts write tab-separated titles with no quoting, so there a quote counts only if it encloses a whole cell.
     bare = separator == "\t"
-    quoting = csv.QUOTE_NONE if bare else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=separator, quoting=quoting, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=separator, quotechar=None if bare else '"', skipinitialspace=True, strict=True)
     line = lines_before + 1
     try:
         for cells in reader:

@@ -56,7 +56,8 @@ class BCNHead(PretextHead):
         return self.loss_by_logits(self(maps), supervision)
 
     def loss_by_logits(self, logits: dict[str, Tensor], supervision: dict[str, Any]) -> dict[str, Tensor]:
-        targets, outputs = {"query": supervision["query"].long()}, {}
+        targets = {"query": supervision["query"].long()}
+        outputs: dict[str, Tensor] = {}
         if "text" in logits:
             targets["text"] = self._primary_text_targets(supervision)
         if len(logits) == 2:

@@ -17,7 +17,9 @@ class TitleEmbeddingHead(PretextHead):
         self.loss_text = MODELS.build(loss_text)
         self.fc_title: nn.Module
         if embed_channels is None:
-            self.fc_video, self.fc_title = self.projection(self.title_channels), nn.Identity()
+            self.fc_video = self.projection(self.title_channels)
+            # Most of a BERT feature is an offset that all titles share, so the target is standardised.
+            self.fc_title = nn.BatchNorm1d(self.title_channels, affine=False)
         else:
             # The gradient of a cosine grows as its inputs shrink, so these do not start near zero.
             self.fc_video = nn.Linear(self.in_channels, embed_channels)

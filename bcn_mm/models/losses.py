@@ -19,15 +19,17 @@ class SoftTargetLoss(BaseWeightedLoss):
 
 @MODELS.register_module()
 class TitleRegressionLoss(BaseWeightedLoss):
-    """RG: Smooth L1 between (B, D) videos and titles, summed over D."""
+    """RG: Smooth L1 between (B, D) videos and titles."""
 
     def _forward(self, videos: Tensor, titles: Tensor, same_title: Tensor) -> Tensor:
-        return smooth_l1_loss(videos.float(), titles.float(), reduction="sum") / len(videos)
+        # This scale gives the gradient a norm near 1, as a cross-entropy's has. Under the shared learning rate, a sum
+        # over D diverges and a mean over D barely moves.
+        return smooth_l1_loss(videos.float(), titles.float()) * videos.shape[1] ** 0.5
 
 
 @MODELS.register_module()
 class TripletRankingLoss(BaseWeightedLoss):
-    """TR: a hinge on cosines, in both directions, averaged over the batch's pairs of different titles."""
+    """TR: a hinge on cosines, in both directions, averaged over the batch's triplets that break the margin."""
 
     def __init__(self, margin: float = 0.2, loss_weight: float = 1.0) -> None:
         super().__init__(loss_weight)
@@ -36,8 +38,9 @@ class TripletRankingLoss(BaseWeightedLoss):
     def _forward(self, videos: Tensor, titles: Tensor, same_title: Tensor) -> Tensor:
         cosines = _cosines(videos, titles)
         bar = cosines.diagonal() - self.margin
-        violations = (cosines - bar[:, None]).relu() + (cosines - bar[None, :]).relu()
-        return violations.masked_fill(same_title, 0).sum() / (~same_title).sum().clamp(min=1)
+        violations = torch.stack([cosines - bar[:, None], cosines - bar[None, :]]).relu().masked_fill(same_title, 0)
+        # A mean over all triplets would fade as the easy ones are learnt.
+        return violations.sum() / violations.count_nonzero().clamp(min=1)
 
 
 @MODELS.register_module()

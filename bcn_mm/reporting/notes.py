@@ -1,6 +1,7 @@
 """The notes under a table: what was measured, on what, and what it cannot show."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from bcn_mm.reporting.results import MethodResults, Results
 
@@ -51,7 +52,7 @@ def _data_notes(results: Results) -> Iterator[str]:
             yield f"{heading}: {len(record.classes)} classes; scored / listed {counts}{splits}; {protocol}."
 
 
-def _corpus_note(corpus: dict) -> str:
+def _corpus_note(corpus: dict[str, Any]) -> str:
     dropped = corpus["dropped_mass"]
     return (
         f"Corpus: {corpus['clips']:,} clips ({corpus['unreadable']:,} unreadable), {corpus['queries']:,} queries, "

@@ -14,7 +14,7 @@ from bcn_mm.video.decode import Frames
 from bcn_mm.video.encode import write_video
 
 FRAMES, HEIGHT, WIDTH, RATE = 20, 48, 56, 10
-Field = NDArray[np.float32]
+Field = NDArray[np.floating]
 
 # Distance outside the outline, in units of the object's radius.
 OUTLINES: dict[str, Callable[[Field, Field], Field]] = {

@@ -20,7 +20,7 @@ ISOMORPHIC = (
 
 
 def pick(options: Sequence[Option], rng: np.random.Generator) -> Option:
-    return options[rng.integers(len(options))]
+    return options[int(rng.integers(len(options)))]
 
 
 def descriptive_title(concept: Concept, scene: Scene, rng: np.random.Generator) -> str:

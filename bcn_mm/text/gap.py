@@ -1,20 +1,15 @@
 """k-means with k chosen by the gap statistic (Tibshirani, Walther and Hastie, 2001)."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.cluster import KMeans
 
 RESTARTS = 3
-
-
-@dataclass(frozen=True)
-class _Trial:
-    labels: NDArray[np.int32]
-    gap: float
-    error: float
+# Four or more tight, evenly spaced clusters show no gain until all of them are split, and the published rule then
+# stops at one. So a stop is overruled by a later gap that is higher by this much, which halves the spread.
+DECISIVE_GAIN = np.log(2)
 
 
 def cluster_by_gap(
@@ -25,28 +20,40 @@ def cluster_by_gap(
     most = min(max_clusters, len(np.unique(points, axis=0)), len(points) - 1)
     if most < 2:
         return np.zeros(len(points), np.int32)
-    trials = _trials(_principal_coordinates(points), most, references, rng)
-    chosen = next(trials)
-    for following in trials:
-        if chosen.gap >= following.gap - following.error:
-            break
-        chosen = following
-    return np.unique(chosen.labels, return_inverse=True)[1].astype(np.int32)
+    curve = _GapCurve(_principal_coordinates(points), references, rng)
+    chosen = next((k for k in range(1, most) if curve.levels_off(k) and not curve.jumps_later(k, most)), most)
+    return np.unique(curve.fit(chosen)[0], return_inverse=True)[1].astype(np.int32)
+
+
+class _GapCurve:
+    """Computes each point of the curve only when it is asked for, and once."""
+
+    def __init__(self, points: NDArray[np.float64], references: int, rng: np.random.Generator) -> None:
+        draws = rng.uniform(points.min(axis=0), points.max(axis=0), (references, *points.shape))
+        seed = int(rng.integers(2**32))
+        self.fit = cache(lambda k: _k_means(points, k, seed))
+        self.expected = cache(lambda k: np.array([_k_means(draw, k, seed)[1] for draw in draws]))
+
+    def gap(self, k: int) -> float:
+        return float(self.expected(k).mean() - self.fit(k)[1])
+
+    def gap_less_error(self, k: int) -> float:
+        return self.gap(k) - float(self.expected(k).std() * np.sqrt(1 + 1 / len(self.expected(k))))
+
+    def levels_off(self, k: int) -> bool:
+        return self.gap(k) >= self.gap_less_error(k + 1)
+
+    def jumps_later(self, k: int, most: int) -> bool:
+        # The gap cannot gain more than the data's own spread loses, so one fit usually settles it.
+        if self.fit(k)[1] - self.fit(most)[1] < DECISIVE_GAIN:
+            return False
+        return any(self.gap_less_error(later) > self.gap(k) + DECISIVE_GAIN for later in range(k + 2, most + 1))
 
 
 def _principal_coordinates(points: NDArray[np.floating]) -> NDArray[np.float64]:
     """The points on their principal axes: distances are kept, and the bounding box is the PCA-aligned one."""
     left, spread, _ = np.linalg.svd(points - points.mean(axis=0, dtype=np.float64), full_matrices=False)
     return (left * spread)[:, spread > spread[0] * 1e-6]
-
-
-def _trials(points: NDArray[np.float64], most: int, references: int, rng: np.random.Generator) -> Iterator[_Trial]:
-    draws = rng.uniform(points.min(axis=0), points.max(axis=0), (references, *points.shape))
-    seed = int(rng.integers(2**32))
-    for k in range(1, most + 1):
-        labels, log_spread = _k_means(points, k, seed)
-        expected = np.array([_k_means(draw, k, seed)[1] for draw in draws])
-        yield _Trial(labels, expected.mean() - log_spread, expected.std() * np.sqrt(1 + 1 / references))
 
 
 def _k_means(points: NDArray[np.float64], k: int, seed: int) -> tuple[NDArray[np.int32], float]:

@@ -113,7 +113,7 @@ def distinct_indices(indices: ArrayLike) -> tuple[list[int], NDArray[np.intp]]:
     """The sorted distinct frame numbers, and where each requested one stands among them."""
     wanted, positions = np.unique(indices, return_inverse=True)
     if wanted.size == 0 or wanted.dtype.kind not in "iu" or wanted[0] < 0:
-        raise InputError(f"frame indices must be one or more whole numbers from 0, not {indices}")
+        raise InputError(f"frame indices must be one or more whole numbers from 0, not {indices!r}")
     return wanted.tolist(), positions
 
 

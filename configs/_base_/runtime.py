@@ -16,7 +16,7 @@ default_hooks = dict(
 )
 
 env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(mp_start_method="fork"), dist_cfg=dict(backend="nccl"))
-log_processor = dict(by_epoch=False, window_size=50)
+log_processor = dict(by_epoch=False, window_size=50, mean_pattern="loss|time|grad_norm|t2q|q2t|rss|confidence")
 log_level = "INFO"
 load_from = None
 resume = False
