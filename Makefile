@@ -1,0 +1,39 @@
+PYTHON ?= python3
+PROFILE ?= demo
+VENV := .venv
+BIN := $(CURDIR)/$(VENV)/bin
+PIPELINE := $(if $(filter demo,$(PROFILE)),dvc.yaml,profiles/$(PROFILE)/dvc.yaml)
+# Not every shell expands the tilde in DATA=~/videos.
+DATA_FOLDER := $(patsubst ~/%,$(HOME)/%,$(DATA))
+
+export PATH := $(BIN):$(PATH)
+export DVC_NO_ANALYTICS := 1
+
+.PHONY: setup repro test lint
+
+setup: $(VENV)/installed
+
+$(VENV)/installed: setup.py constraints.txt
+	$(PYTHON) -m venv $(VENV)
+	"$(BIN)/pip" install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+repro: setup
+	@test -f "$(PIPELINE)" || { echo "error: no profile '$(PROFILE)': $(PIPELINE) is missing" >&2; exit 1; }
+ifdef DATA
+	@test "$(PROFILE)" != demo || { echo "error: the demo generates its own data; DATA goes with PROFILE" >&2; exit 1; }
+	@test -d "$(DATA_FOLDER)" || { echo "error: DATA=$(DATA) is not a folder" >&2; exit 1; }
+	@test -L "data/$(PROFILE)" -o ! -e "data/$(PROFILE)" || { echo "error: data/$(PROFILE) is in the way" >&2; exit 1; }
+	@mkdir -p data
+	ln -sfn "$$(cd "$(DATA_FOLDER)" && pwd -P)" "data/$(PROFILE)"
+endif
+	@test "$(PROFILE)" = demo -o -d "data/$(PROFILE)" || { echo "error: say where the data is with DATA=" >&2; exit 1; }
+	"$(BIN)/dvc" repro "$(PIPELINE)" $(ARGS)
+
+test: setup
+	"$(BIN)/pytest" $(ARGS)
+
+lint: setup
+	"$(BIN)/ruff" check .
+	"$(BIN)/ruff" format --check .
+	"$(BIN)/mypy"
