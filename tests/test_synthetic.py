@@ -1,6 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import cross_val_score
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import read_dataset
@@ -8,7 +10,7 @@ from bcn_mm.synthetic.generate import generate
 from bcn_mm.synthetic.render import Shot, render
 from bcn_mm.synthetic.stand_ins import STAND_INS, StandInSize
 from bcn_mm.synthetic.web import WebSettings, plan_corpus
-from bcn_mm.synthetic.world import CONCEPTS, SCENES, Concept
+from bcn_mm.synthetic.world import CONCEPTS, GESTURES, SCENES, Concept
 
 SMALL = {"web": WebSettings(2, 3), "stand_ins": dict.fromkeys(STAND_INS, StandInSize(2, 4, 2))}
 
@@ -44,10 +46,10 @@ def test_the_noise_has_the_shares_that_were_set(tmp_path, polysemy, isomorphism,
 
 def test_the_readers_open_what_is_generated_and_no_clip_is_shared(tmp_path):
     generate(tmp_path, seed=0, **SMALL)
-    layouts = {"corpus": "corpus", "k400": "folders", "ucf101": "ucf101", "hmdb51": "folders"}
+    layouts = {name: name for name in ("corpus", *STAND_INS)} | {"k400": "kinetics"}
     tables = {name: read_dataset(tmp_path / name, layout) for name, layout in layouts.items()}
     pictures = [table.clip(row).read([0]).tobytes() for table in tables.values() for row in range(len(table))]
-    assert len(set(pictures)) == 6 + 3 * 12
+    assert len(set(pictures)) == 6 + 5 * 12
     assert tables["k400"].summary()["splits"] == {"train": {"listed": 8, "found": 8}, "val": {"listed": 4, "found": 4}}
     ucf = tables["ucf101"].clips
     assert (ucf[["split_1", "split_2", "split_3"]] == "test").sum(axis=1).eq(1).all()
@@ -64,3 +66,34 @@ def test_a_folder_in_use_is_left_alone(tmp_path):
     (tmp_path / "mine.mp4").touch()
     with pytest.raises(InputError, match="not empty"):
         generate(tmp_path, seed=0, **SMALL)
+
+
+def test_the_larger_corpus_contains_the_smaller(tmp_path):
+    plan_corpus(tmp_path / "both", 0, WebSettings(3, 5, more_videos_per_query=2))
+    plan_corpus(tmp_path / "alone", 0, WebSettings(3, 5))
+    smaller = (tmp_path / "alone/corpus/corpus.csv").read_text()
+    assert (tmp_path / "both/corpus/corpus.csv").read_text() == smaller
+    assert (tmp_path / "both/corpus/larger.csv").read_text().startswith(smaller)
+    assert len(pd.read_csv(tmp_path / "both/corpus/larger.csv")) == 21
+
+
+def gesture(name, take=0):
+    return render(Shot("", Concept("", "disc", name), SCENES[2], look=0, take=take))
+
+
+def test_opposite_gestures_hold_the_same_frames_in_another_order():
+    names = list(GESTURES)
+    for one, other in zip(names[:6:2], names[1:6:2], strict=True):
+        assert np.abs(gesture(one).astype(int) - gesture(other)[::-1]).max() <= 1
+    columns = [np.argwhere(frame.max(axis=-1) > 200)[:, 1].mean() for frame in gesture(names[0])]
+    assert "left to right" in names[0]
+    assert columns == sorted(columns)
+
+
+def test_no_single_frame_tells_a_gesture():
+    labels = np.arange(480) % len(GESTURES)
+    frames = [
+        gesture(list(GESTURES)[label], take)[take // 8 % 20].max(axis=-1) > 200 for take, label in enumerate(labels)
+    ]
+    summaries = [[*np.argwhere(frame).mean(axis=0), frame.sum()] for frame in frames]
+    assert cross_val_score(RandomForestClassifier(random_state=0), summaries, labels).mean() < 1 / len(GESTURES) + 0.07

@@ -7,13 +7,22 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.corpus import read_corpus
 from bcn_mm.formats.folders import read_folders
+from bcn_mm.formats.hmdb51 import read_hmdb51
+from bcn_mm.formats.kinetics import read_kinetics
+from bcn_mm.formats.list_files import read_lists
 from bcn_mm.formats.packed import read_pack
+from bcn_mm.formats.something import read_ssv1, read_ssv2
 from bcn_mm.formats.ucf101 import read_ucf101
 
 READERS: dict[str, Callable[[Path], ClipTable]] = {
     "corpus": read_corpus,
     "folders": read_folders,
+    "hmdb51": read_hmdb51,
+    "kinetics": read_kinetics,
+    "list": read_lists,
     "pack": read_pack,
+    "ssv1": read_ssv1,
+    "ssv2": read_ssv2,
     "ucf101": read_ucf101,
 }
 

@@ -1,5 +1,6 @@
 """The clip table: what every reader returns and every later stage reads."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,9 +14,12 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.parallel import parallel_map
 from bcn_mm.video.decode import Clip, Segment, VideoError
+from bcn_mm.video.frame_folder import FrameFolder
 
 TEXT = "string[pyarrow]"  # no Python object per clip
 PARTS = ("train", "val", "test")
+UNLABELLED = -1
+OPPOSITES = {"left": "right", "right": "left"}
 
 
 @dataclass(frozen=True)
@@ -44,15 +48,34 @@ class ClipTable:
             return np.empty(0, np.intp)
         return np.flatnonzero(self.clips[f"split_{split}"].isin([part]))
 
+    def held_out(self, split: int = 1) -> NDArray[np.intp]:
+        """The rows that are scored: the `val` part, or `test` where there is none. Unlabelled ones never are."""
+        rows = self.rows("val", split) if len(self.rows("val", split)) else self.rows("test", split)
+        return rows[self.clips["label"].to_numpy()[rows] != UNLABELLED]
+
+    def for_evaluation(self) -> "ClipTable":
+        """Without the clips that no split trains on or scores, such as Kinetics' test part."""
+        used = [rows for split in self.splits for rows in (self.rows("train", split), self.held_out(split))]
+        return replace(self, clips=self.clips.iloc[np.unique(np.concatenate(used))].reset_index(drop=True))
+
+    def mirrored_labels(self) -> dict[int, int]:
+        """The classes that a mirror turns into others: those whose names differ only in "left" and "right"."""
+        labels = {name.lower().replace("_", " "): label for label, name in enumerate(self.classes)}
+        mirrored = {
+            label: re.sub(r"\b(left|right)\b", lambda side: OPPOSITES[side[0]], name) for name, label in labels.items()
+        }
+        return {label: labels[name] for label, name in mirrored.items() if labels.get(name, label) != label}
+
     def segment(self, row: int, short_side: int | None = None) -> Segment:
         start, end = (self._seconds(column, row) for column in ("start", "end"))
-        return Segment(self.root / self.clips["video"].iat[row], start, end, short_side)
+        path = self.root / self.clips["video"].iat[row]
+        return (FrameFolder if path.is_dir() else Segment)(path, start, end, short_side)
 
     def clip(self, row: int, short_side: int | None = None) -> Clip:
         return self.segment(row, short_side)
 
     def found(self) -> NDArray[np.bool_]:
-        return np.fromiter(((self.root / video).is_file() for video in self.clips["video"]), bool, len(self))
+        return np.fromiter(((self.root / video).exists() for video in self.clips["video"]), bool, len(self))
 
     def count_frames(self) -> NDArray[np.int64]:
         """Frames in each clip, 0 where it is unreadable. This decodes every file once."""
@@ -70,7 +93,8 @@ class ClipTable:
         """The clips of the named classes only, labelled in the order given."""
         if unknown := [name for name in classes if name not in self.classes]:
             raise InputError.at(self.root, f"has no class {unknown[0]!r}")
-        labels = pd.Index(classes).unique().get_indexer(pd.Index(self.classes))[self.clips["label"]]
+        # The added last entry is where UNLABELLED lands.
+        labels = np.append(pd.Index(classes).unique().get_indexer(pd.Index(self.classes)), -1)[self.clips["label"]]
         clips = self.clips.assign(label=labels)[labels >= 0].reset_index(drop=True)
         return replace(self, classes=list(dict.fromkeys(classes)), clips=clips)
 

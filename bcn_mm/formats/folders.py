@@ -6,7 +6,8 @@ from pathlib import Path
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats.clip_table import PARTS, ClipTable, with_arrow_text
+from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
+from bcn_mm.formats.listing import PART_NAMES
 
 VIDEO_SUFFIXES = frozenset(
     [
@@ -27,13 +28,6 @@ VIDEO_SUFFIXES = frozenset(
         ".wmv",
     ]
 )
-PART_FOLDERS = {
-    **{part: part for part in PARTS},
-    "training": "train",
-    "valid": "val",
-    "validation": "val",
-    "testing": "test",
-}
 
 
 def read_folders(root: Path) -> ClipTable:
@@ -79,7 +73,7 @@ def read_loose_videos(paths: Iterable[Path]) -> ClipTable:
 
 def _part_folders(root: Path) -> dict[Path, str]:
     parts = {
-        folder: PART_FOLDERS[folder.name.lower()] for folder in _subfolders(root) if folder.name.lower() in PART_FOLDERS
+        folder: PART_NAMES[folder.name.lower()] for folder in _subfolders(root) if folder.name.lower() in PART_NAMES
     }
     # A class may be called "train" too; a part's folder holds class folders and no videos of its own.
     if not parts or not any(_subfolders(folder) for folder in parts):

@@ -77,13 +77,13 @@ def _split(path: Path, lines: Iterable[str], separator: str, lines_before: int) 
     line = lines_before + 1
     try:
         for cells in reader:
-            yield line, [_unquote(cell) for cell in cells] if bare else cells
+            yield line, [unquote(cell) for cell in cells] if bare else cells
             line = lines_before + reader.line_num + 1
     except csv.Error as error:
         raise InputError.at(path, f"broken quoting ({error})", line) from error
 
 
-def _unquote(cell: str) -> str:
+def unquote(cell: str) -> str:
     quoted = QUOTED_CELL.fullmatch(cell)
     return quoted[1].replace('""', '"') if quoted else cell
 

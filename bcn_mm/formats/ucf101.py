@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import pandas as pd
-
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
-from bcn_mm.formats.folders import find_videos
+from bcn_mm.formats.clip_table import ClipTable
+from bcn_mm.formats.listing import Listing, label_of, labels_by_name, only_file, walk
 from bcn_mm.formats.text_files import numbered_lines
 
 LISTS, VIDEOS, CLASS_INDEX = "ucfTrainTestlist", "UCF-101", "classInd.txt"
@@ -18,35 +16,17 @@ LIST_LINE = re.compile(r"(?P<video>(?P<class>[^/]+)/[^/]+?\.\w+)(?:\s+(?P<label>
 
 
 def read_ucf101(path: Path) -> ClipTable:
-    lists = _locate_lists(path)
-    classes = _read_classes(lists / CLASS_INDEX)
-    labels = {name.casefold(): label for label, name in enumerate(classes)}
-    rows: dict[str, dict[str, object]] = {}
-    for file in sorted(lists.iterdir()):
+    index = only_file(path, [file for file in walk(path) if file.name == CLASS_INDEX], f"{LISTS}/{CLASS_INDEX}")
+    classes, root = _read_classes(index), index.absolute().parents[1]
+    # The archive and the lists differ in case for HandstandPushups.
+    on_disk = {f"{file.parent.name}/{file.name}".casefold(): file for file in walk(root / VIDEOS)}
+    listing = Listing(root)
+    for file in sorted(index.parent.iterdir()):
         if name := LIST_NAME.fullmatch(file.name):
-            part, column = name[1], f"split_{int(name[2])}"
-            for line, video, label in _read_list(file, labels):
-                row = rows.setdefault(video.casefold(), {"id": video, "label": label})
-                if column in row:
-                    raise InputError.at(file, f"{video} is already in this split's {row[column]} list", line)
-                row[column] = part
-    if not rows:
-        raise InputError.at(lists, "no trainlistNN.txt or testlistNN.txt names a video")
-    clips = pd.DataFrame([rows[key] for key in sorted(rows)])
-    clips = clips.assign(
-        video=_spelled_as_on_disk(lists.parent, clips["id"]),
-        group=clips["id"].str.replace(r"_c\d+\.\w+$", "", regex=True),
-    )
-    return ClipTable(lists.parent, classes, with_arrow_text(clips))
-
-
-def _locate_lists(path: Path) -> Path:
-    if (path / LISTS / CLASS_INDEX).is_file():
-        return path / LISTS
-    found = sorted(path.rglob(CLASS_INDEX))
-    if len(found) != 1:
-        raise InputError.at(path, f"expected one {LISTS}/{CLASS_INDEX} in this folder, found {len(found)}")
-    return found[0].parent
+            for line, clip, label in _read_list(file, labels_by_name(classes)):
+                video = on_disk.get(clip.casefold(), root / VIDEOS / clip)
+                listing.add(clip, video, label, part=name[1], split=int(name[2]), source=(file, line))
+    return listing.table(classes, group_suffix=r"_c\d+\.\w+$")
 
 
 def _read_classes(path: Path) -> list[str]:
@@ -67,18 +47,7 @@ def _read_list(path: Path, labels: dict[str, int]) -> Iterator[tuple[int, str, i
         entry = LIST_LINE.fullmatch(text.replace("\\", "/"))
         if not entry:
             raise InputError.at(path, f"expected <class>/<file> and perhaps a label, found {text!r}", line)
-        label = labels.get(entry["class"].casefold())
-        if label is None:
-            raise InputError.at(path, f"class {entry['class']!r} is not in {CLASS_INDEX}", line)
+        label = label_of(entry["class"], labels, path, line)
         if entry["label"] and int(entry["label"]) != label + 1:
             raise InputError.at(path, f"label {entry['label']}, but {CLASS_INDEX} numbers this class {label + 1}", line)
         yield line, entry["video"], label
-
-
-def _spelled_as_on_disk(root: Path, listed: pd.Series) -> list[str]:
-    # The archive and the lists differ in case for HandstandPushups.
-    present = (
-        [video.relative_to(root).as_posix() for video in find_videos(root / VIDEOS)] if (root / VIDEOS).is_dir() else []
-    )
-    spelling = {video.casefold(): video for video in present}
-    return [spelling.get(f"{VIDEOS}/{video}".casefold(), f"{VIDEOS}/{video}") for video in listed]

@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bcn_mm.core.seeding import keyed_rng
-from bcn_mm.synthetic.world import Concept, Scene
+from bcn_mm.synthetic.world import GESTURES, Concept, Scene
 from bcn_mm.video.decode import Frames
 from bcn_mm.video.encode import write_video
+from bcn_mm.video.frame_folder import write_frame_folder
 
 FRAMES, HEIGHT, WIDTH, RATE = 20, 48, 56, 10
 Field = NDArray[np.floating]
+Track = tuple[Field, Field, Field, float]  # x, y and scale by frame, and the tilt
 
 # Distance outside the outline, in units of the object's radius.
 OUTLINES: dict[str, Callable[[Field, Field], Field]] = {
@@ -42,7 +44,12 @@ class Shot:
 
 
 def write_shot(folder: Path, shot: Shot) -> None:
-    write_video(folder / shot.video, render(shot), rate=RATE)
+    """A name without a suffix becomes a folder of frames."""
+    path = folder / shot.video
+    if path.suffix:
+        write_video(path, render(shot), rate=RATE)
+    else:
+        write_frame_folder(path, render(shot))
 
 
 def render(shot: Shot) -> Frames:
@@ -67,13 +74,27 @@ def _background(scene: Scene, x: Field, y: Field, rng: np.random.Generator) -> F
 
 def _cover(concept: Concept, x: Field, y: Field, radius: float, rng: np.random.Generator) -> Field:
     """The share of each pixel that the object hides, (FRAMES, HEIGHT, WIDTH)."""
-    period = rng.uniform(7, 11) * float(rng.choice([-1, 1]))
-    phase = 2 * np.pi * (np.arange(FRAMES, dtype=np.float32) / period + rng.random())[:, None, None]
-    sideways, upwards, growth = SWINGS[concept.motion]
-    swing, tilt = rng.uniform(0.1, 0.15), rng.uniform(-0.35, 0.35)
-    dx = x - rng.uniform(-0.08, 0.08) - sideways * swing * np.cos(phase)
-    dy = y - rng.uniform(-0.08, 0.08) - upwards * swing * np.sin(phase)
-    size = radius * (1 + growth * 2.8 * swing * np.sin(phase))
+    centre_x, centre_y, scale, tilt = (_gesture if concept.motion in GESTURES else _swing)(concept.motion, rng)
+    dx, dy, size = x - centre_x, y - centre_y, radius * scale
     cos, sin = float(np.cos(tilt)), float(np.sin(tilt))
     outside = OUTLINES[concept.shape]((cos * dx + sin * dy) / size, (cos * dy - sin * dx) / size)
     return np.clip(0.5 - outside * size * HEIGHT, 0, 1)
+
+
+def _swing(motion: str, rng: np.random.Generator) -> Track:
+    period = rng.uniform(7, 11) * float(rng.choice([-1, 1]))
+    phase = 2 * np.pi * (np.arange(FRAMES, dtype=np.float32) / period + rng.random())[:, None, None]
+    sideways, upwards, growth = SWINGS[motion]
+    swing, tilt = rng.uniform(0.1, 0.15), rng.uniform(-0.35, 0.35)
+    x = rng.uniform(-0.08, 0.08) + sideways * swing * np.cos(phase)
+    y = rng.uniform(-0.08, 0.08) + upwards * swing * np.sin(phase)
+    return x, y, 1 + growth * 2.8 * swing * np.sin(phase), tilt
+
+
+def _gesture(motion: str, rng: np.random.Generator) -> Track:
+    """One value sweeps its range evenly and the others rest anywhere in theirs, so no single frame tells the class."""
+    moving, stops = GESTURES[motion]
+    values = np.repeat(rng.uniform(-1, 1, (3, 1)), FRAMES, axis=1).astype(np.float32)
+    values[moving] = np.interp((np.arange(FRAMES) + 0.5) / FRAMES, np.linspace(0, 1, len(stops)), stops)
+    x, y, size = values[..., None, None]
+    return 0.25 * x, 0.25 * y, 1 + 0.45 * size, rng.uniform(-0.35, 0.35)

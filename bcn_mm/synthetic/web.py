@@ -18,28 +18,32 @@ SECOND_MEANING_SHARE = 0.4
 
 @dataclass(frozen=True)
 class WebSettings:
-    """`polysemy` is a share of the queries; `isomorphism` and `off_topic` are shares of the videos."""
+    """`polysemy` is a share of the queries; `isomorphism` and `off_topic` are shares of the videos.
+
+    `more_videos_per_query` makes a second, larger corpus that contains the first.
+    """
 
     queries: int = 12
     videos_per_query: int = 100
     polysemy: float = 0.25
     isomorphism: float = 0.1
     off_topic: float = 0.1
+    more_videos_per_query: int = 0
 
     def __post_init__(self) -> None:
-        if not 2 <= self.queries <= len(MEANINGS) or self.videos_per_query < 1:
+        if not 2 <= self.queries <= len(MEANINGS) or self.videos_per_query < 1 or self.more_videos_per_query < 0:
             raise InputError(f"the generator makes 2 to {len(MEANINGS)} queries of one video or more, not {self}")
         if not all(0 <= share <= 1 for share in (self.polysemy, self.isomorphism, self.off_topic)):
             raise InputError(f"polysemy, isomorphism and off_topic are shares from 0 to 1, not {self}")
 
 
 def plan_corpus(folder: Path, seed: int, settings: WebSettings) -> list[Shot]:
-    """Write `corpus/corpus.csv`, and the truth beside it in `corpus/truth.csv`. Returns the videos to make."""
+    """Write `corpus.csv`, `larger.csv` and the `truth.csv` of both into `corpus/`. Returns the videos to make."""
     queries = list(MEANINGS)[: settings.queries]
     order = keyed_rng(seed, "polysemy").permutation(queries).tolist()
     polysemous = set(order[: round(settings.polysemy * len(queries))])
     shots, rows = [], []
-    for number in range(len(queries) * settings.videos_per_query):
+    for number in range(len(queries) * (settings.videos_per_query + settings.more_videos_per_query)):
         query, rng = queries[number % len(queries)], keyed_rng(seed, "corpus", number)
         # All three are always drawn, so changing one share leaves the other kinds of noise where they were.
         off_topic, second, isomorphic = (
@@ -57,7 +61,10 @@ def plan_corpus(folder: Path, seed: int, settings: WebSettings) -> list[Shot]:
             | {"true_query": word, "second_meaning": second, "isomorphic": isomorphic, "off_topic": off_topic}
         )
     table = pd.DataFrame(rows)
-    write_text(folder / "corpus/corpus.csv", table[["video", "query", "title"]].to_csv(index=False))
+    listed = table[["video", "query", "title"]]
+    write_text(folder / "corpus/corpus.csv", listed[: len(queries) * settings.videos_per_query].to_csv(index=False))
+    if settings.more_videos_per_query:
+        write_text(folder / "corpus/larger.csv", listed.to_csv(index=False))
     write_text(folder / "corpus/truth.csv", table.drop(columns=["query", "title"]).to_csv(index=False))
     return shots
 

@@ -38,6 +38,18 @@ MEANINGS = {
 }
 CONCEPTS = tuple(concept for pair in MEANINGS.values() for concept in pair)
 
+# Something-Something's kind of class: which of x, y and size moves, and through which values in turn.
+GESTURES = {
+    "Pushing something from left to right": (0, (-1, 1)),
+    "Pushing something from right to left": (0, (1, -1)),
+    "Moving something down": (1, (-1, 1)),
+    "Moving something up": (1, (1, -1)),
+    "Moving something towards the camera": (2, (-1, 1)),
+    "Moving something away from the camera": (2, (1, -1)),
+    "Lifting something, then letting it drop": (1, (1, -1, 1)),
+    "Dropping something, then lifting it": (1, (-1, 1, -1)),
+}
+
 SCENES = (
     Scene("beach", (60, 110, 160), (150, 130, 80), "on a sunny beach by the ocean"),
     Scene("forest", (30, 90, 45), (55, 60, 25), "deep in the forest among pine trees"),

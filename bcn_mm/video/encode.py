@@ -7,9 +7,12 @@ from av.video.reformatter import VideoReformatter
 
 from bcn_mm.video.decode import Frames
 
+# Without this, x264's AVX-512 rate control reads uninitialised memory, and one clip gives different bytes.
+X264_REPEATABLE = "cpu-independent=1"
 # The codec that each container usually holds on the web, at a quality that keeps small pictures legible.
 CODECS = {
-    ".mp4": ("libx264", {"preset": "veryfast", "crf": "20"}),
+    ".mp4": ("libx264", {"preset": "veryfast", "crf": "20", "x264-params": X264_REPEATABLE}),
+    ".webm": ("libvpx-vp9", {"deadline": "realtime", "cpu-used": "8", "crf": "20", "b": "0"}),
     ".avi": ("mpeg4", {"qmin": "2", "qmax": "3"}),
 }
 
@@ -19,7 +22,7 @@ def write_video(path: Path, frames: Frames, *, rate: int) -> None:
     codec, options = CODECS[path.suffix]
     path.parent.mkdir(parents=True, exist_ok=True)
     reformatter = VideoReformatter()
-    with av.open(str(path), "w") as container:
+    with av.open(str(path), "w", container_options={"fflags": "+bitexact"}) as container:
         stream = container.add_stream(codec, rate=rate, options=dict(options))
         assert isinstance(stream, av.VideoStream)
         stream.height, stream.width = frames.shape[1:3]

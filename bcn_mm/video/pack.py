@@ -18,7 +18,7 @@ from av.video.reformatter import VideoReformatter
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.parallel import parallel_map
 from bcn_mm.video.decode import Segment, VideoError
-from bcn_mm.video.encode import to_yuv
+from bcn_mm.video.encode import X264_REPEATABLE, to_yuv
 
 INDEX_FILE = "index.npy"
 INDEX_DTYPE = np.dtype([("shard", "<u4"), ("offset", "<u8"), ("frames", "<u4")])
@@ -94,6 +94,6 @@ def _open_encoder(width: int, height: int, settings: PackSettings) -> av.VideoCo
         "tune": "fastdecode",
         "crf": str(settings.crf),
         # Keyframes stand exactly at multiples of the GOP, which is how the reader finds them.
-        "x264-params": f"keyint={settings.gop}:scenecut=0:bframes=0:repeat-headers=1",
+        "x264-params": f"keyint={settings.gop}:scenecut=0:bframes=0:repeat-headers=1:{X264_REPEATABLE}",
     }
     return encoder
