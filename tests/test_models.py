@@ -70,10 +70,10 @@ def test_prediction_through_mmaction2(recognizer, head):
     assert samples[1].pred_score.sum().item() == pytest.approx(1)
 
 
-def head_outputs(rule, *, calibrating, **options):
+def head_outputs(rule, *, stage, **options):
     case = reference(rule)
     head = bcn_mm.models.BCNHead(num_queries=4, num_prototypes=10, **options)
-    head.calibrating = calibrating
+    head.stage = stage
     supervision = {
         "query": case["query_labels"],
         "target_ids": torch.arange(10).repeat(6, 1),
@@ -87,7 +87,7 @@ def head_outputs(rule, *, calibrating, **options):
 
 @pytest.mark.parametrize("rule", ["paper", "released"])
 def test_the_head_gives_the_reference_losses_in_stage_2(rule):
-    case, outputs = head_outputs(rule, calibrating=True, calibration={"rule": rule})
+    case, outputs = head_outputs(rule, stage=2, calibration={"rule": rule})
     assert_close(outputs["loss_query"], case["expected_query_loss"])
     assert_close(outputs["loss_text"], case["expected_text_loss"])
     assert [outputs["t2q"].item(), outputs["q2t"].item()] == pytest.approx([1 / 3, 1 / 3])
@@ -95,7 +95,7 @@ def test_the_head_gives_the_reference_losses_in_stage_2(rule):
 
 @pytest.mark.parametrize("hard", [False, True])
 def test_the_head_trains_on_the_primary_targets_in_stage_1(hard):
-    case, outputs = head_outputs("paper", calibrating=False, calibration={}, hard_text_targets=hard)
+    case, outputs = head_outputs("paper", stage=1, calibration={}, hard_text_targets=hard)
     targets = torch.eye(10)[:6] if hard else case["text_targets"]
     assert_close(outputs["loss_text"], -(targets * case["text_logits"].log_softmax(dim=1)).sum(dim=1).mean())
     assert_close(outputs["loss_query"], -case["query_logits"].log_softmax(dim=1)[range(6), case["query_labels"]].mean())

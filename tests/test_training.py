@@ -1,5 +1,7 @@
 import shutil
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import torch
 from conftest import REPOSITORY
@@ -16,6 +18,7 @@ from bcn_mm.engine.schedule import StageSchedule
 from bcn_mm.engine.train import build_runner
 from bcn_mm.study.params import load_params
 from bcn_mm.study.runs import profile_config
+from bcn_mm.video.shards import Shards
 
 DEMO = load_params(REPOSITORY / "params.yaml")
 HOOK_NAMES = ("StageSwitchHook", "RunningTargetsHook", "CalibrationMonitorHook")
@@ -38,9 +41,17 @@ def curve(path, name="loss"):
     return [point[name] for point in load_checkpoint(path)["monitor"]["curves"]]
 
 
-def test_the_seeded_loss_curve(bcn_checkpoint):
-    # Recorded from this code: a refactor must not move it. The tolerance allows for another CPU's rounding.
-    assert curve(bcn_checkpoint) == pytest.approx([2.223, 2.1147, 2.0803, 2.0512, 1.9989], rel=0.003)
+def test_the_seeded_loss_curve(train_tiny, monkeypatch):
+    def drawn_clip(shards, row):
+        frames = np.random.default_rng(row).integers(128, size=(20, 32, 38, 3), dtype=np.uint8)
+        frames[..., row % 3] += 100
+        return SimpleNamespace(read=lambda indices: frames[indices])
+
+    # Drawn frames keep the codec's build out of it. The figures were recorded from this code, and a refactor must
+    # not move them; the tolerance allows for another CPU's rounding.
+    monkeypatch.setattr(Shards, "clip", drawn_clip)
+    losses = curve(train_tiny("bcn", {"train_cfg.first.lr": 0.01}))
+    assert losses == pytest.approx([2.1816, 2.1, 2.0653, 2.006, 1.9253], rel=0.003)
 
 
 def test_calibration_starts_with_stage_2(bcn_checkpoint):
@@ -128,7 +139,7 @@ def test_prototypes_of_another_corpus_are_refused(train_tiny, study, tmp_path):
         ({"train_cfg.stages": [2]}, "needs the first stage's checkpoint"),
         ({"train_cfg.first.epoch": 3}, "train_cfg.first: epoch: unknown key"),
         ({"model.cls_head.calibration.rule": "caffe"}, "paper, released"),
-        ({"train_dataloader.batch_size": 64}, "36 readable clips"),
+        ({"train_cfg.total_batch": 64}, "36 readable clips"),
         ({"model.backbone.width": 8}, "unexpected keyword argument 'width'"),
         ({"train_cfg.first.lr": 1e12}, "diverged"),
     ],
@@ -136,6 +147,18 @@ def test_prototypes_of_another_corpus_are_refused(train_tiny, study, tmp_path):
 def test_bad_settings_are_named(train_tiny, overrides, message):
     with pytest.raises(InputError, match=message):
         train_tiny("bcn", overrides)
+
+
+def test_accumulation_takes_the_same_step_as_one_pass(train_tiny, monkeypatch):
+    # Batch statistics would differ between one pass and three, so normalisation is taken out.
+    monkeypatch.setattr(torch.nn.BatchNorm3d, "forward", lambda _, maps: maps)
+    options = {"model.cls_head.dropout_ratio": 0, "train_cfg.first.lr": 0.01}
+    whole, pieces = (
+        load_checkpoint(train_tiny("bcn", {**options, "train_dataloader.batch_size": size})) for size in (12, 5)
+    )
+    assert pieces["bcn_mm"]["settings"]["optimizer"]["accumulative_counts"] == 3
+    for part in ("state_dict", "running_targets"):
+        assert_close(pieces[part], whole[part], atol=1e-5, rtol=1e-3)
 
 
 def test_a_finished_run_is_no_first_stage(train_tiny, bcn_checkpoint):
@@ -146,7 +169,7 @@ def test_a_finished_run_is_no_first_stage(train_tiny, bcn_checkpoint):
 def test_the_papers_schedule():
     config = load_config(REPOSITORY / "configs/bcn.py")
     first, second = (parse_settings(StageSchedule, dict(config.train_cfg[name]), name) for name in ("first", "second"))
-    length = first.length(2_958_092 // config.train_dataloader.batch_size)
+    length = first.length(2_958_092 // config.train_cfg.total_batch)
     assert length == 36 * 11_555
     rates = [first.learning_rate(iteration, length) for iteration in (0, 199_999, 200_000, 400_000)]
     assert rates == pytest.approx([0.08, 0.08, 0.008, 0.0008])

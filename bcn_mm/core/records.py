@@ -5,6 +5,7 @@ import subprocess
 from dataclasses import asdict, dataclass, fields
 from importlib.metadata import version
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import joblib
@@ -53,6 +54,10 @@ class Record:
         stored = read_stamped("record", path)
         stored["splits"] = [SplitResult(**split) for split in stored["splits"]]
         return cls(**{field.name: stored[field.name] for field in fields(cls)})
+
+
+def mean_metrics(splits: list[SplitResult]) -> dict[str, float]:
+    return {"top1": fmean(split.top1 for split in splits), "top5": fmean(split.top5 for split in splits)}
 
 
 def describe_environment(device: str) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import bcn_mm.models  # noqa: F401  (applies the import workarounds)
 from bcn_mm.datasets.corpus import WebCorpusDataset, collate_clips
+from bcn_mm.datasets.labelled import DecodeListedFrames, LabelledClips
 from bcn_mm.datasets.transforms import (
     CentreCropResize,
     ClipShape,
@@ -15,8 +16,10 @@ from bcn_mm.datasets.views import VideoViews
 __all__ = [
     "CentreCropResize",
     "ClipShape",
+    "DecodeListedFrames",
     "DecodeRandomClip",
     "DecodeUniformClips",
+    "LabelledClips",
     "MultiScaleCropResize",
     "RandomMirror",
     "VideoViews",

@@ -68,12 +68,14 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
         }
         for transform in self.transforms:
             sample = transform(sample)
-        return {"frames": sample["frames"], "clip": row, "query": self.queries[row], **self.text.of_clip(row)}
+        listed = {"clip": row, "query": self.queries[row], "title_text": self.table.clips["title"].iat[row]}
+        return {"frames": sample["frames"], **listed, **self.text.of_clip(row)}
 
 
 @FUNCTIONS.register_module()
 def collate_clips(samples: Sequence[dict[str, Any]]) -> dict[str, Any]:
     """Uint8 `inputs` and the `supervision`, each field stacked once."""
-    fields = {name: np.stack([sample[name] for sample in samples]) for name in samples[0]}
+    fields: dict[str, Any] = {name: [sample[name] for sample in samples] for name in samples[0]}
+    fields |= {name: np.stack(values) for name, values in fields.items() if name != "title_text"}
     # Small arrays cross from a worker faster inside the pickle than as tensors, which each get shared memory.
     return {"inputs": torch.from_numpy(fields.pop("frames")), "supervision": fields}

@@ -6,12 +6,13 @@ from bcn_mm.engine.loop import TwoStageLoop
 from bcn_mm.engine.monitor import CalibrationMonitorHook
 from bcn_mm.engine.optimizer import TwoGroupConstructor
 from bcn_mm.engine.running_targets import RunningTargetsHook
-from bcn_mm.engine.sampler import KeyedSampler
+from bcn_mm.engine.sampler import KeyedEpochSampler, KeyedSampler
 from bcn_mm.engine.stage_switch import StageSwitchHook
 
 __all__ = [
     "AtomicCheckpointHook",
     "CalibrationMonitorHook",
+    "KeyedEpochSampler",
     "KeyedSampler",
     "RunningTargetsHook",
     "StageSwitchHook",

@@ -5,16 +5,20 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import mmaction
 from mmengine.config import Config, DictAction
 from mmengine.dist import get_world_size
 
 from bcn_mm.core.errors import InputError
 
+MMACTION_PREFIX = "mmaction::"
 LOCATION_KEYS = ("path", "prototypes")
 
 
 def load_config(path: Path, overrides: Iterable[Mapping[str, Any]] = ()) -> Config:
-    """Each override is a nested or dotted mapping, merged in turn."""
+    """Each override is a nested or dotted mapping, merged in turn. `mmaction::...` names a config of mmaction2's."""
+    if str(path).startswith(MMACTION_PREFIX):
+        path = Path(mmaction.__file__).parent / ".mim" / "configs" / str(path).removeprefix(MMACTION_PREFIX)
     if not path.is_file():
         raise InputError.at(path, "no such config")
     try:

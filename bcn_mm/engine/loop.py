@@ -1,23 +1,29 @@
 """The two-stage training loop of Section 3.5."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import torch
 from mmaction.registry import LOOPS
 from mmengine.model import is_model_wrapper
 from mmengine.runner import BaseLoop, Runner
 from torch import nn
 
+from bcn_mm.calibration import History
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.seeding import keyed_seed
 from bcn_mm.core.settings import parse_settings
+from bcn_mm.engine.distributed import split_batch
 from bcn_mm.engine.schedule import StageSchedule
 
 
 @LOOPS.register_module()
 class TwoStageLoop(BaseLoop):
-    """Runs the `stages` asked for. Iterations count on through both, so stage 2 sees the same batches either way."""
+    """Runs the `stages` asked for. Iterations count on through both, so stage 2 sees the same batches either way.
+
+    An iteration is one optimiser step on `total_batch` clips. Each process takes its share in `pieces` passes.
+    """
 
     def __init__(
         self,
@@ -25,11 +31,13 @@ class TwoStageLoop(BaseLoop):
         dataloader: dict[str, Any],
         first: dict[str, Any],
         second: dict[str, Any],
+        total_batch: int,
         stages: Sequence[int] = (1, 2),
     ) -> None:
         if list(stages) not in ([], [1], [2], [1, 2]):
             raise InputError(f"train_cfg.stages is [1, 2], [1], [2] or [], not {stages}")
-        super().__init__(runner, dataloader)
+        at_once, self.pieces = split_batch(total_batch, dataloader["batch_size"])
+        super().__init__(runner, {**dataloader, "batch_size": at_once * self.pieces})
         self.stages = list(stages)
         self.schedules = {
             1: parse_settings(StageSchedule, dict(first), "train_cfg.first"),
@@ -62,6 +70,8 @@ class TwoStageLoop(BaseLoop):
         self.runner.call_hook("before_train")
         self.runner.call_hook("before_train_epoch")
         self.runner.model.train()
+        # The wrapper counts passes, and the runner has told it iterations.
+        self.runner.optim_wrapper.initialize_count_status(self.runner.model, 0, self.max_iters * self.pieces)
         self.dataloader.sampler.seek(range(self._iter, self.max_iters), self.dataloader.batch_size)
         for batch in self.dataloader:
             self._step(batch)
@@ -71,12 +81,29 @@ class TwoStageLoop(BaseLoop):
 
     def _step(self, batch: dict[str, Any]) -> None:
         _seed_torch(keyed_seed(self.runner.seed, "step", self._iter, self.runner.rank))
-        supervision = {name: torch.as_tensor(values) for name, values in batch["supervision"].items()}
-        batch["supervision"] = {**supervision, "prototype_query": self.prototype_query}
+        supervision = batch["supervision"]
+        supervision |= {
+            name: torch.from_numpy(rows) for name, rows in supervision.items() if isinstance(rows, np.ndarray)
+        }
         self.runner.call_hook("before_train_iter", batch_idx=self._iter, data_batch=batch)
-        outputs = self.runner.model.train_step(batch, optim_wrapper=self.runner.optim_wrapper)
+        passes = [self.runner.model.train_step(piece, self.runner.optim_wrapper) for piece in self._pieces(batch)]
+        outputs = {name: sum(logged[name].detach() for logged in passes) / self.pieces for name in passes[0]}
         self.runner.call_hook("after_train_iter", batch_idx=self._iter, data_batch=batch, outputs=outputs)
         self._iter += 1
+
+    def _pieces(self, batch: dict[str, Any]) -> Iterator[dict[str, Any]]:
+        size = len(batch["inputs"]) // self.pieces
+        for start in range(0, len(batch["inputs"]), size):
+            rows = slice(start, start + size)
+            supervision = {name: _take(values, rows) for name, values in batch["supervision"].items()}
+            yield {
+                "inputs": batch["inputs"][rows],
+                "supervision": supervision | {"prototype_query": self.prototype_query},
+            }
+
+
+def _take(values: Any, rows: slice) -> Any:
+    return History(*(part[rows] for part in values)) if isinstance(values, History) else values[rows]
 
 
 def bare_model(runner: Runner) -> Any:

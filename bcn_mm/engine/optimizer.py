@@ -16,6 +16,10 @@ class TwoGroupConstructor(DefaultOptimWrapperConstructor):
         super().__init__(optim_wrapper_cfg, {"two_groups": True})
 
     def add_params(self, params: list[dict[str, Any]], module: nn.Module, **_: object) -> None:
-        trained = [parameter for parameter in module.parameters() if parameter.requires_grad]
+        own_rates = module.get_submodule("cls_head").constant_learning_rates()  # type: ignore[operator]
+        apart = {parameter for part in own_rates for parameter in part.parameters()}
+        trained = [parameter for parameter in module.parameters() if parameter.requires_grad and parameter not in apart]
         params.append({"params": [parameter for parameter in trained if parameter.ndim > 1]})
         params.append({"params": [parameter for parameter in trained if parameter.ndim <= 1], "weight_decay": 0.0})
+        for part, rate in own_rates.items():
+            params.append({"params": [p for p in part.parameters() if p.requires_grad], "constant_lr": rate})

@@ -47,7 +47,8 @@ class RunningTargetsHook(Hook):
         if self.store is not None and runner.train_loop.stage == 2:
             clips, rows = data_batch["supervision"]["clip"], bare_model(runner).cls_head.rows_to_remember
             # A clip's next visit may be on any rank.
-            self.store.write(torch.cat(all_gather(clips)), torch.cat(all_gather(rows)))
+            self.store.write(torch.cat(all_gather(clips)), torch.cat(all_gather(torch.cat(rows))))
+            rows.clear()
 
     def before_save_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         if self.store is not None:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sized
 
+import numpy as np
 from mmaction.registry import DATA_SAMPLERS
+from mmengine.dataset import DefaultSampler
 from mmengine.dist import get_dist_info
 from torch.utils.data import Sampler
 
@@ -43,3 +45,14 @@ class KeyedSampler(Sampler[tuple[int, int, int]]):
                 order = keyed_rng(self.seed, "order", epoch).permutation(self.clips)
             first = (step * self.world_size + self.rank) * self.batch_size
             yield from ((self.seed, epoch, index) for index in order[first : first + self.batch_size].tolist())
+
+
+@DATA_SAMPLERS.register_module()
+class KeyedEpochSampler(DefaultSampler):
+    """The same keys for mmaction2's own epoch-based loop."""
+
+    def __iter__(self) -> Iterator[tuple[int, int, int]]:
+        order = keyed_rng(self.seed, "order", self.epoch).permutation(len(self.dataset))
+        # Every rank must take the same number of steps, so the first clips fill the last round.
+        share = np.resize(order, self.total_size)[self.rank :: self.world_size]
+        return ((self.seed, self.epoch, index) for index in share.tolist())

@@ -28,12 +28,12 @@ class StageSwitchHook(Hook):
         if loop.iter == span.start:
             optimizer.state.clear()
         for group in runner.optim_wrapper.param_groups:
-            group["lr"] = schedule.learning_rate(loop.iter - span.start, len(span))
+            group["lr"] = group.get("constant_lr") or schedule.learning_rate(loop.iter - span.start, len(span))
 
     def _enter(self, runner: Runner, stage: int, schedule: StageSchedule) -> None:
         runner.logger.info(f"Stage {stage}")
         self.stage = stage
-        bare_model(runner).cls_head.calibrating = stage == 2
+        bare_model(runner).cls_head.stage = stage
         wrapper = runner.optim_wrapper
         for group in wrapper.optimizer.param_groups:
             if "nesterov" in group:

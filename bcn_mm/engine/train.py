@@ -4,35 +4,40 @@ from copy import deepcopy
 from pathlib import Path
 
 from mmengine.config import Config
+from mmengine.dist import barrier
 from mmengine.runner import Runner
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.engine.checkpoint import checkpoint_path, load_checkpoint
-from bcn_mm.engine.resources import configure_process
+from bcn_mm.engine.distributed import split_batch
+from bcn_mm.engine.resources import make_runner
 from bcn_mm.text.supervision import TextSupervision
 
 
 def train(config: Config) -> Path:
     """Pre-train as `config` says. Returns the checkpoint's path."""
     build_runner(config).train()
+    barrier()
     return checkpoint_path(config.default_hooks.checkpoint.get("path"), config.work_dir)
 
 
 def build_runner(config: Config) -> Runner:
+    if config.get("train_cfg", {}).get("type") != "TwoStageLoop":
+        raise InputError.at(config.filename, "not a pre-training config; fine-tuning and baselines run as DVC stages")
     config = deepcopy(config)
     _size_head(config)
     _choose_start(config)
-    configure_process(config.get("cpu_threads"), config.train_dataloader.get("num_workers", 0))
-    try:
-        return Runner.from_cfg(config)
-    except (TypeError, KeyError) as error:
-        raise InputError.at(config.filename, f"the config cannot be built: {error}") from error
+    _, config.optim_wrapper.accumulative_counts = split_batch(
+        config.train_cfg.total_batch, config.train_dataloader.batch_size
+    )
+    return make_runner(config)
 
 
 def _size_head(config: Config) -> None:
-    text = TextSupervision(Path(config.train_dataloader.dataset.prototypes)).manifest
-    sizes = {"num_queries": text["queries"], "num_prototypes": text["prototypes"], "title_channels": text["width"]}
-    config.merge_from_dict({"model.cls_head": sizes})
+    text = TextSupervision(Path(config.train_dataloader.dataset.prototypes))
+    sizes = {"num_queries": "queries", "num_prototypes": "prototypes", "title_channels": "width"}
+    config.model.cls_head.update({name: text.manifest[key] for name, key in sizes.items()})
+    config.model.cls_head.num_clips = len(text.arrays["clip_title"])
 
 
 def _choose_start(config: Config) -> None:

@@ -2,30 +2,39 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from statistics import fmean
 from typing import Any
+
+from mmengine.dist import is_main_process
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
-from bcn_mm.core.records import Record, describe_environment
+from bcn_mm.core.records import Record, describe_environment, mean_metrics
 from bcn_mm.engine.monitor import firing_rates
 from bcn_mm.evaluation.features import VideoEncoder
 from bcn_mm.evaluation.linear import score_split
 from bcn_mm.evaluation.settings import Benchmark
-from bcn_mm.formats import read_dataset
+from bcn_mm.formats import ClipTable, read_dataset
 
 
 def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: int = 1) -> dict[str, Record]:
-    """One record for each named benchmark."""
+    """One record for each named benchmark. Several processes share the extraction; only the first gets records."""
     encoder = VideoEncoder(checkpoint)
-    return {name: _evaluate_on(encoder, name, benchmark, workers) for name, benchmark in benchmarks.items()}
+    records = {name: _evaluate_on(encoder, name, benchmark, workers) for name, benchmark in benchmarks.items()}
+    return {name: record for name, record in records.items() if record is not None}
 
 
-def _evaluate_on(encoder: VideoEncoder, name: str, benchmark: Benchmark, workers: int) -> Record:
-    table, protocol = read_dataset(benchmark.path, benchmark.format, classes=benchmark.classes), benchmark.protocol
-    if absent := sorted(set(protocol.splits) - set(table.splits)):
+def read_benchmark(benchmark: Benchmark) -> ClipTable:
+    table = read_dataset(benchmark.path, benchmark.format, classes=benchmark.classes)
+    if absent := sorted(set(benchmark.protocol.splits) - set(table.splits)):
         raise InputError.at(benchmark.path, f"has no split {absent[0]}")
+    return table.for_evaluation()
+
+
+def _evaluate_on(encoder: VideoEncoder, name: str, benchmark: Benchmark, workers: int) -> Record | None:
+    table, protocol = read_benchmark(benchmark), benchmark.protocol
     features = encoder.extract(table, views=protocol.views, interval=protocol.interval, workers=workers)
+    if not is_main_process():
+        return None
     if features.failures:
         row, reason = next(iter(features.failures.items()))
         note(f"{name}: {len(features.failures)} videos are left out, such as {table.clips['id'].iat[row]} ({reason})")
@@ -38,7 +47,7 @@ def _evaluate_on(encoder: VideoEncoder, name: str, benchmark: Benchmark, workers
         dataset=name,
         seed=encoder.run["settings"]["seed"],
         protocol={"name": "linear", **vars(protocol)},
-        metrics={"top1": fmean(split.top1 for split in splits), "top5": fmean(split.top5 for split in splits)},
+        metrics=mean_metrics(splits),
         training=_training_summary(encoder),
         hashes={
             "config": encoder.run["hashes"]["config"],

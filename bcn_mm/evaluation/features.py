@@ -1,6 +1,6 @@
 """Video features from a checkpoint: the pooled feature of evenly spread clips, averaged."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -8,33 +8,18 @@ import numpy as np
 import torch
 from mmaction.registry import MODELS
 from mmengine.device import get_device
-from numpy.typing import NDArray
-from torch.utils.data import DataLoader
 
 from bcn_mm.core.files import atomic_file
-from bcn_mm.core.hashing import digest_bytes
-from bcn_mm.core.progress import track
 from bcn_mm.core.stored import stamp
 from bcn_mm.datasets.transforms import ClipShape
-from bcn_mm.datasets.views import VideoViews, collate_views
+from bcn_mm.datasets.views import VideoViews
 from bcn_mm.engine.checkpoint import RUN_KEY, load_checkpoint
 from bcn_mm.engine.monitor import CHECKPOINT_KEY as MONITOR_KEY
+from bcn_mm.evaluation.inference import VideoRows, digest_weights, map_videos
 from bcn_mm.formats import ClipTable
 
 # A batch holds about this many pixels, or one video if that is more.
 PIXELS_PER_BATCH = 2**19
-
-
-@dataclass(frozen=True)
-class Features:
-    """One row a video; zeros where `failures` gives the reason."""
-
-    values: NDArray[np.float32]
-    failures: dict[int, str]
-
-    @property
-    def readable(self) -> NDArray[np.bool_]:
-        return ~np.isin(np.arange(len(self.values)), list(self.failures))
 
 
 class VideoEncoder:
@@ -47,30 +32,23 @@ class VideoEncoder:
         self.curves: list[dict[str, float]] = checkpoint.get(MONITOR_KEY, {}).get("curves", [])
         self.shape = ClipShape(**self.run["settings"]["dataset"].get("clip", {}))
         weights = {name: value for name, value in checkpoint["state_dict"].items() if not name.startswith("cls_head.")}
-        self.digest = digest_bytes(weights[name].numpy().tobytes() for name in sorted(weights))
+        self.digest = digest_weights(weights)
         self.device = get_device()
         self.model = MODELS.build({**self.run["settings"]["model"], "cls_head": None, "_scope_": "mmaction"})
         self.model.load_state_dict(weights)
         self.model.to(self.device).eval()
 
-    @torch.inference_mode()
-    def extract(self, table: ClipTable, *, views: int = 10, interval: int | None = None, workers: int = 1) -> Features:
+    def extract(self, table: ClipTable, *, views: int = 10, interval: int | None = None, workers: int = 1) -> VideoRows:
         """`interval` replaces the training one, for videos of another frame rate."""
         shape = replace(self.shape, interval=interval or self.shape.interval)
         batch_size = max(1, PIXELS_PER_BATCH // (views * shape.length * shape.size**2))
-        loader = DataLoader(VideoViews(table, shape, views), batch_size, num_workers=workers, collate_fn=collate_views)
-        values, failures = np.zeros((len(table), 0), np.float32), {}
-        for batch in track(loader, f"Extracting features of {len(table)} videos in batches", len(loader)):
-            failures.update(batch["failures"])
-            if batch["rows"]:
-                embedded = self.model.embed(self.model.data_preprocessor({"inputs": batch["inputs"]})["inputs"])
-                if not values.size:
-                    values = np.zeros((len(table), embedded.shape[1]), np.float32)
-                values[batch["rows"]] = embedded.cpu().numpy()
-        return Features(values, failures)
+        return map_videos(VideoViews(table, shape, views), self._embed, batch_size=batch_size, workers=workers)
+
+    def _embed(self, batch: dict[str, Any]) -> torch.Tensor:
+        return self.model.embed(self.model.data_preprocessor(batch)["inputs"])
 
 
-def save_features(path: Path, table: ClipTable, features: Features, weights_digest: str) -> None:
+def save_features(path: Path, table: ClipTable, features: VideoRows, weights_digest: str) -> None:
     """An .npz of the readable videos' `ids` and `features`, which loads without pickle."""
     readable = features.readable
     ids = np.array(table.clips["id"][readable].tolist(), str)

@@ -15,28 +15,31 @@ TOP = 5
 def score_split(
     table: ClipTable, features: NDArray[np.float32], readable: NDArray[np.bool_], *, split: int, cost: float
 ) -> SplitResult:
-    """Fit on the split's `train` part and score its `val` part, or `test` where it has none.
-
-    An unreadable video is left out, never replaced: the result gives scored and listed.
-    """
-    listed = table.rows("val", split) if len(table.rows("val", split)) else table.rows("test", split)
-    train, test = (rows[readable[rows]] for rows in (table.rows("train", split), listed))
+    """Fit on the split's `train` part and score its held-out part. An unreadable video is left out, never replaced."""
+    train, test = (rows[readable[rows]] for rows in (table.rows("train", split), table.held_out(split)))
     if not len(train) or not len(test):
-        raise InputError.at(
-            table.root, f"split {split} has {len(train)} readable videos to train on and {len(test)} to test"
-        )
+        counts = f"{len(train)} readable videos to train on and {len(test)} to test"
+        raise InputError.at(table.root, f"split {split} has {counts}")
     labels = table.clips["label"].to_numpy()
     scores = linear_svm(normalize(features[train]), labels[train], normalize(features[test]), cost=cost)
-    best = np.argsort(-scores, axis=1, kind="stable")[:, : min(TOP, len(np.unique(labels[train])))]
-    hits = best == labels[test, None]
+    return rank_classes(table, split, test, scores, trained=len(train))
+
+
+def rank_classes(
+    table: ClipTable, split: int, rows: NDArray[np.intp], scores: NDArray[np.floating], *, trained: int
+) -> SplitResult:
+    """(N, classes) scores of the table's `rows` -> their best classes and the accuracy."""
+    labels = table.clips["label"].to_numpy()[rows]
+    best = np.argsort(-scores, axis=1, kind="stable")[:, : min(TOP, (scores[0] != -np.inf).sum())]
+    hits = best == labels[:, None]
     return SplitResult(
         split=split,
-        trained=len(train),
-        listed=len(listed),
-        scored=len(test),
+        trained=trained,
+        listed=len(table.held_out(split)),
+        scored=len(rows),
         top1=100 * float(hits[:, 0].mean()),
         top5=100 * float(hits.any(axis=1).mean()),
-        ids=table.clips["id"].iloc[test].tolist(),
-        labels=labels[test].tolist(),
+        ids=table.clips["id"].iloc[rows].tolist(),
+        labels=labels.tolist(),
         predictions=best.tolist(),
     )

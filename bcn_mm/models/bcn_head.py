@@ -19,7 +19,7 @@ NO_CALIBRATION = CalibrationSettings(text_to_query=False, query_to_text=False)
 class BCNHead(PretextHead):
     """QS, TS, QS+TS and BCN. A loss of None removes that projection; `hard_text_targets` gives TS-.
 
-    The hooks own the state: they turn `calibrating` on, put the `history` of Eq. 9 into the supervision, and
+    The hooks own the state: they set `stage`, put the `history` of Eq. 9 into the supervision, and
     take `rows_to_remember` after the step.
     """
 
@@ -43,8 +43,7 @@ class BCNHead(PretextHead):
         self.calibration = NO_CALIBRATION
         if calibration is not None:
             self.calibration = parse_settings(CalibrationSettings, dict(calibration), "model.cls_head.calibration")
-        self.calibrating = False
-        self.rows_to_remember: Tensor | None = None
+        self.rows_to_remember: list[Tensor] = []
 
     def forward(self, maps: Tensor) -> dict[str, Tensor]:
         """(B, C, T, H, W) -> `query` logits of (B, K) and `text` logits of (B, M), as far as the head has them."""
@@ -88,7 +87,7 @@ class BCNHead(PretextHead):
         self, logits: dict[str, Tensor], primary: dict[str, Tensor], supervision: dict[str, Any]
     ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """The targets to train on, and what the monitor logs. With both directions off they are the primary ones."""
-        settings = self.calibration if self.calibrating else NO_CALIBRATION
+        settings = self.calibration if self.stage == 2 else NO_CALIBRATION
         result = calibrate(
             logits["query"],
             logits["text"],
@@ -103,9 +102,10 @@ class BCNHead(PretextHead):
         )
         text_targets = result.text_targets
         if settings.query_to_text:
-            text_targets, self.rows_to_remember = smooth_text_targets(
+            text_targets, rows = smooth_text_targets(
                 result, supervision["history"], rule=settings.rule, momentum=settings.momentum
             )
+            self.rows_to_remember.append(rows)
         logged = {
             "t2q": (result.branch == Branch.TEXT_TO_QUERY).float().mean(),
             "q2t": (result.branch == Branch.QUERY_TO_TEXT).float().mean(),

@@ -10,12 +10,13 @@ from bcn_mm.models.lgd import global_average
 
 
 class PretextHead(BaseModule):
-    """Pools the last map and applies dropout. Training passes in the three sizes of the corpus's vocabulary."""
+    """Pools the last map and applies dropout. Training passes in the corpus's sizes, and sets `stage`."""
 
     def __init__(
         self,
         in_channels: int = 2048,
         *,
+        num_clips: int = 1,
         num_queries: int = 2015,
         num_prototypes: int = 6819,
         title_channels: int = 1024,
@@ -25,7 +26,12 @@ class PretextHead(BaseModule):
         super().__init__()
         self.in_channels, self.init_std = in_channels, init_std
         self.num_queries, self.num_prototypes, self.title_channels = num_queries, num_prototypes, title_channels
+        self.num_clips, self.stage = num_clips, 1
         self.dropout = nn.Dropout(dropout_ratio)
+
+    def constant_learning_rates(self) -> dict[nn.Module, float]:
+        """Parts that train at a rate of their own, outside the schedule."""
+        return {}
 
     def pool(self, maps: Tensor) -> Tensor:
         """(B, C, T, H, W) -> (B, C)."""

@@ -22,10 +22,8 @@ class TitleEncoder:
     """A transformers model, by hub name or folder. Its weights load only when a title needs them."""
 
     def __init__(self, name: str) -> None:
-        transformers.logging.set_verbosity_error()
-        transformers.logging.disable_progress_bar()
         self.name = name
-        self.config = self._load(transformers.AutoConfig)
+        self.config = load_pretrained(transformers.AutoConfig, self.name)
 
     @property
     def width(self) -> int:
@@ -50,25 +48,31 @@ class TitleEncoder:
         for begin in range(0, len(titles), BATCH_SIZE):
             rows = by_length[begin : begin + BATCH_SIZE]
             batch = self._tokenizer.pad({"input_ids": [tokens[row] for row in rows]}, return_tensors="pt")
-            features[rows] = self._token_mean(batch.to(self._model.device)).cpu().numpy()
+            features[rows] = token_mean(self._model, batch.to(self._model.device)).cpu().numpy()
         return features
-
-    def _token_mean(self, batch: Any) -> torch.Tensor:
-        real = batch["attention_mask"].unsqueeze(-1)
-        return (self._model(**batch).last_hidden_state * real).sum(1) / real.sum(1).clamp(min=1)
 
     @cached_property
     def _tokenizer(self) -> Any:
-        return self._load(transformers.AutoTokenizer)
+        return load_pretrained(transformers.AutoTokenizer, self.name)
 
     @cached_property
     def _model(self) -> Any:
-        model = self._load(transformers.AutoModel, dtype=torch.float32)
+        model = load_pretrained(transformers.AutoModel, self.name, dtype=torch.float32)
         return model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
 
-    def _load(self, kind: Any, **options: object) -> Any:
-        try:
-            return kind.from_pretrained(self.name, **options)
-        except (OSError, ValueError) as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(f"text model {self.name!r} could not be loaded or downloaded: {cause}") from error
+
+def token_mean(model: Any, batch: Any) -> torch.Tensor:
+    """A padded batch of N tokenised titles -> (N, width)."""
+    real = batch["attention_mask"].unsqueeze(-1)
+    return (model(**batch).last_hidden_state * real).sum(1) / real.sum(1).clamp(min=1)
+
+
+def load_pretrained(kind: Any, name: str, **options: object) -> Any:
+    """`kind.from_pretrained`, quietly, with a failure named."""
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        return kind.from_pretrained(name, **options)
+    except (OSError, ValueError) as error:
+        cause = str(error).splitlines()[0]
+        raise InputError(f"text model {name!r} could not be loaded or downloaded: {cause}") from error

@@ -1,5 +1,5 @@
 train_dataloader = dict(
-    batch_size=256,
+    batch_size=32,  # the most that one process takes at once; see train_cfg.total_batch
     num_workers=8,
     sampler=dict(type="KeyedSampler"),
     collate_fn=dict(type="collate_clips"),

@@ -2,6 +2,7 @@ custom_imports = dict(imports=["bcn_mm.engine"])
 default_scope = "mmaction"
 randomness = dict(seed=0)
 cpu_threads = None  # the cores that the loader's workers leave
+mixed_precision = True  # on a GPU only
 
 custom_hooks = [
     dict(type="StageSwitchHook"),
@@ -15,7 +16,7 @@ default_hooks = dict(
     sampler_seed=None,
 )
 
-env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(mp_start_method="fork"), dist_cfg=dict(backend="nccl"))
+env_cfg = dict(cudnn_benchmark=True, mp_cfg=dict(mp_start_method="fork"))
 log_processor = dict(by_epoch=False, window_size=50, mean_pattern="loss|time|grad_norm|t2q|q2t|rss|confidence")
 log_level = "INFO"
 load_from = None

@@ -1,0 +1,71 @@
+"""Supervised training of any mmaction2 recognizer on a clip table, with that config's own pipeline and schedule."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from pickle import UnpicklingError
+from typing import Any
+
+import torch
+from mmaction.registry import MODELS
+from mmengine.config import Config
+from mmengine.device import get_device
+from mmengine.dist import broadcast
+from mmengine.model import revert_sync_batchnorm
+from mmengine.runner import Runner, load_checkpoint
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.datasets.labelled import LabelledClips
+from bcn_mm.engine.distributed import split_batch
+from bcn_mm.engine.loop import bare_model
+from bcn_mm.engine.resources import make_runner
+
+# mmaction2's learning rates are for eight GPUs unless a config says otherwise.
+USUAL_GPUS = 8
+HELD_OUT_KEYS = ("val_dataloader", "val_cfg", "val_evaluator", "test_dataloader", "test_cfg", "test_evaluator")
+
+
+def train_supervised(config: Config, clips: LabelledClips, backbone: Mapping[str, torch.Tensor] | None = None) -> Any:
+    """Returns the model after its last epoch. `backbone` holds pre-trained weights to start from."""
+    runner = build_supervised_runner(config, clips)
+    if backbone is not None:
+        # Initialised now, so that the runner does not do it over the loaded weights.
+        bare_model(runner).init_weights()
+        bare_model(runner).backbone.load_state_dict(backbone)
+    runner.train()
+    model = bare_model(runner)
+    # Ranks keep their own batch statistics; the test must see one model.
+    for buffer in model.buffers():
+        broadcast(buffer)
+    return model.eval()
+
+
+def build_supervised_runner(config: Config, clips: LabelledClips) -> Runner:
+    config = deepcopy(config)
+    # The held-out videos are the reported ones, so training never sees them and no epoch is chosen by them.
+    config.merge_from_dict(dict.fromkeys(HELD_OUT_KEYS))
+    config.default_hooks.checkpoint.update(save_best=None, max_keep_ckpts=1)
+    loader = config.train_dataloader
+    loader.batch_size, config.optim_wrapper.accumulative_counts = split_batch(total_batch(config), loader.batch_size)
+    config.auto_scale_lr = None
+    loader.update(sampler={"type": "KeyedEpochSampler"}, persistent_workers=loader.get("num_workers", 0) > 0)
+    # A last batch of one clip breaks batch normalisation.
+    loader.drop_last = len(clips) >= total_batch(config)
+    runner = make_runner(config)
+    # Given after the config is logged, since a data set cannot be written as text.
+    runner._train_dataloader = {**loader.to_dict(), "dataset": clips}
+    return runner
+
+
+def total_batch(config: Config) -> int:
+    usual = USUAL_GPUS * config.train_dataloader.batch_size
+    return int((config.get("auto_scale_lr") or {}).get("base_batch_size", usual))
+
+
+def load_trained(config: Config, checkpoint: str) -> Any:
+    """A recognizer with the weights of a file or URL, which mmengine unpickles."""
+    model = revert_sync_batchnorm(MODELS.build({"_scope_": "mmaction", **config.model.to_dict()}))
+    try:
+        load_checkpoint(model, checkpoint, map_location="cpu", strict=True)
+    except (OSError, RuntimeError, UnpicklingError, EOFError) as error:
+        raise InputError.at(checkpoint, f"cannot be loaded into this model: {str(error)[:400]}") from error
+    return model.to(get_device()).eval()

@@ -1,0 +1,114 @@
+"""The fine-tuning protocol and the supervised baselines: train on each split, then test on several views."""
+
+import json
+from copy import deepcopy
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.config import Config
+from mmengine.device import get_device
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.hashing import digest_json, digest_texts
+from bcn_mm.core.records import Record, SplitResult, describe_environment, mean_metrics
+from bcn_mm.datasets.labelled import LabelledClips
+from bcn_mm.engine.resources import configure_process
+from bcn_mm.engine.supervised import load_trained, total_batch, train_supervised
+from bcn_mm.evaluation.benchmark import read_benchmark
+from bcn_mm.evaluation.features import VideoEncoder
+from bcn_mm.evaluation.inference import digest_weights, map_videos
+from bcn_mm.evaluation.linear import rank_classes
+from bcn_mm.evaluation.settings import Benchmark
+from bcn_mm.formats import ClipTable
+
+
+def fine_tune(config: Config, name: str, benchmark: Benchmark, pretrained: Path) -> Record:
+    """`config` gives the recipe and the head; the checkpoint gives the backbone and its first weights."""
+    encoder, config = VideoEncoder(pretrained), deepcopy(config)
+    config.model.backbone = encoder.run["settings"]["model"]["backbone"]
+    config.model.cls_head.in_channels = encoder.model.backbone.out_channels
+    config.method = encoder.run["method"]
+    origin = {"pretrained_weights": encoder.digest, "training_data": encoder.run["hashes"]["data"]}
+    return _evaluate(config, name, benchmark, "finetune", origin, backbone=encoder.model.backbone.state_dict())
+
+
+def run_baseline(config: Config, name: str, benchmark: Benchmark, checkpoint: str | None = None) -> Record:
+    """Train the config's model on the benchmark, or only score `checkpoint`."""
+    if checkpoint and len(benchmark.protocol.splits) > 1:
+        raise InputError(f"one checkpoint was trained on one split of {name}; give the baseline `splits`, as in [1]")
+    return _evaluate(deepcopy(config), name, benchmark, "supervised", {}, checkpoint=checkpoint)
+
+
+def _evaluate(
+    config: Config,
+    name: str,
+    benchmark: Benchmark,
+    protocol: str,
+    origin: dict[str, str],
+    *,
+    backbone: dict[str, torch.Tensor] | None = None,
+    checkpoint: str | None = None,
+) -> Record:
+    table, work_dir = read_benchmark(benchmark), Path(config.work_dir)
+    config.model.cls_head.update(num_classes=len(table.classes))
+    config.model.cls_head.average_clips = config.model.cls_head.get("average_clips") or "prob"
+    splits, digests = [], []
+    for split in benchmark.protocol.splits:
+        config.work_dir = str(work_dir / f"split{split}")
+        rows = np.empty(0, np.intp) if checkpoint else _training_rows(table, split)
+        if checkpoint:
+            model = load_trained(config, checkpoint)
+        else:
+            model = train_supervised(
+                config, LabelledClips(table, rows, config.train_dataloader.dataset.pipeline), backbone
+            )
+        splits.append(_score(model, config, table, split, trained=len(rows)))
+        digests.append(digest_weights(model.state_dict()))
+    settings = _settings(config, trained=not checkpoint)
+    return Record(
+        method=config.method.to_dict(),
+        dataset=name,
+        seed=config.randomness.seed,
+        protocol={"name": protocol, "splits": benchmark.protocol.splits},
+        metrics=mean_metrics(splits),
+        training={"trained_here": not checkpoint, "settings": settings},
+        hashes={"config": digest_json(settings), "data": table.digest(), "weights": digest_texts(digests), **origin},
+        environment=describe_environment(get_device()),
+        classes=table.classes,
+        splits=splits,
+    )
+
+
+def _training_rows(table: ClipTable, split: int) -> np.ndarray:
+    rows = table.rows("train", split)
+    rows = rows[table.count_frames()[rows] > 0]
+    if not len(rows):
+        raise InputError.at(table.root, f"split {split} has no readable video to train on")
+    return rows
+
+
+def _score(model: Any, config: Config, table: ClipTable, split: int, *, trained: int) -> SplitResult:
+    def predict(batch: dict[str, Any]) -> torch.Tensor:
+        return torch.stack([sample.pred_score for sample in model.test_step(batch)])
+
+    loader, rows = config.test_dataloader, table.held_out(split)
+    workers = loader.get("num_workers", 0)
+    configure_process(config.get("cpu_threads"), workers)
+    clips = LabelledClips(table, rows, loader.dataset.pipeline)
+    scores = map_videos(clips, predict, batch_size=loader.batch_size, workers=workers)
+    if not scores.readable.any():
+        raise InputError.at(table.root, f"split {split} has no readable video to test")
+    if not np.isfinite(scores.values).all():
+        raise InputError.at(config.filename, "training diverged; lower the learning rate or add a warmup")
+    return rank_classes(table, split, rows[scores.readable], scores.values[scores.readable], trained=trained)
+
+
+def _settings(config: Config, *, trained: bool) -> dict[str, Any]:
+    values = config.to_dict()
+    settings = {"model": values["model"], "test_pipeline": values["test_dataloader"]["dataset"]["pipeline"]}
+    if trained:
+        settings |= {key: values.get(key) for key in ("train_cfg", "param_scheduler", "optim_wrapper", "randomness")}
+        settings |= {"total_batch": total_batch(config), "pipeline": values["train_dataloader"]["dataset"]["pipeline"]}
+    return json.loads(json.dumps(settings, default=str))
