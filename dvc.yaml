@@ -8,55 +8,60 @@ stages:
         - generate.${key}
       deps:
         - ${root}/bcn_mm/synthetic
-        - ${root}/bcn_mm/video/encode.py
+        - ${root}/bcn_mm/video
       outs:
         - ${root}/data/${profile}: {cache: false}
 
   pack_corpus:
-    cmd: bcn-mm stage pack
-    params: [corpus, pack]
-    deps:
-      - ${root}/data/${profile}/${corpus.watch}
-      - ${root}/bcn_mm/formats
-      - ${root}/bcn_mm/video
-    outs:
-      - ${root}/work/${profile}/packs/corpus: {cache: false}
-
-  pack_benchmark:
-    foreach: ${benchmarks}
+    foreach: ${corpora}
     do:
-      cmd: bcn-mm stage pack --benchmark ${key}
+      cmd: bcn-mm stage pack ${key} --corpus
       params:
-        - benchmarks.${key}.source
-        - pack
-      deps:
+        - corpora.${key}.source
+        - pack.corpora
+      deps: &source_and_readers
         - ${root}/data/${profile}/${item.source.watch}
         - ${root}/bcn_mm/formats
         - ${root}/bcn_mm/video
       outs:
+        - ${root}/work/${profile}/packs/corpora/${key}: {cache: false}
+
+  pack_benchmark:
+    foreach: ${benchmarks}
+    do:
+      cmd: bcn-mm stage pack ${key}
+      params:
+        - benchmarks.${key}.source
+        - pack.benchmarks
+      deps: *source_and_readers
+      outs:
         - ${root}/work/${profile}/packs/benchmarks/${key}: {cache: false}
 
   prototypes:
-    cmd: bcn-mm stage prototypes
-    params: [corpus, text]
-    deps:
-      - ${root}/data/${profile}/${corpus.watch}
-      - ${root}/bcn_mm/formats
-      - ${root}/bcn_mm/text
-    outs:
-      - ${root}/work/${profile}/prototypes
+    foreach: ${corpora}
+    do:
+      cmd: bcn-mm stage prototypes ${key}
+      params:
+        - corpora.${key}.source
+        - text
+      deps:
+        - ${root}/data/${profile}/${item.source.watch}
+        - ${root}/bcn_mm/formats
+        - ${root}/bcn_mm/text
+      outs:
+        - ${root}/work/${profile}/prototypes/${key}
 
   from_scratch:
     matrix:
       method: ${methods.from_scratch}
       seed: ${seeds}
-    cmd: bcn-mm stage train from_scratch ${item.method} --seed ${item.seed}
+    cmd: ${launch} bcn-mm stage train from_scratch ${item.method} --seed ${item.seed}
     params: [recipe]
     deps:
       - ${root}/configs/${item.method}.py
       - &base_configs ${root}/configs/_base_
-      - &corpus_pack ${root}/work/${profile}/packs/corpus
-      - &prototypes ${root}/work/${profile}/prototypes
+      - &corpus_pack ${root}/work/${profile}/packs/corpora/${ablations.corpus}
+      - &prototypes ${root}/work/${profile}/prototypes/${ablations.corpus}
       - &calibration ${root}/bcn_mm/calibration
       - &models ${root}/bcn_mm/models
       - &datasets ${root}/bcn_mm/datasets
@@ -67,7 +72,7 @@ stages:
   first_stage:
     foreach: ${seeds}
     do:
-      cmd: bcn-mm stage train first_stage ${methods.first_stage} --seed ${item}
+      cmd: ${launch} bcn-mm stage train first_stage ${methods.first_stage} --seed ${item}
       params: [recipe]
       deps:
         - ${root}/configs/${methods.first_stage}.py
@@ -85,7 +90,7 @@ stages:
     matrix:
       method: ${methods.second_stage}
       seed: ${seeds}
-    cmd: bcn-mm stage train second_stage ${item.method} --seed ${item.seed}
+    cmd: ${launch} bcn-mm stage train second_stage ${item.method} --seed ${item.seed}
     params: [recipe, calibration]
     deps:
       - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}/${methods.first_stage}.pth
@@ -104,24 +109,96 @@ stages:
     matrix:
       group: [from_scratch, second_stage]
       seed: ${seeds}
-    cmd: bcn-mm stage evaluate ${item.group} --seed ${item.seed}
+    cmd: ${launch} bcn-mm stage evaluate ${item.group} --seed ${item.seed}
     params:
       - benchmarks
+      - ablations.benchmarks
       - methods.${item.group}
     deps:
       - ${root}/work/${profile}/checkpoints/${item.group}/seed${item.seed}
-      - ${root}/work/${profile}/packs/benchmarks
-      - ${root}/bcn_mm/evaluation
+      - &benchmark_packs ${root}/work/${profile}/packs/benchmarks
+      - &evaluation ${root}/bcn_mm/evaluation
     outs:
       - ${root}/reports/${profile}/records/${item.group}/seed${item.seed}: {cache: false}
 
   ablations:
-    cmd: bcn-mm stage ablations
-    params: [description, benchmarks, methods, seeds]
+    cmd: bcn-mm stage report 2 3
+    params: [description, benchmarks, ablations.benchmarks, methods, seeds]
     deps:
-      - ${root}/reports/${profile}/records
-      - ${root}/bcn_mm/reporting
+      - ${root}/reports/${profile}/records/from_scratch
+      - ${root}/reports/${profile}/records/second_stage
+      - &reporting ${root}/bcn_mm/reporting
     outs:
       - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false}
       - ${root}/reports/${profile}/table3_calibration.md: {cache: false}
+
+  pretrain:
+    matrix:
+      run: ${comparisons.pretrain}
+      seed: ${seeds}
+    cmd: ${launch} bcn-mm stage train ${item.run.corpus} ${item.run.method} --seed ${item.seed}
+    params: [recipe, calibration, comparisons.method_recipes]
+    deps:
+      - ${root}/configs/${item.run.method}.py
+      - ${root}/work/${profile}/packs/corpora/${item.run.corpus}
+      - ${root}/work/${profile}/prototypes/${item.run.corpus}
+      - *base_configs
+      - *calibration
+      - *models
+      - *datasets
+      - *engine
+    outs:
+      - ${root}/work/${profile}/checkpoints/${item.run.corpus}/seed${item.seed}/${item.run.method}.pth
+
+  transfer:
+    matrix:
+      run: ${comparisons.transfer}
+      seed: ${seeds}
+    cmd: ${launch} bcn-mm stage transfer ${item.run.group} ${item.run.method} --seed ${item.seed}
+    params: [benchmarks, comparisons.transfer, comparisons.supervised_recipe]
+    deps:
+      - ${root}/work/${profile}/checkpoints/${item.run.group}/seed${item.seed}/${item.run.method}.pth
+      - &finetune_configs ${root}/configs/finetune
+      - *benchmark_packs
+      - *evaluation
+    outs:
+      - ${root}/reports/${profile}/records/comparisons/${item.run.method}.${item.run.group}/seed${item.seed}:
+          cache: false
+
+  baseline:
+    foreach: ${comparisons.baselines}
+    do:
+      cmd: ${launch} bcn-mm stage baseline ${key}
+      params:
+        - comparisons.baselines.${key}
+        - comparisons.supervised_recipe
+        - benchmarks
+        - seeds
+      deps:
+        - ${root}/configs/baselines
+        - *finetune_configs
+        - *benchmark_packs
+        - *models
+        - *datasets
+        - *engine
+        - *evaluation
+      outs:
+        - ${root}/reports/${profile}/records/comparisons/${key}: {cache: false}
+
+  comparison:
+    foreach: ${comparisons.tables}
+    do:
+      cmd: bcn-mm stage report ${item}
+      params: [description, corpora, benchmarks, comparisons, seeds]
+      deps:
+        - ${root}/reports/${profile}/records/comparisons
+        - *reporting
+      outs:
+        - ${root}/reports/${profile}/table${item}_comparison.md: {cache: false}
+
+  index:
+    cmd: bcn-mm stage report --index
+    params: [description, comparisons.tables]
+    deps: [*reporting]
+    outs:
       - ${root}/reports/${profile}/README.md: {cache: false}

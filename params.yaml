@@ -3,35 +3,73 @@ profile: demo
 description: >-
   All videos, titles and labels are generated, and the network is tiny: these figures say nothing about the real data sets.
 root: .
+launch: ""
 seeds: [0]
 
 generate:
   demo:
-    seed: 1 # the settings below were fixed on seed 100
-    web: {queries: 12, videos_per_query: 100, polysemy: 0.25, isomorphism: 0.1, off_topic: 0.1}
+    seed: 1 # the settings in this file were fixed on seed 100
+    web: {queries: 12, videos_per_query: 100, more_videos_per_query: 60, polysemy: 0.25, isomorphism: 0.1, off_topic: 0.1}
     stand_ins:
       k400: {classes: 24, train: 12, test: 12}
       ucf101: {classes: 16, train: 14, test: 6}
       hmdb51: {classes: 12, train: 12, test: 12}
+      ssv1: {classes: 8, train: 24, test: 12}
+      ssv2: {classes: 8, train: 36, test: 12}
 
-corpus: {path: corpus/corpus.csv, format: corpus, watch: corpus}
+corpora:
+  small:
+    name: generated, 1,200 clips
+    source: {path: corpus/corpus.csv, format: corpus, watch: corpus}
+    expected_clips: 1200
+  large:
+    name: generated, 1,920 clips
+    source: {path: corpus/larger.csv, format: corpus, watch: corpus}
+    expected_clips: 1920
+
 benchmarks:
   k400:
     heading: K400 stand-in
-    source: {path: k400, format: folders, watch: k400}
+    source: {path: k400, format: kinetics, watch: k400}
     protocol: {views: 10}
+    table: 4
+    finetune: finetune/small
+    expected_clips: 576
   ucf101:
     heading: UCF101 stand-in
     source: {path: ucf101, format: ucf101, watch: ucf101}
-    protocol: {views: 10, splits: [1, 2, 3]}
+    protocol: {views: 10}
+    table: 5
+    finetune: finetune/small
+    expected_clips: 320
   hmdb51:
     heading: HMDB51 stand-in
-    source: {path: hmdb51, format: folders, watch: hmdb51}
+    source: {path: hmdb51, format: hmdb51, watch: hmdb51}
     protocol: {views: 10}
+    table: 5
+    finetune: finetune/small
+    expected_clips: 288
+  ssv1:
+    heading: SS-V1 stand-in
+    source: {path: ssv1, format: ssv1, watch: ssv1}
+    protocol: {views: 3, interval: 2}
+    table: 6
+    finetune: finetune/small_something
+    expected_clips: 288
+  ssv2:
+    heading: SS-V2 stand-in
+    source: {path: ssv2, format: ssv2, watch: ssv2}
+    protocol: {views: 3, interval: 2}
+    table: 6
+    finetune: finetune/small_something
+    expected_clips: 384
 
-pack: {short_side: 32, gop: 4, crf: 20}
+pack:
+  corpora: {short_side: 32, gop: 4, crf: 20}
+  benchmarks: {short_side: 32, gop: 4, crf: 20}
 text: {model: sentence-transformers/all-MiniLM-L6-v2, temperature: null, keep: 16}
 
+ablations: {corpus: small, benchmarks: [k400, ucf101, hmdb51]}
 methods:
   from_scratch: [untrained, rg, tr, ts_hard, qs, ts, infonce]
   first_stage: qs_ts
@@ -50,5 +88,32 @@ recipe:
     dataset:
       clip: {length: 8, interval: 1, size: 24, short_side: 32}
   train_cfg:
+    total_batch: 32
     first: {epochs: 20, lr: 0.08, decay: cosine, warmup: 0.05}
     second: {epochs: 10, lr: 0.008, decay: cosine}
+
+comparisons:
+  tables: [4, 5, 6]
+  backbone: tiny LGD
+  pretrain:
+    - {method: bcn, corpus: large}
+    - {method: cpd, corpus: small}
+    - {method: cpd, corpus: large}
+  transfer:
+    - {method: cpd, group: small, protocols: [finetune]}
+    - {method: cpd, group: large, protocols: [finetune]}
+    - {method: bcn, group: second_stage, protocols: [linear, finetune]} # Table 3's BCN, on small
+    - {method: bcn, group: large, protocols: [linear, finetune]}
+  method_recipes:
+    cpd:
+      model:
+        cls_head: {text_model: sentence-transformers/all-MiniLM-L6-v2, text_layers: 1, embed_channels: 64, negatives: 256}
+  supervised_recipe: {}
+  baselines:
+    r2plus1d: {name: R(2+1)D, backbone: tiny ResNet, pretraining: none, benchmark: k400, config: baselines/small/r2plus1d}
+    i3d: {name: I3D, backbone: tiny ResNet, pretraining: none, benchmark: k400, config: baselines/small/i3d}
+    nl_i3d: {name: NL I3D, backbone: tiny ResNet, pretraining: none, benchmark: k400, config: baselines/small/nl_i3d}
+    tsm: {name: TSM, backbone: tiny ResNet, pretraining: none, benchmark: k400, config: baselines/small/tsm}
+    lgd: {name: LGD, backbone: tiny LGD, pretraining: none, benchmark: k400, config: baselines/small/lgd}
+    slowfast: {name: SlowFast, backbone: tiny ResNet, pretraining: none, benchmark: k400, config: baselines/small/slowfast}
+    tsm_ssv2: {name: TSM, backbone: tiny ResNet, pretraining: none, benchmark: ssv2, config: baselines/small/tsm}

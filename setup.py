@@ -10,6 +10,7 @@ setup(
     long_description_content_type="text/markdown",
     license="MIT",
     packages=find_packages(include=["bcn_mm*"]),
+    package_data={"bcn_mm.reporting": ["published.yaml"]},
     python_requires=">=3.11",
     install_requires=[
         "av>=18",
@@ -24,6 +25,7 @@ setup(
         "opencv-python",
         "openxlab==0.0.11",  # mim needs it, and later releases pin an old setuptools
         "pandas>=2.2,<3",
+        "pillow>=10",
         "platformdirs>=4",
         "pyarrow>=17",
         "pydantic>=2.12",

@@ -27,12 +27,20 @@ def run(tmp_path_factory):
     environment = {
         **os.environ,
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "GLOO_SOCKET_IFNAME": "lo",
         "DVC_NO_ANALYTICS": "1",
         "DVC_SITE_CACHE_DIR": str(tmp_path_factory.mktemp("dvc_site")),
     }
 
-    def run(*command, cwd=None, succeeds=True):
-        done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
+    def run(*command, cwd=None, succeeds=True, variables=None):
+        done = subprocess.run(
+            list(map(str, command)),
+            cwd=cwd,
+            env=environment | (variables or {}),
+            timeout=600,
+            capture_output=True,
+            text=True,
+        )
         assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr[-3000:]
         return done
 
@@ -62,9 +70,11 @@ def write_tiny_params(text_model):
     def write(folder):
         values = YAML(typ="safe").load(REPOSITORY / "params.yaml")
         generated = values["generate"]["demo"]
-        generated["web"].update(queries=3, videos_per_query=12)
+        generated["web"].update(queries=3, videos_per_query=12, more_videos_per_query=4)
         generated["stand_ins"] = {"ucf101": {"classes": 3, "train": 4, "test": 2}}
         values["benchmarks"] = {"ucf101": values["benchmarks"]["ucf101"]}
+        values["benchmarks"]["ucf101"]["protocol"]["splits"] = [1, 2]
+        values["ablations"]["benchmarks"] = ["ucf101"]
         values["text"].update(model=str(text_model), max_clusters=3, temperature=0.001)
         values["methods"].update(from_scratch=["untrained"], second_stage=["bcn"])
         # A network this young is never confident, so the thresholds are set where both branches fire.
@@ -72,10 +82,24 @@ def write_tiny_params(text_model):
         recipe = values["recipe"]
         recipe["model"] = {"backbone": {"stage_blocks": [1, 1], "base_channels": 8, "expansion": 2, "reduction": 4}}
         recipe["train_dataloader"].update(batch_size=12, num_workers=0)
+        recipe["train_cfg"]["total_batch"] = 12
         recipe["train_cfg"]["first"].update(epochs=2)
         recipe["train_cfg"]["second"].update(epochs=3)
+        comparisons = values["comparisons"]
+        comparisons.update(tables=[5], pretrain=[{"method": "cpd", "corpus": "large"}])
+        comparisons["transfer"] = [{"method": "cpd", "group": "large", "protocols": ["linear", "finetune"]}]
+        comparisons["method_recipes"]["cpd"]["model"]["cls_head"].update(text_model=str(text_model), negatives=16)
+        loader = {"batch_size": 6, "num_workers": 0}
+        comparisons["supervised_recipe"] = {
+            "train_dataloader": loader,
+            "test_dataloader": dict(loader),
+            "log_level": "ERROR",
+        }
+        comparisons["supervised_recipe"] |= {"train_cfg": {"max_epochs": 2}, "auto_scale_lr": {"base_batch_size": 6}}
+        comparisons["baselines"] = {"i3d": {**comparisons["baselines"]["i3d"], "benchmark": "ucf101"}}
         YAML().dump(values, folder / "params.yaml")
-        (folder / "configs").symlink_to(REPOSITORY / "configs")
+        if not (folder / "configs").exists():
+            (folder / "configs").symlink_to(REPOSITORY / "configs")
         return folder / "params.yaml"
 
     return write
@@ -89,10 +113,11 @@ def study(tmp_path_factory, write_tiny_params):
 
     params = load_params(write_tiny_params(tmp_path_factory.mktemp("study")))
     prepare.generate_data(params)
-    prepare.pack_corpus(params)
     prepare.pack_benchmark(params, "ucf101")
-    corpus = prepare.read_source(params, params.corpus)
-    build_prototypes(corpus, params.prototypes, params.text, cache=params.work / "title_cache")
+    for name in params.corpora:
+        prepare.pack_corpus(params, name)
+        corpus = prepare.read_corpus(params, name)
+        build_prototypes(corpus, params.prototypes(name), params.text, cache=params.work / "title_cache")
     return params
 
 

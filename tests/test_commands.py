@@ -32,9 +32,9 @@ def test_embed_searches_folders_and_names_what_it_cannot_read(run, study, bcn_ch
     done = run("bcn-mm", "embed", bcn_checkpoint, "bad.mp4", "my clips", "--out", "f.npz", "--json", cwd=tmp_path)
     assert json.loads(done.stdout)["unreadable"] == [{"id": "bad.mp4", "reason": "empty file"}]
     stored = np.load(tmp_path / "f.npz")
-    assert stored["ids"].tolist() == [f"my clips/videos/{number:06d}.mp4" for number in range(36)]
-    from_pack = VideoEncoder(bcn_checkpoint).extract(read_dataset(study.corpus_pack, "pack"), workers=0).values
-    assert np.linalg.norm(stored["features"] - from_pack) < 0.05 * np.linalg.norm(from_pack)
+    assert stored["ids"].tolist() == [f"my clips/videos/{number:06d}.mp4" for number in range(48)]
+    from_pack = VideoEncoder(bcn_checkpoint).extract(read_dataset(study.corpus_pack("small"), "pack"), workers=0).values
+    assert np.linalg.norm(stored["features"][:36] - from_pack) < 0.05 * np.linalg.norm(from_pack)
 
 
 @pytest.mark.parametrize(
@@ -67,5 +67,5 @@ def test_mim_train_and_test(run, study, bcn_checkpoint, tmp_path):
     assert load_checkpoint(checkpoint)["meta"]["iter"] == (2 + 1) * 3
     done = run("mim", "test", "bcn_mm", config, "--checkpoint", checkpoint, *profile, cwd=tmp_path)
     record = Record.load(tmp_path / "work_dirs/bcn/records/ucf101.json")
-    assert (record.method["name"], record.seed, len(record.splits)) == ("BCN", 7, 3)
+    assert (record.method["name"], record.seed, len(record.splits)) == ("BCN", 7, 2)
     assert f"ucf101: top-1 {record.metrics['top1']:.1f}" in done.stdout

@@ -1,9 +1,14 @@
+import re
+from dataclasses import replace
+
 import pytest
 from markdown_it import MarkdownIt
 
 from bcn_mm.core.records import Record, SplitResult
 from bcn_mm.reporting import markdown
 from bcn_mm.reporting.ablations import table2, table3
+from bcn_mm.reporting.comparisons import Comparison, comparison_table
+from bcn_mm.reporting.published import Setup, load_published
 from bcn_mm.reporting.results import MethodResults, Results
 
 BOTH = {"loss_query": {"type": "SoftTargetLoss"}, "loss_text": {"type": "SoftTargetLoss"}}
@@ -55,3 +60,38 @@ def test_users_text_stays_text_in_a_table(text):
     tokens = MarkdownIt().enable("table").parse(markdown.table(["h", "i"], [[text, "x"]]))
     cell = [token for token in tokens if token.type == "inline"][2]
     assert [(child.type, child.content) for child in cell.children] == [("text", text)]
+
+
+def test_a_published_column_stands_beside_its_measured_one():
+    rows = [MethodResults("qs", [replace(record("QS", 30), dataset="k400")])]
+    text = table3(Results("Generated.", {"k400": "Stand-in"}, rows))
+    assert "| Stand-in | Published: Kinetics-400 |" in text
+    assert "| 30.0 | 71.1 |" in text
+
+
+def test_only_like_things_share_a_row():
+    measured = [replace(record("", 50), dataset="k400")]
+    ours = [
+        Comparison(Setup(name, "supervised", "ImageNet", "ResNet-50"), measured, ["k400"]) for name in ("I3D", "TSM")
+    ]
+    text = comparison_table(4, "", {"k400": "Kinetics-400"}, ours)
+    assert "| TSM | supervised | ImageNet | ResNet-50 | 50.0 | 90.0 | 74.1 | 91.2 |" in text
+    assert "| I3D | supervised | ImageNet | ResNet-50 | 50.0 | 90.0 | - | - |" in text
+    assert "| I3D (quoted) | supervised | ImageNet | Inception | not run | not run | 72.1 | 90.3 |" in text
+    assert "| TSM | supervised" not in comparison_table(6, "", {}, ours)
+
+
+def test_a_data_set_that_the_profile_lacks_is_not_run():
+    ours = [Comparison(Setup("BCN", "linear", "YOVO-3M", "ResNet-50"), [replace(record("", 50), dataset="ucf101")])]
+    assert "| BCN | linear | YOVO-3M | ResNet-50 | 50.0 | not run | 93.5 | 67.6 |" in comparison_table(
+        5, "", {"ucf101": "U"}, ours
+    )
+
+
+def test_every_published_row_is_a_line_of_the_paper(shared_data):
+    lines = (shared_data.parent / "papers" / "bcn.txt").read_text().splitlines()
+    printed = {(line.split()[0], *re.findall(r"\b\d\d\.\d\b", line)) for line in lines if line.strip()}
+    for table in load_published()["tables"].values():
+        for approach, _, _, _, *figures in table["rows"]:
+            name = approach.split()[0].replace("\u03c1BYOL", "\u03c1")
+            assert (name, *(f"{figure:.1f}" for figure in figures if figure)) in printed or approach == "InfoNCE"

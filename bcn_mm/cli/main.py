@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from bcn_mm.cli import stages
-from bcn_mm.cli.output import Json, pack_summary, plain_errors, prototypes_summary, show
+from bcn_mm.cli.output import Json, doctor_summary, pack_summary, plain_errors, prototypes_summary, show
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.text.settings import TextSettings
@@ -19,7 +19,9 @@ app = typer.Typer(
 )
 app.add_typer(stages.app, name="stage")
 
-Format = Annotated[str, typer.Option("--format", help="corpus, folders, ucf101 or pack.")]
+Format = Annotated[
+    str, typer.Option("--format", help="corpus, folders, hmdb51, kinetics, list, pack, ssv1, ssv2 or ucf101.")
+]
 
 
 @app.command()
@@ -117,6 +119,16 @@ def embed(
     embedded, width = len(table) - len(unreadable), features.values.shape[1]
     summary = {"out": str(out), "listed": len(table), "embedded": embedded, "width": width, "unreadable": unreadable}
     show(summary, f"Wrote {width} features for each of {embedded} / {len(table)} videos to {out}.", as_json)
+
+
+@app.command()
+def doctor(params: stages.ParamsFile = stages.DEFAULT_PARAMS, as_json: Json = False) -> None:
+    """Say which of a profile's data sets are found, what they lack, and roughly what disk and time it needs here."""
+    from bcn_mm.study.doctor import examine
+    from bcn_mm.study.params import load_params
+
+    findings = examine(load_params(params))
+    show(findings, doctor_summary(findings), as_json)
 
 
 def main() -> None:

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bcn_mm.cli.output import metrics_summary, plain_errors
-from bcn_mm.core.errors import InputError
 
 if TYPE_CHECKING:
     from mmengine.config import Config
@@ -33,16 +32,14 @@ def test_main() -> None:
     parser.add_argument("checkpoint", type=Path)
     arguments = parser.parse_args()
     with plain_errors():
-        if arguments.launcher != "none":
-            raise InputError("the linear protocol runs in one process; leave out --launcher")
         config = _load_config(arguments)
 
         from bcn_mm.study.runs import evaluate_config
 
         folder = Path(config.work_dir, "records")
         paths = {name: folder / f"{name}.json" for name in config.benchmarks}
-        print(metrics_summary(evaluate_config(config, arguments.checkpoint, paths)))
-        print(f"Wrote the records to {folder}.")
+        if metrics := evaluate_config(config, arguments.checkpoint, paths):
+            print(f"{metrics_summary(metrics)}\nWrote the records to {folder}.")
 
 
 def _parser(description: str) -> argparse.ArgumentParser:
@@ -53,13 +50,14 @@ def _parser(description: str) -> argparse.ArgumentParser:
     parser.add_argument(
         "--cfg-options", nargs="+", action="extend", default=[], metavar="KEY=VALUE", help="override config keys"
     )
-    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm", "mpi"], default="none")
+    parser.add_argument("--launcher", choices=["none", "pytorch", "slurm"], default="none")
     parser.add_argument("--local_rank", "--local-rank", type=int, default=0)
     return parser
 
 
 def _load_config(arguments: argparse.Namespace) -> "Config":
     from bcn_mm.engine.config import load_config, parse_options
+    from bcn_mm.engine.distributed import join
     from bcn_mm.study.params import load_params
     from bcn_mm.study.runs import profile_config
 
@@ -70,6 +68,6 @@ def _load_config(arguments: argparse.Namespace) -> "Config":
         else load_config(arguments.config)
     )
     config.merge_from_dict(parse_options(arguments.cfg_options))
-    config.launcher = arguments.launcher
+    join(arguments.launcher)
     config.work_dir = arguments.work_dir or config.get("work_dir") or str(Path("work_dirs", arguments.config.stem))
     return config

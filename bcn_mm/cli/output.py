@@ -47,3 +47,26 @@ def metrics_summary(metrics: dict[str, dict[str, float]], prefix: str = "") -> s
     return "\n".join(
         f"{prefix}{name}: top-1 {value['top1']:.1f}, top-5 {value['top5']:.1f}" for name, value in metrics.items()
     )
+
+
+def doctor_summary(findings: dict[str, Any]) -> str:
+    lines = [f"{name}: {_dataset_state(dataset)}" for name, dataset in findings["datasets"].items()]
+    disk, hours = findings["disk_gb"], findings["hours"]
+    lines.append(f"Disk: about {disk['needed']:,.1f} GB; {disk['free']:,.0f} GB are free.")
+    lines.append(
+        f"Time on {findings['device']}, which trains about {findings['clips_per_second']:,.1f} clips a second:"
+    )
+    lines += [f"  {task}: {_duration(value)}" for task, value in {**hours, "in all": sum(hours.values())}.items()]
+    return "\n".join(lines)
+
+
+def _dataset_state(dataset: dict[str, Any]) -> str:
+    if dataset["state"] == "found":
+        return f"found; {dataset['missing']:,} of {dataset['listed']:,} listed videos are missing"
+    return "will be generated" if dataset["state"] == "generated" else f"not usable ({dataset['problem']})"
+
+
+def _duration(hours: float) -> str:
+    if hours < 2:
+        return f"{60 * hours:.0f} minutes"
+    return f"{hours:.0f} hours" if hours < 72 else f"{hours / 24:,.0f} days"

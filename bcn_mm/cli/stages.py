@@ -1,8 +1,9 @@
 """`bcn-mm stage ...`: the commands in `dvc.yaml`."""
 
+import os
 import sys
-from contextlib import redirect_stdout
-from enum import StrEnum
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,19 +18,34 @@ app = typer.Typer(help="Run one stage of a profile, as `dvc repro` does.", no_ar
 
 ParamsFile = Annotated[Path, typer.Option("--params", help="The profile's parameters.")]
 Seed = Annotated[int, typer.Option(min=0)]
+Group = Annotated[str, typer.Argument(help="from_scratch, first_stage, second_stage, or a corpus.")]
 DEFAULT_PARAMS = Path("params.yaml")
-
-
-class Group(StrEnum):
-    from_scratch = "from_scratch"
-    first_stage = "first_stage"
-    second_stage = "second_stage"
 
 
 def _load(path: Path) -> "Params":
     from bcn_mm.study.params import load_params
 
     return load_params(path)
+
+
+@contextmanager
+def _on_all_processes() -> Iterator[None]:
+    """Joins the others that torchrun or srun started. mmengine logs to standard output, which `--json` needs."""
+    from bcn_mm.engine.distributed import detect_launcher, join
+
+    with redirect_stdout(sys.stderr):
+        join(detect_launcher())
+        yield
+
+
+def _show_metrics(metrics: dict[str, dict[str, dict[str, float]]], as_json: bool) -> None:
+    # Only the first process holds results.
+    if any(metrics.values()) or os.environ.get("RANK", "0") == "0":
+        show(metrics, "\n".join(metrics_summary(scores, f"{row} on ") for row, scores in metrics.items()), as_json)
+
+
+def _show_pages(pages: list[Path], as_json: bool) -> None:
+    show({"reports": list(map(str, pages))}, "\n".join(f"Wrote {page}." for page in pages), as_json)
 
 
 @app.command()
@@ -43,26 +59,28 @@ def generate(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None
 
 @app.command()
 def pack(
-    benchmark: Annotated[str | None, typer.Option(show_default="the corpus")] = None,
+    name: str,
+    corpus: Annotated[bool, typer.Option("--corpus", help="NAME is a corpus, not a benchmark.")] = False,
     params: ParamsFile = DEFAULT_PARAMS,
     as_json: Json = False,
 ) -> None:
-    """Pack the corpus or one benchmark."""
+    """Pack one benchmark or corpus."""
     from bcn_mm.study.prepare import pack_benchmark, pack_corpus
 
-    summary = pack_corpus(_load(params)) if benchmark is None else pack_benchmark(_load(params), benchmark)
+    summary = (pack_corpus if corpus else pack_benchmark)(_load(params), name)
     show(summary, pack_summary(summary), as_json)
 
 
 @app.command()
-def prototypes(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
-    """Build the corpus's text prototypes and targets."""
-    from bcn_mm.study.prepare import read_source
+def prototypes(corpus: str, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
+    """Build a corpus's text prototypes and targets."""
+    from bcn_mm.study.prepare import read_corpus
     from bcn_mm.text.prototypes import build_prototypes
 
     profile = _load(params)
-    corpus = read_source(profile, profile.corpus)
-    summary = build_prototypes(corpus, profile.prototypes, profile.text, cache=profile.work / "title_cache")
+    # A cache shared among corpora would let their order decide the features' rounding.
+    cache = profile.work / "title_cache" / corpus
+    summary = build_prototypes(read_corpus(profile, corpus), profile.prototypes(corpus), profile.text, cache=cache)
     show(summary, prototypes_summary(summary), as_json)
 
 
@@ -73,25 +91,55 @@ def train(
     """Pre-train one method."""
     from bcn_mm.study.runs import train_method
 
-    with redirect_stdout(sys.stderr):  # mmengine logs to standard output
-        checkpoint = train_method(_load(params), group.value, method, seed)
+    with _on_all_processes():
+        checkpoint = train_method(_load(params), group, method, seed)
     show({"checkpoint": str(checkpoint)}, f"Wrote {checkpoint}.", as_json)
 
 
 @app.command()
 def evaluate(group: Group, seed: Seed = 0, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
-    """Run the linear protocol on a group's checkpoints."""
+    """Run the linear protocol on a group of the ablations' checkpoints."""
     from bcn_mm.study.runs import evaluate_group
 
-    with redirect_stdout(sys.stderr):
-        metrics = evaluate_group(_load(params), group.value, seed)
-    show(metrics, "\n".join(metrics_summary(scores, f"{method} on ") for method, scores in metrics.items()), as_json)
+    with _on_all_processes():
+        metrics = evaluate_group(_load(params), group, seed)
+    _show_metrics(metrics, as_json)
 
 
 @app.command()
-def ablations(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
-    """Write Tables 2 and 3 from the records."""
-    from bcn_mm.study.report import report_ablations
+def transfer(
+    group: Group, method: str, seed: Seed = 0, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False
+) -> None:
+    """Take one checkpoint through its protocols on every benchmark."""
+    from bcn_mm.study.comparisons import run_transfer
 
-    pages = [str(path) for path in report_ablations(_load(params))]
-    show({"reports": pages}, "\n".join(f"Wrote {page}." for page in pages), as_json)
+    with _on_all_processes():
+        metrics = run_transfer(_load(params), group, method, seed)
+    _show_metrics(metrics, as_json)
+
+
+@app.command()
+def baseline(key: str, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
+    """Train or score one supervised baseline."""
+    from bcn_mm.study.comparisons import run_baseline_seeds
+
+    with _on_all_processes():
+        metrics = run_baseline_seeds(_load(params), key)
+    _show_metrics(metrics, as_json)
+
+
+@app.command()
+def report(
+    tables: Annotated[list[int] | None, typer.Argument(show_default="every table, and the index")] = None,
+    index: Annotated[bool, typer.Option("--index", help="Write only the index.")] = False,
+    params: ParamsFile = DEFAULT_PARAMS,
+    as_json: Json = False,
+) -> None:
+    """Write tables from the records that exist."""
+    from bcn_mm.study.report import report_all, report_index, report_table
+
+    profile = _load(params)
+    if index:
+        _show_pages([report_index(profile)], as_json)
+    else:
+        _show_pages([report_table(profile, table) for table in tables] if tables else report_all(profile), as_json)

@@ -1,65 +1,72 @@
 """Tables 2 and 3."""
 
-from pathlib import Path
+from collections.abc import Iterator
 
-from bcn_mm.core.files import write_text
 from bcn_mm.reporting import markdown
 from bcn_mm.reporting.notes import calibration_notes, protocol_notes
-from bcn_mm.reporting.results import MethodResults, Results
-
-TABLE_2, TABLE_3 = "table2_text_supervision.md", "table3_calibration.md"
-TITLES = {TABLE_2: "Table 2: ways to learn from titles", TABLE_3: "Table 3: what each part of BCN adds"}
-TOP = {"top1": 1, "top5": 5}
+from bcn_mm.reporting.pages import table_page
+from bcn_mm.reporting.published import TOP, Column, PublishedTable, column_headings, published_table
+from bcn_mm.reporting.results import NOT_RUN, MethodResults, Results, chance
 
 
-def write_ablations(results: Results, folder: Path) -> list[Path]:
-    pages = {TABLE_2: table2(results), TABLE_3: table3(results), "README.md": index(results)}
-    for name, text in pages.items():
-        write_text(folder / name, text)
-    return [folder / name for name in pages]
+class _Scores:
+    """The accuracy columns: each measured one, then the published one if the paper has it."""
+
+    def __init__(self, results: Results, published: PublishedTable, metrics: list[str]) -> None:
+        self.results, self.published, self.with_metric = results, published, len(metrics) > 1
+        self.columns = [(dataset, metric) for dataset in results.headings for metric in metrics]
+
+    def header(self) -> Iterator[str]:
+        for column in self.columns:
+            heading = self.results.headings[column[0]]
+            yield from self._pair(column, *column_headings(heading, column, with_metric=self.with_metric))
+
+    def chance(self) -> Iterator[str]:
+        for dataset, metric in self.columns:
+            yield from self._pair((dataset, metric), chance(self.results.example(dataset), TOP[metric]), "")
+
+    def of(self, row: MethodResults) -> Iterator[str]:
+        for column in self.columns:
+            quoted = self.published.cell(self.published.named(row.name), column) if self._quotes(column) else ""
+            yield from self._pair(column, row.accuracy(*column), quoted)
+
+    def notes(self) -> Iterator[str]:
+        if any(map(self._quotes, self.columns)):
+            origin = "a ResNet-50 pre-trained on YOVO-3M and evaluated on the real data sets"
+            yield f"Published columns are not measured here. They are for {origin}: {self.published.citation}."
+
+    def _quotes(self, column: Column) -> bool:
+        return column in self.published.columns
+
+    def _pair(self, column: Column, measured: str, published: str) -> list[str]:
+        return [measured, published] if self._quotes(column) else [measured]
 
 
 def table2(results: Results) -> str:
-    rows = results.rows(2)
-    columns = [(dataset, metric) for dataset in results.headings for metric in TOP]
-    header = ["Approach", *(f"{results.headings[dataset]} top-{TOP[metric]}" for dataset, metric in columns)]
-    chance = ["Chance", *(results.chance(dataset, TOP[metric]) for dataset, metric in columns)]
-    body = [[results.label(row), *(row.accuracy(*column) for column in columns)] for row in rows]
-    return markdown.page(
-        TITLES[TABLE_2],
-        markdown.escape(f"Accuracy in percent under the linear protocol. {results.description}"),
-        markdown.table(header, [chance, *body]),
-        markdown.bullets(protocol_notes(results, rows)),
-    )
+    rows, scores = results.rows(2), _Scores(results, published_table(2), ["top1", "top5"])
+    body = [["Chance", *scores.chance()], *([results.label(row), *scores.of(row)] for row in rows)]
+    introduction = f"Accuracy in percent under the linear protocol. {results.description}"
+    notes = [*protocol_notes(results, rows), *scores.notes()]
+    return table_page(2, introduction, markdown.table(["Approach", *scores.header()], body), notes)
 
 
 def table3(results: Results) -> str:
-    rows = results.rows(3)
-    header = ["Method", "Query", "Text", "T→Q", "Q→T", *results.headings.values(), "t2q", "q2t"]
-    chance = ["Chance", "", "", "", "", *(results.chance(dataset, 1) for dataset in results.headings), "", ""]
-    return markdown.page(
-        TITLES[TABLE_3],
-        markdown.escape(f"Top-1 accuracy in percent under the linear protocol. {results.description}"),
-        markdown.table(header, [chance, *(_table3_row(results, row) for row in rows)]),
-        markdown.bullets([*calibration_notes(results, rows), *protocol_notes(results, rows)]),
-    )
+    rows, scores = results.rows(3), _Scores(results, published_table(3), ["top1"])
+    header = ["Method", "Query", "Text", "T→Q", "Q→T", *scores.header(), "t2q", "q2t"]
+    body = [["Chance", "", "", "", "", *scores.chance(), "", ""]]
+    for row in rows:
+        ticks = ("✓" if used else "" for used in row.uses.values())
+        body.append([results.label(row), *ticks, *scores.of(row), _firing(row, "t2q"), _firing(row, "q2t")])
+    introduction = f"Top-1 accuracy in percent under the linear protocol. {results.description}"
+    notes = [*calibration_notes(results, rows), *protocol_notes(results, rows), *scores.notes()]
+    return table_page(3, introduction, markdown.table(header, body), notes)
 
 
-def index(results: Results) -> str:
-    links = "\n".join(f"- [{title}]({name})" for name, title in TITLES.items())
-    source = "`dvc repro` writes these pages from the result records in [records](records)."
-    return markdown.page("Reports", markdown.escape(results.description), links, source)
-
-
-def _table3_row(results: Results, row: MethodResults) -> list[str]:
-    return [
-        results.label(row),
-        *("✓" if used else "" for used in row.uses.values()),
-        *(row.accuracy(dataset, "top1") for dataset in results.headings),
-        *(_percent(row.firing_rate(branch)) if row.uses[branch] else "" for branch in ("t2q", "q2t")),
-    ]
-
-
-def _percent(rate: float) -> str:
+def _firing(row: MethodResults, branch: str) -> str:
+    if not row.uses[branch]:
+        return ""
+    if not row.records:
+        return NOT_RUN
+    rate = row.firing_rate(branch)
     # A rare branch must not read as one that never fired.
     return f"{rate:.1%}" if rate == 0 or rate >= 0.001 else f"{rate:.4%}"

@@ -11,10 +11,10 @@ def escape(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    """The first column is aligned left and the others right."""
+def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1) -> str:
+    """The first `text_columns` are aligned left and the others right."""
     lines = [[escape(cell) for cell in row] for row in (header, *rows)]
-    lines.insert(1, ["---", *["---:"] * (len(header) - 1)])
+    lines.insert(1, ["---"] * text_columns + ["---:"] * (len(header) - text_columns))
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 

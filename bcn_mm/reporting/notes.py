@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from bcn_mm.core.records import Record
 from bcn_mm.reporting.results import MethodResults, Results
 
 
@@ -10,11 +11,7 @@ def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[
     records = [record for row in rows for record in row.records]
     if not records:
         return
-    seeds = sorted({record.seed for record in records})
-    if len(seeds) == 1:
-        yield f"Measured at one seed ({seeds[0]}), so a difference between rows may be noise."
-    else:
-        yield f"Measured: the mean over seeds {', '.join(map(str, seeds))}."
+    yield seed_note(records)
     yield from _data_notes(results)
     yield _corpus_note(records[0].training["corpus"])
     budgets = sorted({row.iterations for row in rows if row.iterations})
@@ -30,7 +27,7 @@ def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[
 
 
 def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
-    calibrated = [row for row in rows if row.uses["t2q"] or row.uses["q2t"]]
+    calibrated = [row for row in rows if row.records and (row.uses["t2q"] or row.uses["q2t"])]
     if not calibrated:
         return
     yield "t2q and q2t are firing rates: the percentage of second-stage samples whose query or text target was refined."
@@ -43,13 +40,24 @@ def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterat
         yield f"In the last epoch of {results.label(calibrated[0])} the heads' mean top probability was {confidence}."
 
 
+def seed_note(records: Sequence[Record]) -> str:
+    seeds = sorted({record.seed for record in records})
+    if len(seeds) == 1:
+        return f"Measured at one seed ({seeds[0]}), so a difference between rows may be noise."
+    return f"Measured: the mean over seeds {', '.join(map(str, seeds))}."
+
+
+def coverage(record: Record) -> str:
+    counts = ", ".join(f"{split.scored} / {split.listed}" for split in record.splits)
+    splits = "" if len(record.splits) == 1 else f" in {len(record.splits)} splits, averaged"
+    return f"{len(record.classes)} classes; scored / listed {counts}{splits}"
+
+
 def _data_notes(results: Results) -> Iterator[str]:
     for dataset, heading in results.headings.items():
         if record := results.example(dataset):
-            counts = ", ".join(f"{split.scored} / {split.listed}" for split in record.splits)
-            splits = "" if len(record.splits) == 1 else f" in {len(record.splits)} splits, averaged"
             protocol = f"{record.protocol['views']} clips a video, SVM with C = {record.protocol['cost']:g}"
-            yield f"{heading}: {len(record.classes)} classes; scored / listed {counts}{splits}; {protocol}."
+            yield f"{heading}: {coverage(record)}; {protocol}."
 
 
 def _corpus_note(corpus: dict[str, Any]) -> str:

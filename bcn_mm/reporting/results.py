@@ -1,7 +1,7 @@
 """Records gathered into the rows of a table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import fmean
 from typing import Any
 
@@ -10,20 +10,39 @@ from bcn_mm.core.records import Record
 NOT_RUN = "not run"
 
 
+def accuracy(records: Sequence[Record], metric: str) -> str:
+    """The mean over seeds."""
+    return f"{fmean(record.metrics[metric] for record in records):.1f}" if records else NOT_RUN
+
+
+def chance(record: Record | None, guesses: int) -> str:
+    return f"{100 * min(1, guesses / len(record.classes)):.1f}" if record else NOT_RUN
+
+
 @dataclass(frozen=True)
 class MethodResults:
-    """Every record of one method, over data sets and seeds. `key` is its config's name."""
+    """Every record of one method, over data sets and seeds. `key` is its config's name.
+
+    `planned` holds the config's `method` and `head`, which describe the row until it has a record.
+    """
 
     key: str
     records: Sequence[Record]
+    planned: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def method(self) -> dict[str, Any]:
+        return self.records[0].method if self.records else self.planned.get("method", {})
 
     @property
     def name(self) -> str:
-        return self.records[0].method["name"] if self.records else self.key
+        return self.method.get("name", self.key)
 
     @property
     def head(self) -> dict[str, Any]:
-        return self.records[0].training["settings"]["model"]["cls_head"]
+        if not self.records:
+            return self.planned.get("head", {})
+        return self.records[0].training["settings"]["model"]["cls_head"] if self.iterations else {}
 
     @property
     def iterations(self) -> int:
@@ -32,8 +51,6 @@ class MethodResults:
     @property
     def uses(self) -> dict[str, bool]:
         """Which supervision and which directions of calibration the method trained with."""
-        if not self.iterations:
-            return dict.fromkeys(("query", "text", "t2q", "q2t"), False)
         calibration = self.head.get("calibration")
         return {
             "query": bool(self.head.get("loss_query")),
@@ -43,15 +60,13 @@ class MethodResults:
         }
 
     def appears_in(self, table: int) -> bool:
-        return not self.records or table in self.records[0].method.get("tables", [table])
+        return table in self.method.get("tables", [table])
 
     def on(self, dataset: str) -> list[Record]:
         return [record for record in self.records if record.dataset == dataset]
 
     def accuracy(self, dataset: str, metric: str) -> str:
-        """The mean over seeds."""
-        records = self.on(dataset)
-        return f"{fmean(record.metrics[metric] for record in records):.1f}" if records else NOT_RUN
+        return accuracy(self.on(dataset), metric)
 
     def firing_rate(self, branch: str) -> float:
         return fmean(record.training["firing_rates"].get(branch, 0.0) for record in self.records)
@@ -75,7 +90,3 @@ class Results:
     def example(self, dataset: str) -> Record | None:
         """Any one record of this data set, for what they all share."""
         return next((record for method in self.methods for record in method.on(dataset)), None)
-
-    def chance(self, dataset: str, guesses: int) -> str:
-        record = self.example(dataset)
-        return f"{100 * min(1, guesses / len(record.classes)):.1f}" if record else NOT_RUN

@@ -1,59 +1,32 @@
 """A profile's `params.yaml`, checked, and the folders that follow from it. `dvc.yaml` names the same folders."""
 
 import os
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ruamel.yaml import YAML, YAMLError
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.settings import parse_settings
-from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
-from bcn_mm.synthetic.stand_ins import StandInSize
-from bcn_mm.synthetic.web import WebSettings
+from bcn_mm.evaluation.settings import Benchmark
+from bcn_mm.study.schema import (
+    FIRST_STAGE,
+    FROM_SCRATCH,
+    SECOND_STAGE,
+    Ablations,
+    BenchmarkParams,
+    Comparisons,
+    CorpusParams,
+    Generated,
+    Methods,
+    Packs,
+)
 from bcn_mm.text.settings import TextSettings
-from bcn_mm.video.pack import PackSettings
 
-FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE = "from_scratch", "first_stage", "second_stage"
-
-
-@dataclass(frozen=True)
-class Source:
-    """Paths are relative to `data/<profile>`. DVC hashes `watch` to notice a change."""
-
-    path: str
-    format: str
-    watch: str
-    classes: tuple[str, ...] | None = None
-
-
-@dataclass(frozen=True)
-class BenchmarkParams:
-    heading: str
-    source: Source
-    protocol: LinearProtocol = field(default_factory=LinearProtocol)
-
-
-@dataclass(frozen=True)
-class Generated:
-    seed: int
-    web: WebSettings
-    stand_ins: dict[str, StandInSize]
-
-
-@dataclass(frozen=True)
-class Methods:
-    """Names of files in `configs/`. Every `second_stage` method continues the one `first_stage` run."""
-
-    from_scratch: tuple[str, ...]
-    first_stage: str
-    second_stage: tuple[str, ...]
-
-    def of_group(self, group: str) -> tuple[str, ...]:
-        if group not in (FROM_SCRATCH, SECOND_STAGE):
-            raise InputError(f"the groups that are evaluated are {FROM_SCRATCH} and {SECOND_STAGE}, not {group!r}")
-        return self.from_scratch if group == FROM_SCRATCH else self.second_stage
+Entry = TypeVar("Entry")
+ABLATION_GROUPS = (FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE)
 
 
 @dataclass(frozen=True)
@@ -63,15 +36,27 @@ class Params:
     profile: str
     description: str
     root: Path
+    launch: str
     seeds: tuple[int, ...]
     generate: dict[str, Generated]
-    corpus: Source
+    corpora: dict[str, CorpusParams]
     benchmarks: dict[str, BenchmarkParams]
-    pack: PackSettings
+    pack: Packs
     text: TextSettings
+    ablations: Ablations
     methods: Methods
     recipe: dict[str, Any]
     calibration: dict[str, Any]
+    comparisons: Comparisons
+
+    def __post_init__(self) -> None:
+        groups = [transfer.group for transfer in self.comparisons.transfer]
+        for corpus in [
+            *map(self.corpus_of, [FROM_SCRATCH, *groups]),
+            *(run.corpus for run in self.comparisons.pretrain),
+        ]:
+            if corpus not in self.corpora:
+                raise InputError(f"the corpus {corpus!r} is used, but is not among `corpora`")
 
     @property
     def data(self) -> Path:
@@ -85,31 +70,42 @@ class Params:
     def reports(self) -> Path:
         return self.root / "reports" / self.profile
 
-    @property
-    def prototypes(self) -> Path:
-        return self.work / "prototypes"
+    def corpus_of(self, group: str) -> str:
+        """A group of checkpoints is one of the ablations', or is named after its corpus."""
+        return self.ablations.corpus if group in ABLATION_GROUPS else group
 
-    @property
-    def corpus_pack(self) -> Path:
-        return self.work / "packs" / "corpus"
+    def prototypes(self, corpus: str) -> Path:
+        return self.work / "prototypes" / corpus
+
+    def corpus_pack(self, corpus: str) -> Path:
+        return self.work / "packs" / "corpora" / corpus
 
     def benchmark_pack(self, name: str) -> Path:
         return self.work / "packs" / "benchmarks" / name
 
-    def packed_benchmarks(self) -> dict[str, Benchmark]:
-        return {
-            name: Benchmark(str(self.benchmark_pack(name)), "pack", protocol=benchmark.protocol)
-            for name, benchmark in self.benchmarks.items()
-        }
+    def packed_benchmark(self, name: str) -> Benchmark:
+        return Benchmark(str(self.benchmark_pack(name)), "pack", protocol=self.benchmarks[name].protocol)
 
-    def config(self, method: str) -> Path:
-        return self.root / "configs" / f"{method}.py"
+    def config(self, name: str) -> Path:
+        return Path(name) if "::" in name else self.root / "configs" / f"{name}.py"
 
     def checkpoint(self, group: str, seed: int, method: str) -> Path:
         return self.work / "checkpoints" / group / f"seed{seed}" / f"{method}.pth"
 
     def record(self, group: str, seed: int, method: str, dataset: str) -> Path:
         return self.reports / "records" / group / f"seed{seed}" / f"{method}.{dataset}.json"
+
+    def transfer_records(self, group: str, method: str, seed: int) -> Path:
+        return self.reports / "records" / "comparisons" / f"{method}.{group}" / f"seed{seed}"
+
+    def baseline_records(self, key: str) -> Path:
+        return self.reports / "records" / "comparisons" / key
+
+
+def entry(section: Mapping[str, Entry], key: str, name: str) -> Entry:
+    if key not in section:
+        raise InputError(f"the parameters have no {name}.{key}")
+    return section[key]
 
 
 def load_params(path: Path) -> Params:

@@ -2,28 +2,29 @@
 
 from typing import Any
 
-from bcn_mm.core.errors import InputError
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.packed import write_pack
-from bcn_mm.study.params import Params, Source
+from bcn_mm.study.params import Params, entry
+from bcn_mm.study.schema import Source
 from bcn_mm.synthetic.generate import generate
 
 
 def generate_data(params: Params) -> dict[str, Any]:
-    if params.profile not in params.generate:
-        raise InputError(f"the parameters have no generate.{params.profile}")
-    settings = params.generate[params.profile]
+    settings = entry(params.generate, params.profile, "generate")
     return {"videos": generate(params.data, seed=settings.seed, web=settings.web, stand_ins=settings.stand_ins)}
 
 
-def pack_corpus(params: Params) -> dict[str, Any]:
-    return write_pack(read_source(params, params.corpus), params.corpus_pack, params.pack)
+def pack_corpus(params: Params, name: str) -> dict[str, Any]:
+    return write_pack(read_corpus(params, name), params.corpus_pack(name), params.pack.corpora)
 
 
 def pack_benchmark(params: Params, name: str) -> dict[str, Any]:
-    if name not in params.benchmarks:
-        raise InputError(f"the parameters have no benchmarks.{name}")
-    return write_pack(read_source(params, params.benchmarks[name].source), params.benchmark_pack(name), params.pack)
+    table = read_source(params, entry(params.benchmarks, name, "benchmarks").source)
+    return write_pack(table.for_evaluation(), params.benchmark_pack(name), params.pack.benchmarks)
+
+
+def read_corpus(params: Params, name: str) -> ClipTable:
+    return read_source(params, entry(params.corpora, name, "corpora").source)
 
 
 def read_source(params: Params, source: Source) -> ClipTable:

@@ -12,23 +12,35 @@ from bcn_mm.engine.resources import configure_process
 from bcn_mm.engine.train import train
 from bcn_mm.evaluation.benchmark import evaluate
 from bcn_mm.evaluation.settings import Benchmark
-from bcn_mm.study.params import FIRST_STAGE, SECOND_STAGE, Params
+from bcn_mm.study.params import ABLATION_GROUPS, Params, entry
+from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
 
 
-def profile_config(params: Params, path: Path, *, calibrate: bool = True) -> Config:
+def profile_config(params: Params, path: Path, group: str = SECOND_STAGE) -> Config:
     """The config at `path` under the profile's recipe. Calibration settings that the config states itself are kept."""
-    data = {"path": str(params.corpus_pack), "format": "pack", "prototypes": str(params.prototypes)}
+    corpus = params.corpus_of(group)
+    data = {"path": str(params.corpus_pack(corpus)), "format": "pack", "prototypes": str(params.prototypes(corpus))}
     config = load_config(path, [params.recipe, {"train_dataloader.dataset": data}])
-    config.benchmarks = {name: asdict(benchmark) for name, benchmark in params.packed_benchmarks().items()}
-    own = config.model.cls_head.get("calibration")
-    if calibrate and own is not None:
-        config.model.cls_head.calibration = {**params.calibration, **own}
+    shown = [name for name in params.ablations.benchmarks if name in params.benchmarks]
+    config.benchmarks = {name: asdict(params.packed_benchmark(name)) for name in shown}
+    # A group may read only the parameters that its stage depends on in dvc.yaml.
+    if group not in (FROM_SCRATCH, FIRST_STAGE):
+        _fill_calibration(config, params)
     return config
 
 
+def _fill_calibration(config: Config, params: Params) -> None:
+    own = config.model.cls_head.get("calibration")
+    if own is not None:
+        config.model.cls_head.calibration = {**params.calibration, **own}
+
+
 def train_method(params: Params, group: str, method: str, seed: int) -> Path:
-    # Only the second-stage runs depend on `calibration` in dvc.yaml, so only they may read it.
-    config = profile_config(params, params.config(method), calibrate=group == SECOND_STAGE)
+    """`group` is one of the ablations', or a corpus to run both stages on."""
+    config = profile_config(params, params.config(method), group)
+    if group not in ABLATION_GROUPS:
+        entry(params.corpora, group, "corpora")
+        config.merge_from_dict(params.comparisons.method_recipes.get(method, {}))
     config.work_dir = str(params.work / "logs" / group / f"seed{seed}" / method)
     config.randomness.seed = seed
     config.default_hooks.checkpoint.path = str(params.checkpoint(group, seed, method))
@@ -43,9 +55,10 @@ def train_method(params: Params, group: str, method: str, seed: int) -> Path:
 def evaluate_group(params: Params, group: str, seed: int) -> dict[str, dict[str, dict[str, float]]]:
     """Every method of a group in one process, since importing takes as long as a small evaluation."""
     metrics = {}
+    params.record(group, seed, "", "").parent.mkdir(parents=True, exist_ok=True)
     for method in params.methods.of_group(group):
         config = profile_config(params, params.config(method))
-        paths = {name: params.record(group, seed, method, name) for name in params.benchmarks}
+        paths = {name: params.record(group, seed, method, name) for name in config.benchmarks}
         metrics[method] = evaluate_config(config, params.checkpoint(group, seed, method), paths)
     return metrics
 

@@ -4,11 +4,16 @@ description: >-
   Real clips, but few and at low resolution, with a tiny network: pre-trained on 750 MSR-VTT clips (category as query,
   first caption as title) and evaluated on six classes of UCF101. Not comparable with any published figure.
 root: ../..
+launch: ""
 seeds: [0]
 
 generate: {}
 
-corpus: {path: msrvtt/corpus.csv, format: corpus, watch: msrvtt}
+corpora:
+  msrvtt:
+    name: MSR-VTT subset
+    source: {path: msrvtt/corpus.csv, format: corpus, watch: msrvtt}
+
 benchmarks:
   ucf101_six:
     heading: UCF101 subset (6 classes)
@@ -20,10 +25,13 @@ benchmarks:
     # The corpus has 3 frames a second and these clips 25; with a step of 4 a clip spans most of their 80 frames.
     protocol: {views: 10, interval: 4, splits: [1, 2, 3]}
 
-pack: {short_side: 40, gop: 8, crf: 20}
+pack:
+  corpora: {short_side: 40, gop: 8, crf: 20}
+  benchmarks: {short_side: 40, gop: 8, crf: 20}
 # 1 / 6,819, the paper's own value. With some 20 prototypes, 1 / M leaves BERT's targets almost uniform.
 text: {model: google-bert/bert-base-uncased, temperature: 0.00014665, keep: 16}
 
+ablations: {corpus: msrvtt, benchmarks: [ucf101_six]}
 methods:
   from_scratch: [untrained, rg, tr, ts_hard, qs, ts, infonce]
   first_stage: qs_ts
@@ -42,5 +50,15 @@ recipe:
     dataset:
       clip: {length: 16, interval: 1, size: 32, short_side: 40}
   train_cfg:
+    total_batch: 32
     first: {epochs: 50, lr: 0.08, decay: cosine, warmup: 0.05}
     second: {epochs: 10, lr: 0.008, decay: cosine}
+
+comparisons:
+  tables: []
+  backbone: tiny LGD
+  pretrain: []
+  transfer: []
+  method_recipes: {}
+  supervised_recipe: {}
+  baselines: {}

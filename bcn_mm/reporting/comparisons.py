@@ -1,0 +1,77 @@
+"""Tables 4 to 6: our rows beside the published ones."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from bcn_mm.core.records import Record
+from bcn_mm.reporting import markdown
+from bcn_mm.reporting.notes import coverage, seed_note
+from bcn_mm.reporting.pages import table_page
+from bcn_mm.reporting.published import TOP, Column, Setup, column_headings, dataset_name, published_table
+from bcn_mm.reporting.results import accuracy, chance
+
+PROTOCOLS = {"supervised": "supervised", "linear": "linear", "finetune": "fine-tuned"}
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A row that the profile runs, with the records that it has so far. `datasets=None` means all of them."""
+
+    setup: Setup
+    records: Sequence[Record]
+    datasets: Sequence[str] | None = None
+
+    def on(self, dataset: str) -> list[Record]:
+        return [record for record in self.records if record.dataset == dataset]
+
+
+def comparison_table(number: int, description: str, headings: Mapping[str, str], ours: Sequence[Comparison]) -> str:
+    """`headings` titles the profile's data sets for this table; a published one that it lacks reads "not run"."""
+    published = published_table(number)
+    metrics = list(dict.fromkeys(metric for _, metric in published.columns))
+    datasets = list(dict.fromkeys([*(dataset for dataset, _ in published.columns), *headings]))
+    columns = [(dataset, metric) for dataset in datasets for metric in metrics]
+    ours = [row for row in ours if row.datasets is None or set(row.datasets) & set(datasets)]
+    rows = [*ours, *(Comparison(setup, []) for setup in published.rows if setup not in {row.setup for row in ours})]
+    examples = {dataset: next((record for row in ours for record in row.on(dataset)), None) for dataset in datasets}
+
+    def titles(column: Column) -> tuple[str, str]:
+        return column_headings(headings.get(column[0], dataset_name(column[0])), column, with_metric=len(metrics) > 1)
+
+    header = ["Approach", "Protocol", "Pre-training", "Backbone"]
+    header += [titles(column)[0] for column in columns] + [titles(column)[1] for column in published.columns]
+    chances = [chance(examples[dataset], TOP[metric]) for dataset, metric in columns]
+    body = [["Chance", "", "", "", *chances, *[""] * len(published.columns)]]
+    for row in sorted(rows, key=lambda row: (row not in ours, list(PROTOCOLS).index(row.setup.protocol))):
+        approach, protocol, pretraining, backbone = row.setup
+        cells = [approach if row in ours else f"{approach} (quoted)", PROTOCOLS[protocol], pretraining, backbone]
+        cells += [accuracy(row.on(dataset), metric) for dataset, metric in columns]
+        body.append(cells + [published.cell(row.setup, column) for column in published.columns])
+    introduction = f"{'Accuracy' if len(metrics) > 1 else 'Top-1 accuracy'} in percent. {description}"
+    notes = [*_measured_notes(ours, headings), *_published_notes(published.citation)]
+    return table_page(number, introduction, markdown.table(header, body, text_columns=4), notes)
+
+
+def _measured_notes(ours: Sequence[Comparison], headings: Mapping[str, str]) -> Iterator[str]:
+    records = [record for row in ours for dataset in headings for record in row.on(dataset)]
+    if not records:
+        return
+    yield seed_note(records)
+    for dataset, heading in headings.items():
+        # Rows may differ in their splits, and each distinct coverage is stated.
+        for text in dict.fromkeys(coverage(record) for record in records if record.dataset == dataset):
+            yield f"{heading}: {text}."
+    yield "Fine-tuned and supervised rows use their last epoch."
+    yield "The paper gives no fine-tuning recipe. Ours follow mmaction2's and are in configs/finetune."
+    scored = [row.setup.approach for row in ours if any(r.training.get("trained_here") is False for r in row.records)]
+    if scored:
+        yield f"Scored from a given checkpoint, not trained here: {', '.join(scored)}."
+
+
+def _published_notes(citation: str) -> Iterator[str]:
+    yield f"Published columns are not measured here: {citation}. A dash means that there is no figure."
+    yield (
+        "A row marked quoted is one that this profile does not run. A measured and a published figure share a row only "
+        "if the approach, protocol, pre-training and backbone agree."
+    )
+    yield "CPD* is CPD pre-trained on the same corpus as BCN."

@@ -1,0 +1,164 @@
+"""What a profile has and needs, before anything long starts. Disk and time are extrapolated from small trials."""
+
+import shutil
+import tempfile
+import time
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import joblib
+import numpy as np
+import torch
+from mmaction.registry import MODELS
+from mmengine.config import Config
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.engine.config import load_config
+from bcn_mm.engine.resources import configure_process
+from bcn_mm.formats import ClipTable
+from bcn_mm.formats.packed import write_pack
+from bcn_mm.study.params import Params
+from bcn_mm.study.prepare import read_source
+from bcn_mm.study.runs import profile_config
+from bcn_mm.study.schema import BenchmarkParams, CorpusParams
+from bcn_mm.video.pack import PackSettings
+
+TRIAL_CLIPS, TRIAL_SECONDS = 8, 2
+# Without data to try: ten seconds at 25 frames a second, 16:9, at a tenth of a bit a pixel.
+GUESSED_BYTES_PER_SQUARED_SIDE = 250 * 16 / 9 * 0.1 / 8
+TITLE_FEATURE_BYTES = 4 * 1024
+FORWARD_SHARE = 1 / 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: str  # found, generated or unusable
+    clips: int
+    pack_bytes: float
+    pack_seconds: float = 0
+    listed: int = 0
+    problem: str | None = None
+
+
+def examine(params: Params) -> dict[str, Any]:
+    corpora = {name: _examine(params, corpus, params.pack.corpora) for name, corpus in params.corpora.items()}
+    benchmarks = {name: _examine(params, data, params.pack.benchmarks) for name, data in params.benchmarks.items()}
+    findings = {f"corpora.{name}": finding for name, finding in corpora.items()}
+    findings |= {f"benchmarks.{name}": finding for name, finding in benchmarks.items()}
+    config = profile_config(params, params.config(params.methods.first_stage))
+    rate, weight_bytes = _training_trial(config)
+    seconds = {task: clips / rate for task, clips in _workload(params, config, corpora, benchmarks).items()}
+    seconds = {"packing": sum(finding.pack_seconds for finding in findings.values()), **seconds}
+    needed = sum(finding.pack_bytes for finding in findings.values()) + _state_bytes(params, corpora, weight_bytes)
+    return {
+        "datasets": {name: _describe(finding) for name, finding in findings.items()},
+        "disk_gb": {"needed": needed / 1e9, "free": shutil.disk_usage(_nearest_folder(params.work)).free / 1e9},
+        "device": f"{torch.cuda.device_count()} x {torch.cuda.get_device_name()}"
+        if torch.cuda.is_available()
+        else "the CPU",
+        "clips_per_second": rate,
+        "hours": {task: value / 3600 for task, value in seconds.items()},
+    }
+
+
+def _examine(params: Params, data: CorpusParams | BenchmarkParams, settings: PackSettings) -> Finding:
+    guess = Finding(
+        "unusable", data.expected_clips, data.expected_clips * GUESSED_BYTES_PER_SQUARED_SIDE * settings.short_side**2
+    )
+    if params.profile in params.generate and not params.data.exists():
+        return replace(guess, state="generated")
+    try:
+        table = read_source(params, data.source).for_evaluation()
+        if not (params.data / data.source.watch).exists():
+            raise InputError.at(params.data / data.source.watch, "no such file or folder, but `watch` names it")
+        found = np.flatnonzero(table.found())
+        size, seconds = _packing_trial(table, found, settings)
+    except (InputError, OSError) as error:
+        return replace(guess, problem=str(error))
+    return Finding("found", len(found), size * len(found), seconds * len(found) / joblib.cpu_count(), len(table))
+
+
+def _packing_trial(table: ClipTable, found: np.ndarray, settings: PackSettings) -> tuple[float, float]:
+    """Bytes and seconds a clip."""
+    if not len(found):
+        raise InputError.at(table.root, f"all {len(table):,} listed videos are missing")
+    rows = found[:: max(1, len(found) // TRIAL_CLIPS)][:TRIAL_CLIPS]
+    with tempfile.TemporaryDirectory() as folder:
+        start = time.perf_counter()
+        packed = write_pack(
+            replace(table, clips=table.clips.iloc[rows].reset_index(drop=True)), Path(folder), settings
+        )["packed"]
+        seconds = time.perf_counter() - start
+        return sum(shard.stat().st_size for shard in Path(folder).glob("*.bin")) / packed, seconds / packed
+
+
+def _training_trial(config: Config) -> tuple[float, int]:
+    """Clips a second through the backbone on all of this machine's devices, and the size of its weights."""
+    configure_process(config.get("cpu_threads"), 0)
+    device, clip = "cuda" if torch.cuda.is_available() else "cpu", config.train_dataloader.dataset.clip
+    backbone = MODELS.build(config.model.backbone).to(device)
+    # A CPU is as fast on one large clip as on many.
+    most = config.train_dataloader.batch_size
+    batch = most if device == "cuda" else min(most, max(1, 2**19 // (clip.length * clip.size**2)))
+    clips = torch.randn(batch, clip.length, clip.size, clip.size, 3, device=device).movedim(-1, 1)
+    times: list[float] = []
+    while len(times) < 2 or sum(times) < TRIAL_SECONDS:
+        start = time.perf_counter()
+        with torch.autocast(device, enabled=device == "cuda" and config.get("mixed_precision", False)):
+            loss = backbone(clips).float().mean()
+        loss.backward()
+        loss.item()  # waits for the device
+        times.append(time.perf_counter() - start)
+    rate = max(1, torch.cuda.device_count()) * batch / float(np.median(times[1:]))
+    return rate, sum(parameter.nbytes for parameter in backbone.parameters())
+
+
+def _workload(
+    params: Params, config: Config, corpora: dict[str, Finding], benchmarks: dict[str, Finding]
+) -> dict[str, float]:
+    """Clips to train on, counting a forward pass as a third of one and every model as this backbone."""
+    methods, comparisons = params.methods, params.comparisons
+    first, second = config.train_cfg.first.epochs, config.train_cfg.second.epochs
+    trained = sum(bool(load_config(params.config(method)).train_cfg.stages) for method in methods.from_scratch)
+    epochs = trained * (first + second) + first + len(methods.second_stage) * second
+    pretraining = epochs * corpora[params.ablations.corpus].clips
+    pretraining += sum((first + second) * corpora[run.corpus].clips for run in comparisons.pretrain)
+
+    views = {name: data.protocol.views * benchmarks[name].clips for name, data in params.benchmarks.items()}
+    linear = (len(methods.from_scratch) + len(methods.second_stage)) * sum(
+        views.get(name, 0) for name in params.ablations.benchmarks
+    )
+    linear += sum("linear" in run.protocols for run in comparisons.transfer) * sum(views.values())
+
+    def supervised(config_name: str, name: str) -> float:
+        schedule = load_config(params.config(config_name), [comparisons.supervised_recipe]).train_cfg
+        return schedule.get("max_epochs", 1) * benchmarks[name].clips * len(params.benchmarks[name].protocol.splits)
+
+    tuned = sum("finetune" in run.protocols for run in comparisons.transfer)
+    baselines = [run for run in comparisons.baselines.values() if run.benchmark in benchmarks and not run.checkpoint]
+    clips = {
+        "pre-training": pretraining,
+        "features": FORWARD_SHARE * linear,
+        "fine-tuning": tuned
+        * sum(supervised(data.finetune, name) for name, data in params.benchmarks.items() if tuned),
+        "baselines": sum(supervised(run.config, run.benchmark) for run in baselines),
+    }
+    return {task: len(params.seeds) * count for task, count in clips.items()}
+
+
+def _state_bytes(params: Params, corpora: dict[str, Finding], weight_bytes: int) -> float:
+    """Title features (stored, cached, and in DVC's cache) and checkpoints (with momentum, and in DVC's cache)."""
+    runs = len(params.methods.from_scratch) + 1 + len(params.methods.second_stage) + len(params.comparisons.pretrain)
+    titles = sum(finding.clips for finding in corpora.values())
+    return 3 * TITLE_FEATURE_BYTES * titles + 4 * weight_bytes * runs * len(params.seeds)
+
+
+def _describe(finding: Finding) -> dict[str, Any]:
+    if finding.state == "found":
+        return {"state": "found", "listed": finding.listed, "missing": finding.listed - finding.clips}
+    return {"state": finding.state, "problem": finding.problem}
+
+
+def _nearest_folder(path: Path) -> Path:
+    return next(folder for folder in (path, *path.absolute().parents) if folder.exists())

@@ -1,0 +1,117 @@
+"""The sections of a profile's `params.yaml`."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.evaluation.settings import LinearProtocol
+from bcn_mm.synthetic.stand_ins import StandInSize
+from bcn_mm.synthetic.web import WebSettings
+from bcn_mm.video.pack import PackSettings
+
+FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE = "from_scratch", "first_stage", "second_stage"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Paths are relative to `data/<profile>`. DVC hashes `watch` to notice a change."""
+
+    path: str
+    format: str
+    watch: str
+    classes: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class CorpusParams:
+    """`expected_clips` only lets `bcn-mm doctor` estimate before the data is there."""
+
+    name: str
+    source: Source
+    expected_clips: int = 0
+
+
+@dataclass(frozen=True)
+class BenchmarkParams:
+    """`table` is the comparison that shows this data set, and `finetune` the name of a config."""
+
+    heading: str
+    source: Source
+    table: Literal[4, 5, 6] | None = None
+    finetune: str = "finetune/kinetics"
+    expected_clips: int = 0
+    protocol: LinearProtocol = field(default_factory=LinearProtocol)
+
+
+@dataclass(frozen=True)
+class Generated:
+    seed: int
+    web: WebSettings
+    stand_ins: dict[str, StandInSize]
+
+
+@dataclass(frozen=True)
+class Methods:
+    """Names of files in `configs/`. Every `second_stage` method continues the one `first_stage` run."""
+
+    from_scratch: tuple[str, ...]
+    first_stage: str
+    second_stage: tuple[str, ...]
+
+    def of_group(self, group: str) -> tuple[str, ...]:
+        if group not in (FROM_SCRATCH, SECOND_STAGE):
+            raise InputError(f"the groups that are evaluated are {FROM_SCRATCH} and {SECOND_STAGE}, not {group!r}")
+        return self.from_scratch if group == FROM_SCRATCH else self.second_stage
+
+
+@dataclass(frozen=True)
+class Packs:
+    corpora: PackSettings
+    benchmarks: PackSettings
+
+
+@dataclass(frozen=True)
+class Ablations:
+    corpus: str
+    benchmarks: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Pretraining:
+    method: str
+    corpus: str
+
+
+@dataclass(frozen=True)
+class Transfer:
+    """A checkpoint to evaluate. `group` is the corpus of a `pretrain` entry, or the ablations' group that made it."""
+
+    method: str
+    group: str
+    protocols: tuple[Literal["linear", "finetune"], ...]
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """`config` is a name in `configs/`, or `mmaction::` and a path. With a `checkpoint` it is scored, not trained."""
+
+    name: str
+    backbone: str
+    pretraining: str
+    benchmark: str
+    config: str
+    checkpoint: str | None = None
+    splits: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Comparisons:
+    """`method_recipes` adds to the recipe of a `pretrain` method; `supervised_recipe` to fine-tuning and baselines."""
+
+    tables: tuple[Literal[4, 5, 6], ...]
+    backbone: str
+    pretrain: tuple[Pretraining, ...]
+    method_recipes: dict[str, dict[str, Any]]
+    transfer: tuple[Transfer, ...]
+    supervised_recipe: dict[str, Any]
+    baselines: dict[str, Baseline]

@@ -1,0 +1,141 @@
+# The paper's scale. docs/paper-scale.md says how to run it, and docs/profiles.md explains each key.
+profile: paper
+description: >-
+  The paper's settings on the full data sets. A cell that reads "not run" has not been measured.
+root: ../..
+# Starts one process a GPU. With Slurm: srun --ntasks 16 --ntasks-per-node 8 --gres gpu:8 --kill-on-bad-exit=1
+launch: torchrun --standalone --nproc-per-node gpu --no-python
+seeds: [0]
+
+generate: {}
+
+# DVC watches the lists only, since hashing millions of videos would take hours.
+corpora:
+  yovo_3m:
+    name: YOVO-3M
+    source: {path: yovo/yovo_3m.csv, format: corpus, watch: yovo/yovo_3m.csv}
+    expected_clips: 2958092
+  yovo_10m:
+    name: YOVO-10M
+    source: {path: yovo/yovo_10m.csv, format: corpus, watch: yovo/yovo_10m.csv}
+    expected_clips: 10023532
+
+# Remove a data set that you lack; its cells then read "not run".
+benchmarks:
+  k400:
+    heading: Kinetics-400
+    source: {path: kinetics400, format: kinetics, watch: kinetics400/annotations}
+    protocol: {views: 10}
+    table: 4
+    finetune: finetune/kinetics
+    expected_clips: 260000
+  ucf101:
+    heading: UCF101
+    source: {path: ucf101, format: ucf101, watch: ucf101/ucfTrainTestlist}
+    protocol: {views: 10, splits: [1, 2, 3]}
+    table: 5
+    finetune: finetune/ucf101_hmdb51
+    expected_clips: 13320
+  hmdb51:
+    heading: HMDB51
+    source: {path: hmdb51, format: hmdb51, watch: hmdb51/testTrainMulti_7030_splits}
+    protocol: {views: 10, splits: [1, 2, 3]}
+    table: 5
+    finetune: finetune/ucf101_hmdb51
+    expected_clips: 7000
+  ssv1:
+    heading: Something-Something V1
+    source: {path: ssv1, format: ssv1, watch: ssv1/annotations}
+    protocol: {views: 3}
+    table: 6
+    finetune: finetune/something
+    expected_clips: 97500
+  ssv2:
+    heading: Something-Something V2
+    source: {path: ssv2, format: ssv2, watch: ssv2/annotations}
+    protocol: {views: 3}
+    table: 6
+    finetune: finetune/something
+    expected_clips: 194000
+
+pack:
+  corpora: {short_side: 128, gop: 16, crf: 23}
+  benchmarks: {short_side: 256, gop: 16, crf: 18} # mmaction2's baselines crop 224 or 256
+text: {model: google-bert/bert-large-uncased, temperature: null, keep: 16}
+
+ablations: {corpus: yovo_3m, benchmarks: [k400, ucf101, hmdb51]}
+methods:
+  from_scratch: [untrained, rg, tr, ts_hard, qs, ts, infonce]
+  first_stage: qs_ts
+  second_stage: [qs_ts, bcn_q, bcn_t, bcn, bcn_released]
+
+calibration: {query_threshold: 0.5, text_threshold: 0.7, momentum: 0.9, store: bounded}
+
+# The configs hold the paper's recipe. A batch of 256 is taken at most this many clips at a time on each GPU.
+recipe:
+  train_dataloader: {batch_size: 32, num_workers: 8}
+
+comparisons:
+  tables: [4, 5, 6]
+  backbone: ResNet-50
+  pretrain:
+    - {method: bcn, corpus: yovo_10m}
+    - {method: cpd, corpus: yovo_3m}
+    - {method: cpd, corpus: yovo_10m}
+  transfer:
+    - {method: cpd, group: yovo_3m, protocols: [finetune]}
+    - {method: cpd, group: yovo_10m, protocols: [finetune]}
+    - {method: bcn, group: second_stage, protocols: [linear, finetune]} # Table 3's BCN, on yovo_3m
+    - {method: bcn, group: yovo_10m, protocols: [linear, finetune]}
+  method_recipes: {}
+  supervised_recipe: {}
+  # The checkpoints are mmaction2's released ones. Remove that line to train a baseline instead.
+  baselines:
+    r2plus1d:
+      name: R(2+1)D
+      backbone: ResNet-34
+      pretraining: none
+      benchmark: k400
+      config: baselines/r2plus1d
+      checkpoint: https://download.openmmlab.com/mmaction/v1.0/recognition/r2plus1d/r2plus1d_r34_8xb8-8x8x1-180e_kinetics400-rgb/r2plus1d_r34_8xb8-8x8x1-180e_kinetics400-rgb_20220812-47cfe041.pth
+    i3d:
+      name: I3D
+      backbone: ResNet-50
+      pretraining: ImageNet
+      benchmark: k400
+      config: baselines/i3d
+      checkpoint: https://download.openmmlab.com/mmaction/v1.0/recognition/i3d/i3d_imagenet-pretrained-r50_8xb8-32x2x1-100e_kinetics400-rgb/i3d_imagenet-pretrained-r50_8xb8-32x2x1-100e_kinetics400-rgb_20220812-e213c223.pth
+    nl_i3d:
+      name: NL I3D
+      backbone: ResNet-50
+      pretraining: ImageNet
+      benchmark: k400
+      config: baselines/nl_i3d
+      checkpoint: https://download.openmmlab.com/mmaction/v1.0/recognition/i3d/i3d_imagenet-pretrained-r50-nl-dot-product_8xb8-32x2x1-100e_kinetics400-rgb/i3d_imagenet-pretrained-r50-nl-dot-product_8xb8-32x2x1-100e_kinetics400-rgb_20220812-8e1f2148.pth
+    tsm:
+      name: TSM
+      backbone: ResNet-50
+      pretraining: ImageNet
+      benchmark: k400
+      config: baselines/tsm
+      checkpoint: https://download.openmmlab.com/mmaction/v1.0/recognition/tsm/tsm_imagenet-pretrained-r50_8xb16-1x1x8-50e_kinetics400-rgb/tsm_imagenet-pretrained-r50_8xb16-1x1x8-50e_kinetics400-rgb_20220831-64d69186.pth
+    lgd:
+      name: LGD
+      backbone: ResNet-50
+      pretraining: none
+      benchmark: k400
+      config: baselines/lgd
+    slowfast:
+      name: SlowFast
+      backbone: ResNet-50
+      pretraining: none
+      benchmark: k400
+      config: baselines/slowfast
+      checkpoint: https://download.openmmlab.com/mmaction/v1.0/recognition/slowfast/slowfast_r50_8xb8-4x16x1-256e_kinetics400-rgb/slowfast_r50_8xb8-4x16x1-256e_kinetics400-rgb_20220901-701b0f6f.pth
+    tsm_ssv2:
+      name: TSM
+      backbone: ResNet-50
+      pretraining: ImageNet
+      benchmark: ssv2
+      config: baselines/tsm_ssv2
+      checkpoint: https://download.openmmlab.com/mmaction/v1.0/recognition/tsm/tsm_imagenet-pretrained-r50_8xb16-1x1x8-50e_sthv2-rgb/tsm_imagenet-pretrained-r50_8xb16-1x1x8-50e_sthv2-rgb_20230317-be0fc26e.pth
