@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -29,6 +30,7 @@ def run(tmp_path_factory):
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "GLOO_SOCKET_IFNAME": "lo",
         "DVC_NO_ANALYTICS": "1",
+        **{f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")},
         "DVC_SITE_CACHE_DIR": str(tmp_path_factory.mktemp("dvc_site")),
     }
 
@@ -40,6 +42,7 @@ def run(tmp_path_factory):
             timeout=600,
             capture_output=True,
             text=True,
+            start_new_session=True,  # a test may kill the command's whole process group
         )
         assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr[-3000:]
         return done
@@ -139,3 +142,17 @@ def train_tiny(study, tmp_path_factory):
 @pytest.fixture(scope="session")
 def bcn_checkpoint(train_tiny):
     return train_tiny("bcn")
+
+
+@pytest.fixture
+def checkout(run, tmp_path):
+    for folder in ("configs", "bcn_mm", "profiles"):
+        shutil.copytree(
+            REPOSITORY / folder, tmp_path / folder, symlinks=True, ignore=shutil.ignore_patterns("dvc.lock")
+        )
+    for file in ("dvc.yaml", "params.yaml", ".dvcignore", ".gitignore"):
+        shutil.copy(REPOSITORY / file, tmp_path)
+    run("git", "init", cwd=tmp_path)
+    run("dvc", "init", cwd=tmp_path)
+    shutil.copy(REPOSITORY / ".dvc/config", tmp_path / ".dvc")
+    return tmp_path

@@ -1,5 +1,6 @@
 """Checkpoints: mmengine's layout, written atomically, with a versioned description of the run."""
 
+import os
 import pickle
 from collections.abc import Mapping
 from pathlib import Path
@@ -80,6 +81,8 @@ class AtomicCheckpointHook(Hook):
         path = checkpoint_path(self.path, runner.work_dir)
         with atomic_file(path) as temporary, temporary.open("wb") as file:
             torch.save(checkpoint, file)
+            file.flush()
+            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
         runner.logger.info(f"Saved iteration {iteration} to {path}")
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import mmaction
 from mmengine.config import Config, DictAction
 from mmengine.dist import get_world_size
+from mmengine.utils import import_modules_from_strings
 
 from bcn_mm.core.errors import InputError
 
@@ -28,6 +29,8 @@ def load_config(path: Path, overrides: Iterable[Mapping[str, Any]] = ()) -> Conf
     config.setdefault("method", {}).setdefault("name", path.stem)
     for override in overrides:
         config.merge_from_dict(dict(override))
+    # mmengine has imported only what the file itself names.
+    import_modules_from_strings(**config.get("custom_imports", {"imports": []}))
     return config
 
 

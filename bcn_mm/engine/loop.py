@@ -80,7 +80,7 @@ class TwoStageLoop(BaseLoop):
         return self.runner.model
 
     def _step(self, batch: dict[str, Any]) -> None:
-        _seed_torch(keyed_seed(self.runner.seed, "step", self._iter, self.runner.rank))
+        seed_step(self.runner)
         supervision = batch["supervision"]
         supervision |= {
             name: torch.from_numpy(rows) for name, rows in supervision.items() if isinstance(rows, np.ndarray)
@@ -111,7 +111,8 @@ def bare_model(runner: Runner) -> Any:
     return runner.model.module if is_model_wrapper(runner.model) else runner.model
 
 
-def _seed_torch(seed: int) -> None:
+def seed_step(runner: Runner) -> None:
+    seed = keyed_seed(runner.seed, "step", runner.iter, runner.rank)
     # `torch.manual_seed` formats a stack trace for every kind of device that is not in use.
     torch.default_generator.manual_seed(seed)
     if torch.cuda.is_initialized():

@@ -49,7 +49,14 @@ class KeyedSampler(Sampler[tuple[int, int, int]]):
 
 @DATA_SAMPLERS.register_module()
 class KeyedEpochSampler(DefaultSampler):
-    """The same keys for mmaction2's own epoch-based loop."""
+    """The same keys for mmaction2's own epoch-based loop. An epoch is whole steps of `step_clips` on each rank."""
+
+    def __init__(self, dataset: Sized, seed: int, step_clips: int = 1) -> None:
+        super().__init__(dataset, seed=seed)
+        # A last batch of one clip breaks batch normalisation, and half a step's gradients are in no checkpoint.
+        if self.num_samples >= step_clips:
+            self.num_samples -= self.num_samples % step_clips
+        self.total_size = self.num_samples * self.world_size
 
     def __iter__(self) -> Iterator[tuple[int, int, int]]:
         order = keyed_rng(self.seed, "order", self.epoch).permutation(len(self.dataset))

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
+from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
@@ -25,7 +26,10 @@ HELD_OUT_KEYS = ("val_dataloader", "val_cfg", "val_evaluator", "test_dataloader"
 
 
 def train_supervised(config: Config, clips: LabelledClips, backbone: Mapping[str, torch.Tensor] | None = None) -> Any:
-    """Returns the model after its last epoch. `backbone` holds pre-trained weights to start from."""
+    """Returns the model after its last epoch. `backbone` holds pre-trained weights to start from.
+
+    With `resume_file` in the config, each epoch is saved there, and a run continues from it.
+    """
     runner = build_supervised_runner(config, clips)
     if backbone is not None:
         # Initialised now, so that the runner does not do it over the loaded weights.
@@ -47,9 +51,12 @@ def build_supervised_runner(config: Config, clips: LabelledClips) -> Runner:
     loader = config.train_dataloader
     loader.batch_size, config.optim_wrapper.accumulative_counts = split_batch(total_batch(config), loader.batch_size)
     config.auto_scale_lr = None
-    loader.update(sampler={"type": "KeyedEpochSampler"}, persistent_workers=loader.get("num_workers", 0) > 0)
-    # A last batch of one clip breaks batch normalisation.
-    loader.drop_last = len(clips) >= total_batch(config)
+    sampler = {"type": "KeyedEpochSampler", "step_clips": loader.batch_size * config.optim_wrapper.accumulative_counts}
+    loader.update(sampler=sampler, persistent_workers=loader.get("num_workers", 0) > 0)
+    saved = config.get("resume_file")
+    config.custom_hooks = [*config.get("custom_hooks", []), {"type": "EpochResumeHook", "path": saved}]
+    if saved and Path(saved).is_file():
+        config.update(resume=True, load_from=saved)
     runner = make_runner(config)
     # Given after the config is logged, since a data set cannot be written as text.
     runner._train_dataloader = {**loader.to_dict(), "dataset": clips}

@@ -1,0 +1,127 @@
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from mmengine.hooks import RuntimeInfoHook
+from ruamel.yaml import YAML
+from torch.testing import assert_close
+
+from bcn_mm.engine.checkpoint import load_checkpoint
+from bcn_mm.study.comparisons import run_transfer
+from bcn_mm.study.params import load_params
+from bcn_mm.study.runs import train_method
+from bcn_mm.study.schema import Transfer
+
+HOOKS = ("StageSwitchHook", "RunningTargetsHook", "CalibrationMonitorHook", "KillHook")
+
+
+@pytest.fixture
+def own(study, tmp_path):
+    """The tiny profile with a work folder of its own, saving every other iteration."""
+    (tmp_path / "work/demo").mkdir(parents=True)
+    for name in ("configs", "work/demo/packs", "work/demo/prototypes"):
+        (tmp_path / name).symlink_to(study.root / name)
+    return replace(study, root=tmp_path, recipe={**study.recipe, "default_hooks": {"checkpoint": {"interval": 2}}})
+
+
+@pytest.fixture
+def steps(monkeypatch):
+    """Lists the iterations that run, and interrupts once before each one in `stops`."""
+
+    class Steps(list):
+        stops = ()
+
+    def before_train_iter(self, runner, batch_idx, data_batch=None):
+        if runner.iter in taken.stops:
+            taken.stops = [stop for stop in taken.stops if stop != runner.iter]
+            raise KeyboardInterrupt
+        taken.append(runner.iter)
+        original(self, runner, batch_idx, data_batch)
+
+    taken, original = Steps(), RuntimeInfoHook.before_train_iter
+    monkeypatch.setattr(RuntimeInfoHook, "before_train_iter", before_train_iter)
+    return taken
+
+
+def assert_same(checkpoint, other, *parts):
+    for part in ("state_dict", "monitor", *parts):
+        assert_close(checkpoint[part], other[part], atol=0, rtol=0)
+
+
+def test_dvc_repro_carries_on_after_sigkill(run, checkout, write_tiny_params):
+    path = write_tiny_params(checkout)
+    plain, values = load_params(path), YAML(typ="safe").load(path)
+    values["recipe"]["custom_imports"] = {"imports": ["bcn_mm.engine", "killer"]}
+    values["recipe"]["custom_hooks"] = [{"type": name} for name in HOOKS]
+    values["recipe"]["default_hooks"]["checkpoint"]["interval"] = 2
+    (checkout / "kills").write_text("before3 saving10 before13")
+    for workers, survives in ((0, False), (2, False), (2, False), (2, True)):
+        values["recipe"]["train_dataloader"]["num_workers"] = workers
+        YAML().dump(values, path)
+        variables = {"PYTHONPATH": str(Path(__file__).parent)}
+        run("dvc", "repro", "second_stage", cwd=checkout, succeeds=survives, variables=variables)
+    expected = [0, 1, 2, *range(2, 10), *range(8, 13), 12, 13, 14]
+    assert list(map(int, (checkout / "steps").read_text().split())) == expected
+    assert not list(checkout.rglob("*.partial"))
+
+    resumed = load_checkpoint(plain.checkpoint("second_stage", 0, "bcn"))
+    train_method(plain, "first_stage", "qs_ts", 0)
+    assert_same(resumed, load_checkpoint(train_method(plain, "second_stage", "bcn", 0)), "running_targets", "snapshots")
+
+
+def test_other_settings_start_afresh_and_leave_the_interrupted_run(own, steps, capsys):
+    steps.stops = [5]
+    with pytest.raises(KeyboardInterrupt):
+        train_method(own, "small", "bcn", 0)
+    train_method(replace(own, calibration={**own.calibration, "momentum": 0.5}), "small", "bcn", 0)
+    assert "made under other settings" in capsys.readouterr().err
+    train_method(own, "small", "bcn", 0)
+    assert steps == [*range(5), *range(15), *range(4, 15)]
+
+
+def test_another_first_stage_is_not_resumed(own, steps):
+    train_method(own, "first_stage", "qs_ts", 0)
+    steps.stops = [9]
+    with pytest.raises(KeyboardInterrupt):
+        train_method(own, "second_stage", "bcn", 0)
+    train_method(own, "first_stage", "qs_ts", 1).replace(own.checkpoint("first_stage", 0, "qs_ts"))
+    steps.clear()
+    train_method(own, "second_stage", "bcn", 0)
+    assert steps == list(range(6, 15))
+
+
+def test_a_finished_run_is_kept_only_until_dvc_has_recorded_it(own, steps, monkeypatch):
+    monkeypatch.chdir(own.root)
+    monkeypatch.setenv("DVC_STAGE", "first_stage@0")
+    Path("dvc.lock").touch()
+    for _ in range(2):
+        train_method(own, "first_stage", "qs_ts", 0).unlink()
+    assert steps == list(range(6))
+    os.utime("dvc.lock", (2**32, 2**32))
+    train_method(own, "first_stage", "qs_ts", 0)
+    assert steps == 2 * list(range(6))
+
+
+def test_cpd_and_fine_tuning_resume_exactly(own, steps):
+    # Dropout and accumulation are on, since they are what a resume could get wrong.
+    recipe = {**own.comparisons.supervised_recipe, "model": {"cls_head": {"dropout_ratio": 0.5}}}
+    recipe |= {"train_cfg": {"max_epochs": 3}, "train_dataloader": {"batch_size": 2, "num_workers": 0}}
+    recipe |= {"auto_scale_lr": {"base_batch_size": 8}}
+    transfer = (Transfer("cpd", "small", ("finetune",)),)
+    own = replace(own, comparisons=replace(own.comparisons, supervised_recipe=recipe, transfer=transfer))
+    whole = load_checkpoint(train_method(own, "small", "cpd", 0))
+    record = own.transfer_records("small", "cpd", 0) / "finetune.ucf101.json"
+    run_transfer(own, "small", "cpd", 0)
+    tuned = record.read_text()
+
+    for stage in (train_method, run_transfer):
+        steps.clear()
+        steps.stops = [5, 9]
+        for _ in range(2):
+            with pytest.raises(KeyboardInterrupt):
+                stage(own, "small", "cpd", 0)
+        stage(own, "small", "cpd", 0)
+        assert steps[:12] == [*range(5), *range(4, 9), 8, 9]
+    assert_same(load_checkpoint(own.checkpoint("small", 0, "cpd")), whole)
+    assert record.read_text() == tuned
