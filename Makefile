@@ -9,7 +9,7 @@ DATA_FOLDER := $(patsubst ~/%,$(HOME)/%,$(DATA))
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: setup repro test lint
+.PHONY: setup repro test lint verify
 
 setup: $(VENV)/installed
 
@@ -32,6 +32,9 @@ endif
 
 test: setup
 	"$(BIN)/pytest" $(ARGS)
+
+verify: setup
+	"$(BIN)/bcn-mm" verify
 
 lint: setup
 	"$(BIN)/ruff" check .

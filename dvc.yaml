@@ -73,7 +73,7 @@ stages:
     foreach: ${seeds}
     do:
       cmd: ${launch} bcn-mm stage train first_stage ${methods.first_stage} --seed ${item}
-      params: [recipe]
+      params: [recipe, diagnosis.snapshots]
       deps:
         - ${root}/configs/${methods.first_stage}.py
         - *base_configs
@@ -91,7 +91,7 @@ stages:
       method: ${methods.second_stage}
       seed: ${seeds}
     cmd: ${launch} bcn-mm stage train second_stage ${item.method} --seed ${item.seed}
-    params: [recipe, calibration]
+    params: [recipe, calibration, diagnosis.snapshots]
     deps:
       - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}/${methods.first_stage}.pth
       - ${root}/configs/${item.method}.py
@@ -131,6 +131,8 @@ stages:
     outs:
       - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false}
       - ${root}/reports/${profile}/table3_calibration.md: {cache: false}
+    metrics:
+      - ${root}/reports/${profile}/metrics.json: {cache: false}
 
   pretrain:
     matrix:
@@ -196,9 +198,43 @@ stages:
       outs:
         - ${root}/reports/${profile}/table${item}_comparison.md: {cache: false}
 
-  index:
-    cmd: bcn-mm stage report --index
-    params: [description, comparisons.tables]
-    deps: [*reporting]
+  diagnose:
+    matrix:
+      run: ${diagnosis.runs}
+      seed: ${seeds}
+    cmd: ${launch} bcn-mm stage diagnose ${item.run.group} ${item.run.method} --seed ${item.seed}
+    params: [diagnosis, corpora, benchmarks, ablations, seeds]
+    deps:
+      - ${root}/work/${profile}/checkpoints/${item.run.group}/seed${item.seed}
+      - ${root}/bcn_mm/diagnosis
+      - *benchmark_packs
+      - *evaluation
+    outs:
+      - ${root}/reports/${profile}/records/diagnosis/${item.run.method}.${item.run.group}/seed${item.seed}:
+          cache: false
+
+  summary:
+    cmd: bcn-mm stage report --summary
+    params: [description, corpora, benchmarks, ablations, methods, comparisons, diagnosis.runs, claims, seeds]
+    deps:
+      - ${root}/reports/${profile}/records
+      - ${root}/configs/claims
+      - *reporting
     outs:
       - ${root}/reports/${profile}/README.md: {cache: false}
+      - ${root}/reports/${profile}/claims.md: {cache: false}
+      - ${root}/reports/${profile}/knn.md: {cache: false}
+      - ${root}/reports/${profile}/diagnosis.md: {cache: false}
+      - ${root}/reports/${profile}/export: {cache: false}
+      - ${root}/reports/${profile}/figures: {cache: false}
+
+plots:
+  - ${root}/reports/${profile}/figures
+  - ${profile} RSS:
+      x: iteration
+      y:
+        ${root}/reports/${profile}/export/curves.csv: [rss_query, rss_text]
+  - ${profile} firing rates:
+      x: iteration
+      y:
+        ${root}/reports/${profile}/export/curves.csv: [t2q, q2t]

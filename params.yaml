@@ -22,10 +22,12 @@ corpora:
     name: generated, 1,200 clips
     source: {path: corpus/corpus.csv, format: corpus, watch: corpus}
     expected_clips: 1200
+    truth: corpus/truth.csv
   large:
     name: generated, 1,920 clips
     source: {path: corpus/larger.csv, format: corpus, watch: corpus}
     expected_clips: 1920
+    truth: corpus/truth.csv
 
 benchmarks:
   k400:
@@ -79,6 +81,7 @@ calibration: {query_threshold: 0.5, text_threshold: 0.7, momentum: 0.9, store: e
 
 recipe:
   cpu_threads: 1
+  default_hooks: {checkpoint: {interval: 200}}
   model:
     backbone: {stage_blocks: [1, 1, 1], base_channels: 16, expansion: 2, reduction: 4}
     cls_head: {dropout_ratio: 0.0}
@@ -117,3 +120,10 @@ comparisons:
     lgd: {name: LGD, backbone: tiny LGD, pretraining: none, benchmark: k400, config: baselines/small/lgd}
     slowfast: {name: SlowFast, backbone: tiny ResNet, pretraining: none, benchmark: k400, config: baselines/small/slowfast}
     tsm_ssv2: {name: TSM, backbone: tiny ResNet, pretraining: none, benchmark: ssv2, config: baselines/small/tsm}
+
+diagnosis:
+  runs: [{method: bcn, group: second_stage}]
+  snapshots: 3
+  show_content: true # all of it is generated
+
+claims: [bcn]

@@ -17,6 +17,7 @@ setup(
         "dvc>=3.60,<4",
         "importlib_metadata",  # mmaction2 needs it and does not say so
         "joblib>=1.4",
+        "matplotlib>=3.9",
         "mmaction2==1.2.0",
         "mmcv-lite==2.1.0",  # mmaction2 refuses 2.2
         "mmengine>=0.11.0rc3,<0.12",  # 0.10 cannot load checkpoints under this torch
@@ -32,6 +33,7 @@ setup(
         "rich>=13",
         "ruamel.yaml>=0.18",
         "scikit-learn>=1.5",
+        "scipy>=1.13",
         "threadpoolctl>=3",
         "torch>=2.6",
         "transformers>=5,<6",

@@ -9,7 +9,7 @@ from scipy.optimize import minimize
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record
-from bcn_mm.evaluation import linear_svm
+from bcn_mm.evaluation import knn, linear_svm
 from bcn_mm.evaluation.benchmark import evaluate
 from bcn_mm.evaluation.features import VideoEncoder
 from bcn_mm.evaluation.linear import score_split
@@ -37,11 +37,19 @@ def test_a_class_without_training_videos_is_never_predicted():
     assert np.isneginf(scores[:, 1]).all()
 
 
+def test_near_neighbours_outvote_far_ones():
+    angles = np.array([0.1, 0.5, -0.5, 3.0])
+    train = np.c_[np.cos(angles), np.sin(angles)] * np.array([[1], [5], [0.1], [1]])
+    votes = np.exp(np.cos(angles[:3]) / 0.07)
+    scores = knn(train, np.array([2, 0, 0, 3]), np.array([[1.0, 0]]), neighbours=3)
+    np.testing.assert_allclose(scores[0], np.array([votes[1:].sum(), -np.inf, votes[0], 0]) / votes.sum())
+
+
 def test_a_split_is_scored_on_unit_features_and_readable_videos():
     labels = [0, 1, 2, 0, 1, 2, 2]
     clips = pd.DataFrame({"id": list("abcdefg"), "label": labels, "split_1": ["train"] * 3 + ["val"] * 4})
     features = np.eye(3)[[0, 1, 2, 0, 1, 0, 2]] * np.array([[1e-6], [1], [1e3], [1e-3], [5], [1], [1]])
-    result = score_split(ClipTable(Path(), list("xyz"), clips), features, np.arange(7) < 6, split=1, cost=8)
+    result = score_split(ClipTable(Path(), list("xyz"), clips), features, np.arange(7) < 6, linear_svm, split=1)
     assert (result.ids, result.labels, result.scored, result.listed) == (["d", "e", "f"], [0, 1, 2], 3, 4)
     assert [best[0] for best in result.predictions] == [0, 1, 0]
     assert (result.top1, result.top5) == pytest.approx((200 / 3, 100))

@@ -4,12 +4,12 @@ import pytest
 from conftest import REPOSITORY
 
 LAYERS = ["core", "video", "formats", "synthetic", "text", "calibration", "models", "datasets", "engine"]
-LAYERS += ["evaluation", "reporting", "study", "cli"]
+LAYERS += ["evaluation", "diagnosis", "reporting", "study", "cli"]
 USES_OPENMMLAB = {"models", "datasets", "engine", "evaluation", "study", "cli"}
 
 
 def imported_by(folder):
-    for path in (REPOSITORY / "bcn_mm" / folder).glob("*.py"):
+    for path in (REPOSITORY / "bcn_mm" / folder).rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.Import):
                 yield from (alias.name.split(".") for alias in node.names)

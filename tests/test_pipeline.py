@@ -1,46 +1,26 @@
+import json
 import re
-import shutil
-from dataclasses import replace
 
 import pytest
-from conftest import REPOSITORY
-
-from bcn_mm.study.params import load_params
-from bcn_mm.study.report import report_all
 
 
 def stages_run(done):
     return re.findall(r"Running stage '(.+?)'", done.stdout)
 
 
-@pytest.fixture
-def checkout(run, tmp_path):
-    for folder in ("configs", "bcn_mm", "profiles"):
-        shutil.copytree(
-            REPOSITORY / folder, tmp_path / folder, symlinks=True, ignore=shutil.ignore_patterns("dvc.lock")
-        )
-    for file in ("dvc.yaml", "params.yaml", ".dvcignore", ".gitignore"):
-        shutil.copy(REPOSITORY / file, tmp_path)
-    run("git", "init", cwd=tmp_path)
-    run("dvc", "init", cwd=tmp_path)
-    shutil.copy(REPOSITORY / ".dvc/config", tmp_path / ".dvc")
-    return tmp_path
-
-
-@pytest.mark.parametrize(
-    ("profile", "count"), [("paper", 2 + 5 + 2 + 13 + 2 + 1 + 3 + 4 + 7 + 3 + 1), ("mini", 3 + 13 + 2 + 2)]
-)
-def test_a_profiles_whole_graph_resolves(run, checkout, profile, count):
+@pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 13), ("controlled", 5 * (6 + 4))])
+def test_a_profiles_whole_graph_resolves(run, checkout, profile, pretrained):
     # Without --force, DVC looks for the data even in a dry run.
     done = run("dvc", "repro", "--dry", "--force", f"profiles/{profile}/dvc.yaml", cwd=checkout)
-    assert len(stages_run(done)) == count
+    assert done.stdout.count("bcn-mm stage train ") == pretrained
+    assert f"profiles/{profile}/dvc.yaml:summary" in stages_run(done)
 
 
 def test_a_tiny_dvc_repro(run, write_tiny_params, checkout, tmp_path):
     params = write_tiny_params(checkout)
     run("dvc", "repro", "ablations", cwd=tmp_path)
     (table3,) = (tmp_path / "reports/demo").glob("table3_*.md")
-    assert re.search(r"\| BCN( \| ✓){4} \| [\d.]+ \| [\d.]+% \| [\d.]+% \|", table3.read_text())
+    assert re.search(r"\| BCN( \| ✓){4} \| [\d.]+ ± [\d.]+ \| [\d.]+ \| [\d.]+% \| [\d.]+% \|", table3.read_text())
     (table2,) = (tmp_path / "reports/demo").glob("table2_*.md")
     assert "| Chance | 33.3 |  | 100.0 |  |\n| Untrained | " in table2.read_text()
 
@@ -54,14 +34,14 @@ def test_a_tiny_dvc_repro(run, write_tiny_params, checkout, tmp_path):
     assert not [stage for stage in stages_run(run("dvc", "repro", cwd=tmp_path)) if "stage@" in stage]
     (table5,) = (tmp_path / "reports/demo").glob("table5_*.md")
     for row in (r"I3D \| supervised", r"CPD\\\* \| linear", r"CPD\\\* \| fine-tuned"):
-        assert re.search(rf"\| {row} \| [^|]+ \| tiny \w+ \| [\d.]+ \| not run \| - \| - \|", table5.read_text())
+        assert re.search(rf"\| {row} \| [^|]+ \| tiny \w+ \| [\d. ±]+ \| not run \| - \| - \|", table5.read_text())
+    run("bcn-mm", "verify", cwd=tmp_path)
 
-
-@pytest.mark.parametrize("path", ["params.yaml", "profiles/mini/params.yaml", "profiles/paper/params.yaml"])
-def test_the_committed_tables_come_from_the_committed_records(path, tmp_path):
-    params = load_params(REPOSITORY / path)
-    copy = replace(params, root=tmp_path)
-    shutil.copytree(params.reports, copy.reports, ignore=shutil.ignore_patterns("*.md"))
-    (tmp_path / "configs").symlink_to(REPOSITORY / "configs")
-    for page in report_all(copy):
-        assert page.read_text() == (params.reports / page.name).read_text()
+    run("git", "add", ".", cwd=tmp_path)
+    run("git", "commit", "-m", "Results", cwd=tmp_path)
+    run("dvc", "exp", "run", "-S", "calibration.query_threshold=0.01", "ablations", cwd=tmp_path)
+    changes = json.loads(run("dvc", "metrics", "diff", "--json", cwd=tmp_path).stdout)["reports/demo/metrics.json"]
+    assert (changes["bcn.t2q"]["old"], changes["bcn.t2q"]["new"]) == (0, 100)
+    plots = json.loads(run("dvc", "plots", "show", "--json", cwd=tmp_path).stdout)["data"]
+    assert len(plots["dvc.yaml::demo RSS"][0]["content"]["data"]["values"]) == 2 * 5
+    assert "reports/demo/figures/fig9_training.png" in plots

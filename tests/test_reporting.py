@@ -1,31 +1,24 @@
+import csv
 import re
-from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
+from records import BOTH, record
 
-from bcn_mm.core.records import Record, SplitResult
 from bcn_mm.reporting import markdown
 from bcn_mm.reporting.ablations import table2, table3
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
+from bcn_mm.reporting.export import to_csv, to_latex
+from bcn_mm.reporting.figures.classes import confusions
+from bcn_mm.reporting.pages import page
 from bcn_mm.reporting.published import Setup, load_published
 from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.table import Table
 
-BOTH = {"loss_query": {"type": "SoftTargetLoss"}, "loss_text": {"type": "SoftTargetLoss"}}
 
-
-def record(name, top1, *, head=BOTH, iterations=100, rates=None, seed=0, tables=(2, 3)):
-    corpus = {"clips": 9, "unreadable": 0, "queries": 2, "prototypes": 3, "text_model": "bert"}
-    training = {
-        "iterations": iterations,
-        "firing_rates": rates or {},
-        "last_epoch": {},
-        "corpus": {**corpus, "dropped_mass": {"mean": 0, "max": 0}},
-        "settings": {"model": {"cls_head": head}},
-    }
-    split = SplitResult(1, 10, 20, 19, top1, 90, [], [], [])
-    method, metrics = {"name": name, "tables": tables}, {"top1": top1, "top5": 90}
-    return Record(method, "d", seed, {"views": 10, "cost": 8}, metrics, training, {}, {}, list("abcdefgh"), [split])
+def shown(table):
+    """The page without its intervals."""
+    return re.sub(r" ± [\d.]+", "", page([table]))
 
 
 def results(**methods):
@@ -34,14 +27,14 @@ def results(**methods):
 
 def test_table_2_has_chance_means_over_seeds_and_cells_not_run():
     rows = {"rg": [record("RG", 40), record("RG", 45, seed=1)], "qs": [record("QS", 1, tables=[3])], "tr": []}
-    text = table2(results(**rows))
-    assert "| Chance | 12.5 | 62.5 |\n| RG | 42.5 | 90.0 |\n| tr | not run | not run |\n" in text
-    assert "scored / listed 19 / 20" in text
+    text = shown(table2(results(**rows)))
+    assert "| Chance | 12.5 | 62.5 |\n| RG | 42.5 | 100.0 |\n| tr | not run | not run |\n" in text
+    assert "scored / listed 100 / 101" in text
 
 
 def test_table_3_shows_what_each_row_uses_and_how_often_it_fired():
     one_way = record("BCN_Q", 50, head={**BOTH, "calibration": {"query_to_text": False}}, rates={"t2q": 0.125})
-    text = table3(results(untrained=[record("Untrained", 20, iterations=0)], bcn_q=[one_way]))
+    text = shown(table3(results(untrained=[record("Untrained", 20, iterations=0)], bcn_q=[one_way])))
     assert "| Untrained |  |  |  |  | 20.0 |  |  |\n| BCN_Q | ✓ | ✓ | ✓ |  | 50.0 | 12.5% |  |\n" in text
     assert "by construction" not in text
     assert "not above" not in text
@@ -49,7 +42,9 @@ def test_table_3_shows_what_each_row_uses_and_how_often_it_fired():
 
 def test_table_3_owns_up_to_silent_branches_weak_rows_and_unequal_budgets():
     silent = record("BCN", 20, head={**BOTH, "calibration": {}}, rates={"t2q": 0, "q2t": 0}, iterations=200)
-    text = table3(results(untrained=[record("Untrained", 20, iterations=0)], qs=[record("QS", 30)], bcn=[silent]))
+    text = shown(
+        table3(results(untrained=[record("Untrained", 20, iterations=0)], qs=[record("QS", 30)], bcn=[silent]))
+    )
     assert "No branch fired in BCN: those rows and QS+TS are equal by construction." in text
     assert "not above the untrained backbone's on Stand-in: BCN." in text
     assert "Unequal budgets: QS 100, BCN 200" in text
@@ -63,28 +58,28 @@ def test_users_text_stays_text_in_a_table(text):
 
 
 def test_a_published_column_stands_beside_its_measured_one():
-    rows = [MethodResults("qs", [replace(record("QS", 30), dataset="k400")])]
-    text = table3(Results("Generated.", {"k400": "Stand-in"}, rows))
+    rows = [MethodResults("qs", [record("QS", 30, dataset="k400")])]
+    text = shown(table3(Results("Generated.", {"k400": "Stand-in"}, rows)))
     assert "| Stand-in | Published: Kinetics-400 |" in text
     assert "| 30.0 | 71.1 |" in text
 
 
 def test_only_like_things_share_a_row():
-    measured = [replace(record("", 50), dataset="k400")]
+    measured = [record("", 50, dataset="k400")]
     ours = [
         Comparison(Setup(name, "supervised", "ImageNet", "ResNet-50"), measured, ["k400"]) for name in ("I3D", "TSM")
     ]
-    text = comparison_table(4, "", {"k400": "Kinetics-400"}, ours)
-    assert "| TSM | supervised | ImageNet | ResNet-50 | 50.0 | 90.0 | 74.1 | 91.2 |" in text
-    assert "| I3D | supervised | ImageNet | ResNet-50 | 50.0 | 90.0 | - | - |" in text
+    text = shown(comparison_table(4, "", {"k400": "Kinetics-400"}, ours))
+    assert "| TSM | supervised | ImageNet | ResNet-50 | 50.0 | 100.0 | 74.1 | 91.2 |" in text
+    assert "| I3D | supervised | ImageNet | ResNet-50 | 50.0 | 100.0 | - | - |" in text
     assert "| I3D (quoted) | supervised | ImageNet | Inception | not run | not run | 72.1 | 90.3 |" in text
-    assert "| TSM | supervised" not in comparison_table(6, "", {}, ours)
+    assert "| TSM | supervised" not in shown(comparison_table(6, "", {}, ours))
 
 
 def test_a_data_set_that_the_profile_lacks_is_not_run():
-    ours = [Comparison(Setup("BCN", "linear", "YOVO-3M", "ResNet-50"), [replace(record("", 50), dataset="ucf101")])]
-    assert "| BCN | linear | YOVO-3M | ResNet-50 | 50.0 | not run | 93.5 | 67.6 |" in comparison_table(
-        5, "", {"ucf101": "U"}, ours
+    ours = [Comparison(Setup("BCN", "linear", "YOVO-3M", "ResNet-50"), [record("", 50, dataset="ucf101")])]
+    assert "| BCN | linear | YOVO-3M | ResNet-50 | 50.0 | not run | 93.5 | 67.6 |" in shown(
+        comparison_table(5, "", {"ucf101": "U"}, ours)
     )
 
 
@@ -95,3 +90,24 @@ def test_every_published_row_is_a_line_of_the_paper(shared_data):
         for approach, _, _, _, *figures in table["rows"]:
             name = approach.split()[0].replace("\u03c1BYOL", "\u03c1")
             assert (name, *(f"{figure:.1f}" for figure in figures if figure)) in printed or approach == "InfoNCE"
+
+
+def test_a_cell_has_its_interval_in_markdown_and_as_columns_in_csv():
+    table = table2(results(rg=[record("RG", 40)]))
+    # t(99) = 1.9842 times the standard error of 40 right in 100.
+    assert "| RG | 40.0 ± 9.8 | 100.0 ± 0.0 |" in page([table])
+    row = list(csv.DictReader(to_csv(table).splitlines()))[1]
+    margin = 1.9842 * (40 * 60 / 99) ** 0.5
+    figures = [float(row[f"Stand-in top-1{end}"]) for end in ("", " (95% low)", " (95% high)")]
+    assert figures == pytest.approx([40, 40 - margin, 40 + margin], abs=1e-3)
+
+
+def test_users_text_stays_text_in_the_exports():
+    table = Table("t", "100%", "", ["h", "i"], [["=1+1", 'a,"b"'], ["[x] BCN_Q & \\input{y} $", "-"]])
+    assert list(csv.reader(to_csv(table).splitlines()))[1] == ["'=1+1", 'a,"b"']
+    assert r"{[}x{]} BCN\_Q \& \textbackslash{}input\{y\} \$ & - \\" in to_latex(table)
+    assert r"\caption{100\%." in to_latex(table)
+
+
+def test_confusions_pool_the_seeds():
+    assert confusions([record("", 40), record("", 60, seed=1)])[0, :3].tolist() == [50, 50, 0]

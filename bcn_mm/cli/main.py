@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bcn_mm.cli import stages
+from bcn_mm.cli import provenance, stages
 from bcn_mm.cli.output import Json, doctor_summary, pack_summary, plain_errors, prototypes_summary, show
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
@@ -18,6 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(stages.app, name="stage")
+app.command()(provenance.explain)
+app.command()(provenance.verify)
 
 Format = Annotated[
     str, typer.Option("--format", help="corpus, folders, hmdb51, kinetics, list, pack, ssv1, ssv2 or ucf101.")

@@ -44,10 +44,6 @@ def _show_metrics(metrics: dict[str, dict[str, dict[str, float]]], as_json: bool
         show(metrics, "\n".join(metrics_summary(scores, f"{row} on ") for row, scores in metrics.items()), as_json)
 
 
-def _show_pages(pages: list[Path], as_json: bool) -> None:
-    show({"reports": list(map(str, pages))}, "\n".join(f"Wrote {page}." for page in pages), as_json)
-
-
 @app.command()
 def generate(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """Write the generated corpus and stand-in benchmarks."""
@@ -129,17 +125,29 @@ def baseline(key: str, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = Fals
 
 
 @app.command()
+def diagnose(
+    group: Group, method: str, seed: Seed = 0, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False
+) -> None:
+    """Measure what one run's calibration does, and store the data of the figures."""
+    from bcn_mm.study.diagnose import diagnose
+
+    with _on_all_processes():
+        path = diagnose(_load(params), group, method, seed)
+    show({"diagnosis": str(path)}, f"Wrote {path}.", as_json)
+
+
+@app.command()
 def report(
-    tables: Annotated[list[int] | None, typer.Argument(show_default="every table, and the index")] = None,
-    index: Annotated[bool, typer.Option("--index", help="Write only the index.")] = False,
+    tables: Annotated[list[int] | None, typer.Argument(show_default="every table, and the summary")] = None,
+    summary: Annotated[bool, typer.Option("--summary", help="Write the claims, figures, exports and index.")] = False,
     params: ParamsFile = DEFAULT_PARAMS,
     as_json: Json = False,
 ) -> None:
-    """Write tables from the records that exist."""
-    from bcn_mm.study.report import report_all, report_index, report_table
+    """Write reports from the records that exist."""
+    from bcn_mm.study.report import Report
 
-    profile = _load(params)
-    if index:
-        _show_pages([report_index(profile)], as_json)
-    else:
-        _show_pages([report_table(profile, table) for table in tables] if tables else report_all(profile), as_json)
+    made = Report(_load(params))
+    paths = made.write_tables(tables or ([] if summary else made.numbers))
+    paths += made.write_summary() if summary or not tables else []
+    text = "\n".join(f"Wrote {path}." for path in paths if path.suffix in (".md", ".png"))
+    show({"reports": list(map(str, paths))}, text, as_json)

@@ -2,7 +2,7 @@
 
 import platform
 import subprocess
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
@@ -10,15 +10,18 @@ from typing import Any
 
 import joblib
 
-from bcn_mm.core.files import write_json
-from bcn_mm.core.stored import read_stamped, stamp
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.stored import read_stamped, write_sealed
 
 RECORDED_PACKAGES = ("bcn_mm", "torch", "mmaction2", "mmengine", "transformers", "scikit-learn", "av", "numpy")
 
 
 @dataclass(frozen=True)
 class SplitResult:
-    """Per-video predictions on one train/test split. `predictions[i]` holds the five best classes, best first."""
+    """Per-video predictions on one train/test split. `predictions[i]` holds the five best classes, best first.
+
+    `groups[i]` names the source that a clip was cut from, in data sets where clips share one.
+    """
 
     split: int
     trained: int
@@ -29,11 +32,15 @@ class SplitResult:
     ids: list[str]
     labels: list[int]
     predictions: list[list[int]]
+    groups: list[str] = field(default_factory=list)
+
+    def hits(self, guesses: int) -> list[bool]:
+        return [label in best[:guesses] for label, best in zip(self.labels, self.predictions, strict=True)]
 
 
 @dataclass(frozen=True)
 class Record:
-    """`metrics` are percentages, averaged over `splits`."""
+    """`metrics` are percentages, averaged over `splits`. `knn` has the same features under the kNN protocol."""
 
     method: dict[str, Any]
     dataset: str
@@ -45,15 +52,23 @@ class Record:
     environment: dict[str, Any]
     classes: list[str]
     splits: list[SplitResult]
+    knn: list[SplitResult] = field(default_factory=list)
+    path: Path | None = field(default=None, compare=False)  # where it was loaded from
+
+    def as_knn(self) -> "Record":
+        return replace(self, splits=self.knn, metrics=mean_metrics(self.knn), protocol={**self.protocol, "name": "knn"})
 
     def save(self, path: Path) -> None:
-        write_json(path, {**stamp("record"), **asdict(self)})
+        write_sealed("record", path, {key: value for key, value in asdict(self).items() if key != "path"})
 
     @classmethod
     def load(cls, path: Path) -> "Record":
         stored = read_stamped("record", path)
-        stored["splits"] = [SplitResult(**split) for split in stored["splits"]]
-        return cls(**{field.name: stored[field.name] for field in fields(cls)})
+        try:
+            stored |= {key: [SplitResult(**split) for split in stored[key]] for key in ("splits", "knn")}
+            return cls(**{key.name: stored[key.name] for key in fields(cls) if key.name != "path"}, path=path)
+        except (KeyError, TypeError) as error:
+            raise InputError.at(path, f"not a whole record ({error})") from error
 
 
 def mean_metrics(splits: list[SplitResult]) -> dict[str, float]:

@@ -9,9 +9,11 @@ from typing import Any
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_json
+from bcn_mm.core.hashing import digest_json
 
 FORMAT_VERSIONS = {
     "checkpoint": 1,
+    "diagnosis": 1,
     "features": 1,
     "generated": 1,
     "pack": 1,
@@ -41,6 +43,16 @@ def read_stamped(kind: str, path: Path) -> dict[str, Any]:
         raise InputError.at(path, f"not valid JSON ({error})") from error
     check_stamp(kind, header, path)
     return header
+
+
+def write_sealed(kind: str, path: Path, content: Mapping[str, Any]) -> None:
+    """With a checksum of the values, so that a later edit shows however the file is indented."""
+    values = json.loads(json.dumps({**stamp(kind), **content}))
+    write_json(path, {**values, "checksum": digest_json(values)})
+
+
+def seal_is_whole(values: Mapping[str, Any]) -> bool:
+    return values.get("checksum") == digest_json({key: value for key, value in values.items() if key != "checksum"})
 
 
 def manifest_path(kind: str, folder: Path) -> Path:

@@ -1,6 +1,7 @@
 """A checkpoint through the linear protocol to a result record, behind both `mim test` and the DVC stages."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,17 @@ from bcn_mm.core.progress import note
 from bcn_mm.core.records import Record, describe_environment, mean_metrics
 from bcn_mm.engine.monitor import firing_rates
 from bcn_mm.evaluation.features import VideoEncoder
+from bcn_mm.evaluation.knn import knn
 from bcn_mm.evaluation.linear import score_split
 from bcn_mm.evaluation.settings import Benchmark
+from bcn_mm.evaluation.svm import linear_svm
 from bcn_mm.formats import ClipTable, read_dataset
 
 
 def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: int = 1) -> dict[str, Record]:
     """One record for each named benchmark. Several processes share the extraction; only the first gets records."""
     encoder = VideoEncoder(checkpoint)
-    records = {name: _evaluate_on(encoder, name, benchmark, workers) for name, benchmark in benchmarks.items()}
+    records = {name: evaluate_encoder(encoder, name, benchmark, workers) for name, benchmark in benchmarks.items()}
     return {name: record for name, record in records.items() if record is not None}
 
 
@@ -30,7 +33,7 @@ def read_benchmark(benchmark: Benchmark) -> ClipTable:
     return table.for_evaluation()
 
 
-def _evaluate_on(encoder: VideoEncoder, name: str, benchmark: Benchmark, workers: int) -> Record | None:
+def evaluate_encoder(encoder: VideoEncoder, name: str, benchmark: Benchmark, workers: int) -> Record | None:
     table, protocol = read_benchmark(benchmark), benchmark.protocol
     features = encoder.extract(table, views=protocol.views, interval=protocol.interval, workers=workers)
     if not is_main_process():
@@ -38,10 +41,10 @@ def _evaluate_on(encoder: VideoEncoder, name: str, benchmark: Benchmark, workers
     if features.failures:
         row, reason = next(iter(features.failures.items()))
         note(f"{name}: {len(features.failures)} videos are left out, such as {table.clips['id'].iat[row]} ({reason})")
-    splits = [
-        score_split(table, features.values, features.readable, split=split, cost=protocol.cost)
-        for split in protocol.splits
-    ]
+    splits, knn_splits = (
+        [score_split(table, features.values, features.readable, classify, split=split) for split in protocol.splits]
+        for classify in (partial(linear_svm, cost=protocol.cost), partial(knn, neighbours=protocol.neighbours))
+    )
     return Record(
         method=encoder.run["method"],
         dataset=name,
@@ -49,15 +52,11 @@ def _evaluate_on(encoder: VideoEncoder, name: str, benchmark: Benchmark, workers
         protocol={"name": "linear", **vars(protocol)},
         metrics=mean_metrics(splits),
         training=_training_summary(encoder),
-        hashes={
-            "config": encoder.run["hashes"]["config"],
-            "training_data": encoder.run["hashes"]["data"],
-            "data": table.digest(),
-            "weights": encoder.digest,
-        },
+        hashes={**encoder.hashes, "data": table.digest()},
         environment=describe_environment(encoder.device),
         classes=table.classes,
         splits=splits,
+        knn=knn_splits,
     )
 
 

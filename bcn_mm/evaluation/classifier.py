@@ -57,6 +57,10 @@ def _evaluate(
     splits, digests = [], []
     for split in benchmark.protocol.splits:
         config.work_dir = str(work_dir / f"split{split}")
+        if config.get("resume_folder"):
+            config.resume_file = str(
+                Path(config.resume_folder, f"{name}.seed{config.randomness.seed}.split{split}.pth")
+            )
         rows = np.empty(0, np.intp) if checkpoint else _training_rows(table, split)
         if checkpoint:
             model = load_trained(config, checkpoint)

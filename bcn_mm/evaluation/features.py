@@ -25,7 +25,7 @@ PIXELS_PER_BATCH = 2**19
 class VideoEncoder:
     """A checkpoint's backbone, with the clip shape that it was trained on."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, with_head: bool = False) -> None:
         checkpoint = load_checkpoint(path)
         self.run: dict[str, Any] = checkpoint[RUN_KEY]
         self.iterations: int = checkpoint["meta"]["iter"]
@@ -34,9 +34,18 @@ class VideoEncoder:
         weights = {name: value for name, value in checkpoint["state_dict"].items() if not name.startswith("cls_head.")}
         self.digest = digest_weights(weights)
         self.device = get_device()
-        self.model = MODELS.build({**self.run["settings"]["model"], "cls_head": None, "_scope_": "mmaction"})
-        self.model.load_state_dict(weights)
+        head = self.run["settings"]["model"]["cls_head"] if with_head else None
+        self.model = MODELS.build({**self.run["settings"]["model"], "cls_head": head, "_scope_": "mmaction"})
+        self.model.load_state_dict(checkpoint["state_dict"] if with_head else weights)
         self.model.to(self.device).eval()
+
+    @property
+    def hashes(self) -> dict[str, str]:
+        return {
+            "config": self.run["hashes"]["config"],
+            "training_data": self.run["hashes"]["data"],
+            "weights": self.digest,
+        }
 
     def extract(self, table: ClipTable, *, views: int = 10, interval: int | None = None, workers: int = 1) -> VideoRows:
         """`interval` replaces the training one, for videos of another frame rate."""

@@ -1,4 +1,6 @@
-"""The linear protocol of Section 4.2, on features that are already extracted."""
+"""Scoring features that are already extracted, as in the linear protocol of Section 4.2."""
+
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,14 +8,16 @@ from sklearn.preprocessing import normalize
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import SplitResult
-from bcn_mm.evaluation.svm import linear_svm
 from bcn_mm.formats import ClipTable
 
 TOP = 5
 
+# Training features, their labels and test features -> (N, classes) scores.
+Classifier = Callable[[NDArray[np.floating], NDArray[np.integer], NDArray[np.floating]], NDArray[np.float64]]
+
 
 def score_split(
-    table: ClipTable, features: NDArray[np.float32], readable: NDArray[np.bool_], *, split: int, cost: float
+    table: ClipTable, features: NDArray[np.float32], readable: NDArray[np.bool_], classify: Classifier, *, split: int
 ) -> SplitResult:
     """Fit on the split's `train` part and score its held-out part. An unreadable video is left out, never replaced."""
     train, test = (rows[readable[rows]] for rows in (table.rows("train", split), table.held_out(split)))
@@ -21,7 +25,7 @@ def score_split(
         counts = f"{len(train)} readable videos to train on and {len(test)} to test"
         raise InputError.at(table.root, f"split {split} has {counts}")
     labels = table.clips["label"].to_numpy()
-    scores = linear_svm(normalize(features[train]), labels[train], normalize(features[test]), cost=cost)
+    scores = classify(normalize(features[train]), labels[train], normalize(features[test]))
     return rank_classes(table, split, test, scores, trained=len(train))
 
 
@@ -42,4 +46,5 @@ def rank_classes(
         ids=table.clips["id"].iloc[rows].tolist(),
         labels=labels.tolist(),
         predictions=best.tolist(),
+        groups=table.clips["group"].iloc[rows].tolist() if "group" in table.clips else [],
     )

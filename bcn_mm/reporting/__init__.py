@@ -1,1 +1,1 @@
-"""Result records in, markdown out."""
+"""Result records in, tables, figures and verdicts out."""

@@ -1,12 +1,17 @@
-"""Tables 2 and 3."""
+"""Tables 2 and 3, and their rows under the kNN protocol."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
-from bcn_mm.reporting import markdown
-from bcn_mm.reporting.notes import calibration_notes, protocol_notes
-from bcn_mm.reporting.pages import table_page
-from bcn_mm.reporting.published import TOP, Column, PublishedTable, column_headings, published_table
-from bcn_mm.reporting.results import NOT_RUN, MethodResults, Results, chance
+from bcn_mm.reporting.notes import calibration_notes, protocol_notes, seed_note
+from bcn_mm.reporting.pages import PAGES
+from bcn_mm.reporting.published import Column, PublishedTable, column_headings, published_table
+from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.scores import TOP, accuracy, chance
+from bcn_mm.reporting.table import NOT_RUN, Cell, Table, measured
+
+Text = TypeVar("Text", str, Cell)
+Rows = list[list[Cell | str]]
 
 
 class _Scores:
@@ -21,13 +26,13 @@ class _Scores:
             heading = self.results.headings[column[0]]
             yield from self._pair(column, *column_headings(heading, column, with_metric=self.with_metric))
 
-    def chance(self) -> Iterator[str]:
+    def chance(self) -> Iterator[Cell]:
         for dataset, metric in self.columns:
-            yield from self._pair((dataset, metric), chance(self.results.example(dataset), TOP[metric]), "")
+            yield from self._pair((dataset, metric), chance(self.results.example(dataset), TOP[metric]), Cell(""))
 
-    def of(self, row: MethodResults) -> Iterator[str]:
+    def of(self, row: MethodResults) -> Iterator[Cell]:
         for column in self.columns:
-            quoted = self.published.cell(self.published.named(row.name), column) if self._quotes(column) else ""
+            quoted = self.published.cell(self.published.named(row.name), column) if self._quotes(column) else Cell("")
             yield from self._pair(column, row.accuracy(*column), quoted)
 
     def notes(self) -> Iterator[str]:
@@ -38,35 +43,62 @@ class _Scores:
     def _quotes(self, column: Column) -> bool:
         return column in self.published.columns
 
-    def _pair(self, column: Column, measured: str, published: str) -> list[str]:
-        return [measured, published] if self._quotes(column) else [measured]
+    def _pair(self, column: Column, ours: Text, published: Text) -> list[Text]:
+        return [ours, published] if self._quotes(column) else [ours]
 
 
-def table2(results: Results) -> str:
+def table2(results: Results) -> Table:
     rows, scores = results.rows(2), _Scores(results, published_table(2), ["top1", "top5"])
-    body = [["Chance", *scores.chance()], *([results.label(row), *scores.of(row)] for row in rows)]
+    body: Rows = [["Chance", *scores.chance()]]
+    for row in rows:
+        body.append([results.label(row), *scores.of(row)])
     introduction = f"Accuracy in percent under the linear protocol. {results.description}"
     notes = [*protocol_notes(results, rows), *scores.notes()]
-    return table_page(2, introduction, markdown.table(["Approach", *scores.header()], body), notes)
+    return Table(*PAGES[2], introduction, ["Approach", *scores.header()], body, notes)
 
 
-def table3(results: Results) -> str:
+def table3(results: Results) -> Table:
     rows, scores = results.rows(3), _Scores(results, published_table(3), ["top1"])
     header = ["Method", "Query", "Text", "T→Q", "Q→T", *scores.header(), "t2q", "q2t"]
-    body = [["Chance", "", "", "", "", *scores.chance(), "", ""]]
+    body: Rows = [["Chance", "", "", "", "", *scores.chance(), "", ""]]
     for row in rows:
         ticks = ("✓" if used else "" for used in row.uses.values())
         body.append([results.label(row), *ticks, *scores.of(row), _firing(row, "t2q"), _firing(row, "q2t")])
     introduction = f"Top-1 accuracy in percent under the linear protocol. {results.description}"
     notes = [*calibration_notes(results, rows), *protocol_notes(results, rows), *scores.notes()]
-    return table_page(3, introduction, markdown.table(header, body), notes)
+    return Table(*PAGES[3], introduction, header, body, notes)
 
 
-def _firing(row: MethodResults, branch: str) -> str:
+def knn_table(results: Results) -> Table:
+    header = ["Method", *(f"{heading} {name}" for heading in results.headings.values() for name in ("SVM", "kNN"))]
+    body: Rows = [[results.label(row)] for row in results.methods]
+    for row, cells in zip(results.methods, body, strict=True):
+        for records in map(row.on, results.headings):
+            cells += [accuracy(records, "top1"), accuracy([record.as_knn() for record in records], "top1")]
+    introduction = f"Top-1 accuracy in percent of the same features under two classifiers. {results.description}"
+    notes = []
+    if records := [record for row in results.methods for record in row.records]:
+        counts = " or ".join(sorted({str(record.protocol["neighbours"]) for record in records}))
+        notes = [f"The {counts} nearest training videos vote, each with exp(cosine / 0.07).", seed_note(records)]
+    return Table("knn", "Nearest neighbours beside the SVM", introduction, header, body, notes)
+
+
+def ablation_metrics(results: Results) -> dict[str, dict[str, float]]:
+    """Each row's top-1 and firing rates in percent, for `dvc metrics`."""
+    metrics = {}
+    for row in results.methods:
+        cells = {dataset: row.accuracy(dataset, "top1") for dataset in results.headings}
+        cells |= {branch: _firing(row, branch) for branch in ("t2q", "q2t")}
+        metrics[row.key] = {name: round(cell.value, 4) for name, cell in cells.items() if cell.value is not None}
+    return {key: values for key, values in metrics.items() if values}
+
+
+def _firing(row: MethodResults, branch: str) -> Cell:
     if not row.uses[branch]:
-        return ""
+        return Cell("")
     if not row.records:
-        return NOT_RUN
+        return Cell(NOT_RUN)
     rate = row.firing_rate(branch)
     # A rare branch must not read as one that never fired.
-    return f"{rate:.1%}" if rate == 0 or rate >= 0.001 else f"{rate:.4%}"
+    text = f"{rate:.1%}" if rate == 0 or rate >= 0.001 else f"{rate:.4%}"
+    return measured(text, 100 * rate, (record.path for record in row.records))

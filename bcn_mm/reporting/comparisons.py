@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from bcn_mm.core.records import Record
-from bcn_mm.reporting import markdown
 from bcn_mm.reporting.notes import coverage, seed_note
-from bcn_mm.reporting.pages import table_page
-from bcn_mm.reporting.published import TOP, Column, Setup, column_headings, dataset_name, published_table
-from bcn_mm.reporting.results import accuracy, chance
+from bcn_mm.reporting.pages import PAGES
+from bcn_mm.reporting.published import Column, Setup, column_headings, dataset_name, published_table
+from bcn_mm.reporting.scores import TOP, accuracy, chance
+from bcn_mm.reporting.table import Cell, Table
 
 PROTOCOLS = {"supervised": "supervised", "linear": "linear", "finetune": "fine-tuned"}
 
@@ -25,7 +25,7 @@ class Comparison:
         return [record for record in self.records if record.dataset == dataset]
 
 
-def comparison_table(number: int, description: str, headings: Mapping[str, str], ours: Sequence[Comparison]) -> str:
+def comparison_table(number: int, description: str, headings: Mapping[str, str], ours: Sequence[Comparison]) -> Table:
     """`headings` titles the profile's data sets for this table; a published one that it lacks reads "not run"."""
     published = published_table(number)
     metrics = list(dict.fromkeys(metric for _, metric in published.columns))
@@ -41,15 +41,15 @@ def comparison_table(number: int, description: str, headings: Mapping[str, str],
     header = ["Approach", "Protocol", "Pre-training", "Backbone"]
     header += [titles(column)[0] for column in columns] + [titles(column)[1] for column in published.columns]
     chances = [chance(examples[dataset], TOP[metric]) for dataset, metric in columns]
-    body = [["Chance", "", "", "", *chances, *[""] * len(published.columns)]]
+    body: list[list[Cell | str]] = [["Chance", "", "", "", *chances, *[""] * len(published.columns)]]
     for row in sorted(rows, key=lambda row: (row not in ours, list(PROTOCOLS).index(row.setup.protocol))):
         approach, protocol, pretraining, backbone = row.setup
         cells = [approach if row in ours else f"{approach} (quoted)", PROTOCOLS[protocol], pretraining, backbone]
-        cells += [accuracy(row.on(dataset), metric) for dataset, metric in columns]
-        body.append(cells + [published.cell(row.setup, column) for column in published.columns])
+        scores = [accuracy(row.on(dataset), metric) for dataset, metric in columns]
+        body.append([*cells, *scores, *(published.cell(row.setup, column) for column in published.columns)])
     introduction = f"{'Accuracy' if len(metrics) > 1 else 'Top-1 accuracy'} in percent. {description}"
     notes = [*_measured_notes(ours, headings), *_published_notes(published.citation)]
-    return table_page(number, introduction, markdown.table(header, body, text_columns=4), notes)
+    return Table(*PAGES[number], introduction, header, body, notes, text_columns=4)
 
 
 def _measured_notes(ours: Sequence[Comparison], headings: Mapping[str, str]) -> Iterator[str]:
@@ -61,8 +61,9 @@ def _measured_notes(ours: Sequence[Comparison], headings: Mapping[str, str]) -> 
         # Rows may differ in their splits, and each distinct coverage is stated.
         for text in dict.fromkeys(coverage(record) for record in records if record.dataset == dataset):
             yield f"{heading}: {text}."
-    yield "Fine-tuned and supervised rows use their last epoch."
-    yield "The paper gives no fine-tuning recipe. Ours follow mmaction2's and are in configs/finetune."
+    if any(row.setup.protocol != "linear" for row in ours):
+        yield "Fine-tuned and supervised rows use their last epoch."
+        yield "The paper gives no fine-tuning recipe. Ours follow mmaction2's and are in configs/finetune."
     scored = [row.setup.approach for row in ours if any(r.training.get("trained_here") is False for r in row.records)]
     if scored:
         yield f"Scored from a given checkpoint, not trained here: {', '.join(scored)}."

@@ -11,15 +11,15 @@ def escape(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[str]], *, text_columns: int = 1) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, text_columns: int = 1) -> str:
     """The first `text_columns` are aligned left and the others right."""
-    lines = [[escape(cell) for cell in row] for row in (header, *rows)]
+    lines = [[escape(str(cell)) for cell in row] for row in (header, *rows)]
     lines.insert(1, ["---"] * text_columns + ["---:"] * (len(header) - text_columns))
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
-def page(title: str, *blocks: str) -> str:
-    return "\n\n".join([f"# {escape(title)}", *filter(None, blocks)]) + "\n"
+def join(blocks: Iterable[str]) -> str:
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def bullets(lines: Iterable[str]) -> str:

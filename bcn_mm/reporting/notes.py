@@ -42,9 +42,11 @@ def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterat
 
 def seed_note(records: Sequence[Record]) -> str:
     seeds = sorted({record.seed for record in records})
+    listed = ", ".join(map(str, seeds))
+    scope = f"Measured: the mean over seeds {listed}; ± is a 95% interval over seeds and test videos."
     if len(seeds) == 1:
-        return f"Measured at one seed ({seeds[0]}), so a difference between rows may be noise."
-    return f"Measured: the mean over seeds {', '.join(map(str, seeds))}."
+        scope = f"Measured at one seed ({listed}): ± is a 95% interval over test videos, without the seed's noise."
+    return f"{scope} To compare two rows, see the paired gaps in claims.md."
 
 
 def coverage(record: Record) -> str:
@@ -74,9 +76,7 @@ def _untrained_notes(results: Results, rows: Sequence[MethodResults]) -> Iterato
     for dataset, heading in results.headings.items():
         if untrained is None or not untrained.on(dataset):
             continue
-        bar = float(untrained.accuracy(dataset, "top1"))
-        behind = [
-            row for row in rows if row.iterations and row.on(dataset) and float(row.accuracy(dataset, "top1")) <= bar
-        ]
+        top1 = {row.key: row.accuracy(dataset, "top1").value or 0 for row in rows}
+        behind = [row for row in rows if row.iterations and row.on(dataset) and top1[row.key] <= top1[untrained.key]]
         if behind:
             yield f"Top-1 is not above the untrained backbone's on {heading}: {', '.join(map(results.label, behind))}."

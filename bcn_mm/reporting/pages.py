@@ -1,31 +1,37 @@
 """The pages of a profile's reports, and the index that links them."""
 
-from collections.abc import Iterable
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 
-from bcn_mm.core.files import write_text
 from bcn_mm.reporting import markdown
+from bcn_mm.reporting.table import Table
 
 PAGES = {
-    2: ("table2_text_supervision.md", "Table 2: ways to learn from titles"),
-    3: ("table3_calibration.md", "Table 3: what each part of BCN adds"),
-    4: ("table4_comparison.md", "Table 4: comparison on Kinetics-400"),
-    5: ("table5_comparison.md", "Table 5: comparison on UCF101 and HMDB51"),
-    6: ("table6_comparison.md", "Table 6: comparison on Something-Something"),
+    2: ("table2_text_supervision", "Table 2: ways to learn from titles"),
+    3: ("table3_calibration", "Table 3: what each part of BCN adds"),
+    4: ("table4_comparison", "Table 4: comparison on Kinetics-400"),
+    5: ("table5_comparison", "Table 5: comparison on UCF101 and HMDB51"),
+    6: ("table6_comparison", "Table 6: comparison on Something-Something"),
 }
+ORIGIN = (
+    "`dvc repro` writes these pages from the records in `records/`, and `bcn-mm verify` checks that they agree. "
+    "`export/` has each table as CSV and LaTeX."
+)
 
 
-def table_page(number: int, introduction: str, table: str, notes: Iterable[str]) -> str:
-    return markdown.page(PAGES[number][1], markdown.escape(introduction), table, markdown.bullets(notes))
+def page(tables: Sequence[Table]) -> str:
+    """The first table titles the page, and the others are its sections."""
+    blocks = []
+    for number, table in enumerate(tables):
+        blocks += [f"{'##' if number else '#'} {markdown.escape(table.title)}", markdown.escape(table.introduction)]
+        blocks += [markdown.table(table.header, table.rows, text_columns=table.text_columns) if table.rows else ""]
+        blocks += [markdown.bullets(table.notes)]
+    return markdown.join(blocks)
 
 
-def write_table(folder: Path, number: int, text: str) -> Path:
-    write_text(folder / PAGES[number][0], text)
-    return folder / PAGES[number][0]
-
-
-def write_index(folder: Path, description: str, tables: Iterable[int]) -> Path:
-    links = "\n".join(f"- [{PAGES[number][1]}]({PAGES[number][0]})" for number in tables)
-    source = "`dvc repro` writes these pages from the result records in `records/`."
-    write_text(folder / "README.md", markdown.page("Reports", markdown.escape(description), links, source))
-    return folder / "README.md"
+def index(description: str, pages: Iterable[Sequence[Table]], captions: Mapping[str, str]) -> str:
+    """`captions` is keyed by the figures' file names."""
+    links = "\n".join(f"- [{markdown.escape(tables[0].title)}]({tables[0].name}.md)" for tables in pages)
+    figures = [f"{markdown.escape(caption)}\n\n![](figures/{name})" for name, caption in captions.items()]
+    return markdown.join(
+        ["# Reports", markdown.escape(description), links, ORIGIN, "## Figures" if figures else "", *figures]
+    )

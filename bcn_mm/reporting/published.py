@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 
-NO_FIGURE = "-"
-TOP = {"top1": 1, "top5": 5}
+from bcn_mm.reporting.scores import TOP
+from bcn_mm.reporting.table import NO_FIGURE, Cell
 
 Column = tuple[str, str]  # data set and metric
 
@@ -28,12 +28,13 @@ class PublishedTable:
     columns: list[Column]
     rows: dict[Setup, dict[Column, float | None]]
 
-    def cell(self, setup: Setup | None, column: Column) -> str:
+    def cell(self, setup: Setup | None, column: Column) -> Cell:
         figure = self.rows[setup][column] if setup in self.rows else None
-        return NO_FIGURE if figure is None else f"{figure:.1f}"
+        return Cell(NO_FIGURE) if figure is None else Cell(f"{figure:.1f}", figure, citation=self.citation)
 
-    def named(self, approach: str) -> Setup | None:
-        return next((setup for setup in self.rows if setup.approach == approach), None)
+    def named(self, *start: str) -> Setup | None:
+        """The first row that starts with this approach, and perhaps protocol and pre-training."""
+        return next((setup for setup in self.rows if setup[: len(start)] == start), None)
 
 
 @cache
@@ -46,6 +47,17 @@ def published_table(number: int) -> PublishedTable:
     columns = [(dataset, metric) for dataset, metric in table["columns"]]
     rows = {Setup(*row[:4]): dict(zip(columns, row[4:], strict=True)) for row in table["rows"]}
     return PublishedTable(f"{load_published()['source']}, {table['place']}", columns, rows)
+
+
+def published_gaps(better: tuple[str, ...], worse: tuple[str, ...]) -> dict[str, float]:
+    """Top-1 of one row over another's, on each data set for which one table has both."""
+    gaps = {}
+    for table in map(published_table, load_published()["tables"]):
+        for column in table.columns:
+            first, second = (table.cell(table.named(*row), column).value for row in (better, worse))
+            if column[1] == "top1" and first is not None and second is not None:
+                gaps[column[0]] = first - second
+    return gaps
 
 
 def dataset_name(dataset: str) -> str:

@@ -6,17 +6,8 @@ from statistics import fmean
 from typing import Any
 
 from bcn_mm.core.records import Record
-
-NOT_RUN = "not run"
-
-
-def accuracy(records: Sequence[Record], metric: str) -> str:
-    """The mean over seeds."""
-    return f"{fmean(record.metrics[metric] for record in records):.1f}" if records else NOT_RUN
-
-
-def chance(record: Record | None, guesses: int) -> str:
-    return f"{100 * min(1, guesses / len(record.classes)):.1f}" if record else NOT_RUN
+from bcn_mm.reporting.scores import accuracy
+from bcn_mm.reporting.table import Cell
 
 
 @dataclass(frozen=True)
@@ -65,7 +56,7 @@ class MethodResults:
     def on(self, dataset: str) -> list[Record]:
         return [record for record in self.records if record.dataset == dataset]
 
-    def accuracy(self, dataset: str, metric: str) -> str:
+    def accuracy(self, dataset: str, metric: str) -> Cell:
         return accuracy(self.on(dataset), metric)
 
     def firing_rate(self, branch: str) -> float:

@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ruamel.yaml import YAML, YAMLError
-
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.settings import parse_settings
+from bcn_mm.core.settings import load_settings
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.study.schema import (
     FIRST_STAGE,
@@ -19,6 +17,7 @@ from bcn_mm.study.schema import (
     BenchmarkParams,
     Comparisons,
     CorpusParams,
+    Diagnosis,
     Generated,
     Methods,
     Packs,
@@ -48,9 +47,13 @@ class Params:
     recipe: dict[str, Any]
     calibration: dict[str, Any]
     comparisons: Comparisons
+    diagnosis: Diagnosis
+    claims: tuple[str, ...]
 
     def __post_init__(self) -> None:
-        groups = [transfer.group for transfer in self.comparisons.transfer]
+        if not self.seeds or len(set(self.seeds)) < len(self.seeds) or min(self.seeds) < 0:
+            raise InputError(f"seeds are distinct whole numbers from 0, one or more, not {list(self.seeds)}")
+        groups = [run.group for run in self.comparisons.transfer] + [run.group for run in self.diagnosis.runs]
         for corpus in [
             *map(self.corpus_of, [FROM_SCRATCH, *groups]),
             *(run.corpus for run in self.comparisons.pretrain),
@@ -101,6 +104,12 @@ class Params:
     def baseline_records(self, key: str) -> Path:
         return self.reports / "records" / "comparisons" / key
 
+    def diagnosis_record(self, group: str, method: str, seed: int) -> Path:
+        return self.reports / "records" / "diagnosis" / f"{method}.{group}" / f"seed{seed}" / "diagnosis.json"
+
+    def claims_file(self, name: str) -> Path:
+        return self.root / "configs" / "claims" / f"{name}.yaml"
+
 
 def entry(section: Mapping[str, Entry], key: str, name: str) -> Entry:
     if key not in section:
@@ -109,12 +118,5 @@ def entry(section: Mapping[str, Entry], key: str, name: str) -> Entry:
 
 
 def load_params(path: Path) -> Params:
-    if not path.is_file():
-        raise InputError.at(path, "no such parameter file")
-    try:
-        # DVC's own parser, so that both read `1e-3` and `no` alike.
-        values = YAML(typ="safe").load(path)
-    except YAMLError as error:
-        raise InputError.at(path, " ".join(str(error).split())) from error
-    params = parse_settings(Params, values, path)
+    params = load_settings(Params, path, "parameter")
     return replace(params, root=Path(os.path.normpath(path.parent / params.root)))

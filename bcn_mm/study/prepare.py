@@ -11,7 +11,7 @@ from bcn_mm.synthetic.generate import generate
 
 def generate_data(params: Params) -> dict[str, Any]:
     settings = entry(params.generate, params.profile, "generate")
-    return {"videos": generate(params.data, seed=settings.seed, web=settings.web, stand_ins=settings.stand_ins)}
+    return {"videos": generate(params.data, **vars(settings))}
 
 
 def pack_corpus(params: Params, name: str) -> dict[str, Any]:

@@ -1,80 +1,155 @@
-"""The stages that turn a profile's records into its tables."""
+"""A profile's reports, made from its records alone."""
 
-from collections.abc import Iterable, Iterator
+import json
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.files import write_text
 from bcn_mm.core.records import Record
-from bcn_mm.reporting.ablations import table2, table3
+from bcn_mm.core.settings import load_settings
+from bcn_mm.core.stored import read_stamped
+from bcn_mm.reporting import pages
+from bcn_mm.reporting.ablations import ablation_metrics, knn_table, table2, table3
+from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
+from bcn_mm.reporting.claims import Claim, Finding, judge
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
-from bcn_mm.reporting.pages import PAGES, write_index, write_table
+from bcn_mm.reporting.diagnosis import Diagnosed, diagnosis_tables
+from bcn_mm.reporting.export import to_csv, to_latex
+from bcn_mm.reporting.figures.classes import class_pictures
+from bcn_mm.reporting.figures.content import content_pictures
+from bcn_mm.reporting.figures.forest import claim_pictures
+from bcn_mm.reporting.figures.picture import Picture
+from bcn_mm.reporting.figures.training import training_pictures
 from bcn_mm.reporting.published import Setup, dataset_name
 from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.table import Table
+from bcn_mm.study.catalogue import baseline_row, load_rows, transfer_row
 from bcn_mm.study.params import Params
-from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
 
 ABLATIONS = {2: table2, 3: table3}
+METRICS_FILE = "metrics.json"
+CURVES = ["iteration", "stage", "loss", "rss_query", "rss_text", "t2q", "q2t"]
 
 
-def report_all(params: Params) -> list[Path]:
-    return [*(report_table(params, table) for table in (*ABLATIONS, *params.comparisons.tables)), report_index(params)]
+class Report:
+    """Texts are keyed by their path within `reports/<profile>/`."""
 
+    def __init__(self, params: Params) -> None:
+        self.params = params
+        self.numbers = [*ABLATIONS, *params.comparisons.tables]
+        self.headings = {name: benchmark.heading for name, benchmark in params.benchmarks.items()}
 
-def report_index(params: Params) -> Path:
-    return write_index(params.reports, params.description, [*ABLATIONS, *params.comparisons.tables])
+    def table(self, number: int) -> Table:
+        if number not in pages.PAGES:
+            raise InputError(f"the tables are {', '.join(map(str, pages.PAGES))}, not {number}")
+        if number in ABLATIONS:
+            return ABLATIONS[number](self._ablations)
+        headings = {name: text for name, text in self.headings.items() if self.params.benchmarks[name].table == number}
+        return comparison_table(number, self.params.description, headings, self._comparisons)
 
+    def table_texts(self, numbers: list[int]) -> dict[str, str]:
+        texts = {f"{table.name}.md": pages.page([table]) for table in map(self.table, numbers)}
+        if set(numbers) & set(ABLATIONS):
+            texts[METRICS_FILE] = json.dumps(ablation_metrics(self._ablations), indent=1) + "\n"
+        return texts
 
-def report_table(params: Params, table: int) -> Path:
-    if table not in PAGES:
-        raise InputError(f"the tables are {', '.join(map(str, PAGES))}, not {table}")
-    if table in ABLATIONS:
-        return write_table(params.reports, table, ABLATIONS[table](_ablation_results(params)))
-    headings = {name: benchmark.heading for name, benchmark in params.benchmarks.items() if benchmark.table == table}
-    return write_table(
-        params.reports, table, comparison_table(table, params.description, headings, [*_comparisons(params)])
-    )
+    def summary_texts(self) -> dict[str, str]:
+        texts = {f"{tables[0].name}.md": pages.page(tables) for tables in self.pages[len(self.numbers) :]}
+        for table in (table for tables in self.pages for table in tables if table.rows):
+            texts |= {f"export/{table.name}.csv": to_csv(table), f"export/{table.name}.tex": to_latex(table)}
+        curves = pd.DataFrame(self._diagnosed[0].first["curves"] if self._diagnosed else [], columns=CURVES)
+        texts["export/curves.csv"] = curves.to_csv(index=False, float_format="%.6g", lineterminator="\n")
+        captions = {picture.name: picture.caption for picture in self.pictures}
+        return texts | {"README.md": pages.index(self.params.description, self.pages, captions)}
 
+    def write_tables(self, numbers: list[int]) -> list[Path]:
+        return self._write(self.table_texts(numbers))
 
-def _ablation_results(params: Params) -> Results:
-    shown = params.ablations.benchmarks
-    headings = {
-        name: params.benchmarks[name].heading if name in params.benchmarks else dataset_name(name) for name in shown
-    }
-    methods = []
-    for group in (FROM_SCRATCH, SECOND_STAGE):
-        for method in params.methods.of_group(group):
-            records = _load(
-                params, (params.record(group, seed, method, name) for seed in params.seeds for name in shown)
-            )
-            methods.append(MethodResults(method, records, {} if records else _planned(params, method)))
-    return Results(params.description, headings, methods)
+    def write_summary(self) -> list[Path]:
+        folder = self.params.reports / "figures"
+        folder.mkdir(parents=True, exist_ok=True)
+        footer = f"Profile {self.params.profile}. {self.params.description}"
+        return [*self._write(self.summary_texts()), *(picture.save(folder, footer) for picture in self.pictures)]
 
+    @cached_property
+    def pages(self) -> list[list[Table]]:
+        description = self.params.description
+        return [
+            *([self.table(number)] for number in self.numbers),
+            [verdicts(self._findings, description, self._rows), gaps_by_benchmark(self._findings, self.headings)],
+            [knn_table(self._ablations)],
+            diagnosis_tables(self._diagnosed, description),
+        ]
 
-def _comparisons(params: Params) -> Iterator[Comparison]:
-    for key, baseline in params.comparisons.baselines.items():
-        records = _load(params, (params.baseline_records(key) / f"seed{seed}.json" for seed in params.seeds))
-        setup = Setup(baseline.name, "supervised", baseline.pretraining, baseline.backbone)
-        yield Comparison(setup, records, [baseline.benchmark])
-    for run in params.comparisons.transfer:
-        folders = [params.transfer_records(run.group, run.method, seed) for seed in params.seeds]
-        corpus = params.corpora[params.corpus_of(run.group)].name
-        for protocol in run.protocols:
-            records = _load(
-                params, (folder / f"{protocol}.{name}.json" for folder in folders for name in params.benchmarks)
-            )
-            method = records[0].method if records else _planned(params, run.method)["method"]
-            yield Comparison(Setup(method["name"], protocol, corpus, params.comparisons.backbone), records)
+    @cached_property
+    def pictures(self) -> list[Picture]:
+        pictures = list(claim_pictures(self._findings))
+        for run in self._diagnosed[:1]:
+            pictures += [*content_pictures(run), *training_pictures(run)]
+        for dataset in self.params.ablations.benchmarks[:1]:
+            qs, bcn = ([r for r in self._rows.get(row, []) if r.dataset == dataset] for row in ("qs", "bcn"))
+            pictures += class_pictures(qs, bcn, self.headings.get(dataset, dataset))
+        return sorted(pictures, key=lambda picture: picture.name)
 
+    @cached_property
+    def _rows(self) -> dict[str, list[Record]]:
+        return load_rows(self.params)
 
-def _load(params: Params, paths: Iterable[Path]) -> list[Record]:
-    records = (Record.load(path) for path in paths if path.is_file())
-    return [record for record in records if record.dataset in params.benchmarks]
+    @cached_property
+    def _findings(self) -> list[Finding]:
+        files = map(self.params.claims_file, self.params.claims)
+        return judge([claim for file in files for claim in load_settings(list[Claim], file, "claims")], self._rows)
 
+    @cached_property
+    def _ablations(self) -> Results:
+        # Only its own rows, since `dvc repro ablations` leaves the others as they were.
+        keys = (*self.params.methods.from_scratch, *self.params.methods.second_stage)
+        rows = load_rows(self.params, only=keys)
+        methods = [MethodResults(key, rows.get(key, []), {} if rows.get(key) else self._planned(key)) for key in keys]
+        headings = {name: self.headings.get(name, dataset_name(name)) for name in self.params.ablations.benchmarks}
+        return Results(self.params.description, headings, methods)
 
-def _planned(params: Params, method: str) -> dict[str, Any]:
-    # Imported here, since only a row without records needs its config, and the import takes seconds.
-    from bcn_mm.engine.config import load_config
+    @cached_property
+    def _comparisons(self) -> list[Comparison]:
+        return list(self._comparison_rows())
 
-    config = load_config(params.config(method))
-    return {"method": config.method, "head": config.model.cls_head if config.train_cfg.stages else {}}
+    @cached_property
+    def _diagnosed(self) -> list[Diagnosed]:
+        params, runs = self.params, []
+        for run in params.diagnosis.runs:
+            paths = (params.diagnosis_record(run.group, run.method, seed) for seed in params.seeds)
+            if seeds := {path: read_stamped("diagnosis", path) for path in paths if path.is_file()}:
+                corpus = params.corpus_of(run.group)
+                runs.append(Diagnosed(f"{run.method}.{corpus}", params.corpora[corpus].name, seeds))
+        return runs
+
+    def _comparison_rows(self) -> Iterator[Comparison]:
+        params = self.params
+        for key, baseline in params.comparisons.baselines.items():
+            setup = Setup(baseline.name, "supervised", baseline.pretraining, baseline.backbone)
+            yield Comparison(setup, self._rows.get(baseline_row(key), []), [baseline.benchmark])
+        for run in params.comparisons.transfer:
+            corpus = params.corpus_of(run.group)
+            for protocol in run.protocols:
+                records = self._rows.get(transfer_row(run.method, corpus, protocol), [])
+                name = (records[0].method if records else self._planned(run.method)["method"])["name"]
+                yield Comparison(
+                    Setup(name, protocol, params.corpora[corpus].name, params.comparisons.backbone), records
+                )
+
+    def _planned(self, method: str) -> dict[str, Any]:
+        # Imported here, since only a row without records needs its config, and the import takes seconds.
+        from bcn_mm.engine.config import load_config
+
+        config = load_config(self.params.config(method))
+        return {"method": config.method, "head": config.model.cls_head if config.train_cfg.stages else {}}
+
+    def _write(self, texts: dict[str, str]) -> list[Path]:
+        for name, text in texts.items():
+            write_text(self.params.reports / name, text)
+        return [self.params.reports / name for name in texts]

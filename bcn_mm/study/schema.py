@@ -24,11 +24,12 @@ class Source:
 
 @dataclass(frozen=True)
 class CorpusParams:
-    """`expected_clips` only lets `bcn-mm doctor` estimate before the data is there."""
+    """`expected_clips` only lets `bcn-mm doctor` estimate before the data is there. `truth` is a generated corpus's."""
 
     name: str
     source: Source
     expected_clips: int = 0
+    truth: str | None = None
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Generated:
     seed: int
     web: WebSettings
     stand_ins: dict[str, StandInSize]
+    variants: dict[str, WebSettings] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -115,3 +117,28 @@ class Comparisons:
     transfer: tuple[Transfer, ...]
     supervised_recipe: dict[str, Any]
     baselines: dict[str, Baseline]
+
+
+@dataclass(frozen=True)
+class Run:
+    method: str
+    group: str
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """Runs of BCN to look into, on at most `clips` of their corpus. The figures show the first run's first seed.
+
+    `snapshots` is the number of points in each stage of the accuracy curve. `show_content` lets the corpus's frames and
+    titles into the reports.
+    """
+
+    runs: tuple[Run, ...]
+    snapshots: int
+    clips: int = 2000
+    query: str | None = None
+    show_content: bool = False
+
+    def __post_init__(self) -> None:
+        if self.snapshots < 0 or self.clips < 1:
+            raise InputError("a diagnosis needs 0 snapshots or more, and 1 clip or more")

@@ -15,8 +15,16 @@ from bcn_mm.synthetic.stand_ins import STAND_INS, StandInSize
 from bcn_mm.synthetic.web import WebSettings, plan_corpus
 
 
-def generate(folder: Path, *, seed: int, web: WebSettings, stand_ins: Mapping[str, StandInSize]) -> int:
-    """Returns the number of videos. `folder` must be new or empty."""
+def generate(
+    folder: Path,
+    *,
+    seed: int,
+    web: WebSettings,
+    stand_ins: Mapping[str, StandInSize],
+    variants: Mapping[str, WebSettings] | None = None,
+) -> int:
+    """Returns the number of videos. `folder` must be new or empty. `variants` are further corpora, by name."""
+    variants = variants or {}
     if folder.exists() and any(folder.iterdir()):
         raise InputError.at(folder, "is not empty; generated data goes into a folder of its own")
     if unknown := set(stand_ins) - set(STAND_INS):
@@ -25,11 +33,14 @@ def generate(folder: Path, *, seed: int, web: WebSettings, stand_ins: Mapping[st
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as name:
         scratch = Path(name).absolute() / folder.name
         shots = plan_corpus(scratch, seed, web)
+        for variant, noise in variants.items():
+            shots += plan_corpus(scratch, seed, noise, f"corpus_{variant}")
         for stand_in, size in stand_ins.items():
             shots += STAND_INS[stand_in](scratch, seed, size)
         written = sum(1 for _ in parallel_map(partial(write_shot, scratch), shots, "Generating videos", len(shots)))
         sizes = {stand_in: asdict(size) for stand_in, size in stand_ins.items()}
         settings = {"seed": seed, "web": asdict(web), "stand_ins": sizes}
+        settings["variants"] = {variant: asdict(noise) for variant, noise in variants.items()}
         write_json(manifest_path("generated", scratch), stamp("generated") | settings)
         scratch.replace(folder)
     return written

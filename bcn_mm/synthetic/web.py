@@ -37,8 +37,8 @@ class WebSettings:
             raise InputError(f"polysemy, isomorphism and off_topic are shares from 0 to 1, not {self}")
 
 
-def plan_corpus(folder: Path, seed: int, settings: WebSettings) -> list[Shot]:
-    """Write `corpus.csv`, `larger.csv` and the `truth.csv` of both into `corpus/`. Returns the videos to make."""
+def plan_corpus(folder: Path, seed: int, settings: WebSettings, name: str = "corpus") -> list[Shot]:
+    """Write `corpus.csv`, `larger.csv` and the `truth.csv` of both into `name`/. Returns the videos to make."""
     queries = list(MEANINGS)[: settings.queries]
     order = keyed_rng(seed, "polysemy").permutation(queries).tolist()
     polysemous = set(order[: round(settings.polysemy * len(queries))])
@@ -52,23 +52,23 @@ def plan_corpus(folder: Path, seed: int, settings: WebSettings) -> list[Shot]:
         word = pick([other for other in queries if other != query], rng) if off_topic else query
         second = second and word in polysemous
         concept = MEANINGS[word][second]
-        shot = _shot(concept, seed, number, rng)
+        shot = _shot(name, concept, seed, number, rng)
         title = isomorphic_title(word, rng) if isomorphic else descriptive_title(concept, shot.scene, rng)
         shots.append(shot)
         rows.append(
-            {"video": shot.video.removeprefix("corpus/"), "query": query, "title": title}
+            {"video": shot.video.removeprefix(f"{name}/"), "query": query, "title": title}
             | {"concept": concept.name, "shape": concept.shape, "motion": concept.motion, "scene": shot.scene.name}
             | {"true_query": word, "second_meaning": second, "isomorphic": isomorphic, "off_topic": off_topic}
         )
     table = pd.DataFrame(rows)
     listed = table[["video", "query", "title"]]
-    write_text(folder / "corpus/corpus.csv", listed[: len(queries) * settings.videos_per_query].to_csv(index=False))
+    write_text(folder / name / "corpus.csv", listed[: len(queries) * settings.videos_per_query].to_csv(index=False))
     if settings.more_videos_per_query:
-        write_text(folder / "corpus/larger.csv", listed.to_csv(index=False))
-    write_text(folder / "corpus/truth.csv", table.drop(columns=["query", "title"]).to_csv(index=False))
+        write_text(folder / name / "larger.csv", listed.to_csv(index=False))
+    write_text(folder / name / "truth.csv", table.drop(columns=["query", "title"]).to_csv(index=False))
     return shots
 
 
-def _shot(concept: Concept, seed: int, number: int, rng: np.random.Generator) -> Shot:
+def _shot(name: str, concept: Concept, seed: int, number: int, rng: np.random.Generator) -> Shot:
     key = keyed_seed(seed, "corpus shot", number)
-    return Shot(f"corpus/videos/{number:06d}.mp4", concept, pick(usual_scenes(concept), rng), look=key, take=key)
+    return Shot(f"{name}/videos/{number:06d}.mp4", concept, pick(usual_scenes(concept), rng), look=key, take=key)

@@ -41,6 +41,7 @@ calibration: {query_threshold: 0.5, text_threshold: 0.7, momentum: 0.9, store: e
 
 recipe:
   cpu_threads: 1
+  default_hooks: {checkpoint: {interval: 200}}
   model:
     backbone: {stage_blocks: [1, 1, 1, 1], base_channels: 16, expansion: 2, reduction: 4}
     cls_head: {dropout_ratio: 0.0}
@@ -62,3 +63,9 @@ comparisons:
   method_recipes: {}
   supervised_recipe: {}
   baselines: {}
+
+diagnosis:
+  runs: [{method: bcn, group: second_stage}]
+  snapshots: 3
+
+claims: [bcn]

@@ -11,11 +11,11 @@ generate: {}
 
 # DVC watches the lists only, since hashing millions of videos would take hours.
 corpora:
-  yovo_3m:
+  small:
     name: YOVO-3M
     source: {path: yovo/yovo_3m.csv, format: corpus, watch: yovo/yovo_3m.csv}
     expected_clips: 2958092
-  yovo_10m:
+  large:
     name: YOVO-10M
     source: {path: yovo/yovo_10m.csv, format: corpus, watch: yovo/yovo_10m.csv}
     expected_clips: 10023532
@@ -63,7 +63,7 @@ pack:
   benchmarks: {short_side: 256, gop: 16, crf: 18} # mmaction2's baselines crop 224 or 256
 text: {model: google-bert/bert-large-uncased, temperature: null, keep: 16}
 
-ablations: {corpus: yovo_3m, benchmarks: [k400, ucf101, hmdb51]}
+ablations: {corpus: small, benchmarks: [k400, ucf101, hmdb51]}
 methods:
   from_scratch: [untrained, rg, tr, ts_hard, qs, ts, infonce]
   first_stage: qs_ts
@@ -79,14 +79,14 @@ comparisons:
   tables: [4, 5, 6]
   backbone: ResNet-50
   pretrain:
-    - {method: bcn, corpus: yovo_10m}
-    - {method: cpd, corpus: yovo_3m}
-    - {method: cpd, corpus: yovo_10m}
+    - {method: bcn, corpus: large}
+    - {method: cpd, corpus: small}
+    - {method: cpd, corpus: large}
   transfer:
-    - {method: cpd, group: yovo_3m, protocols: [finetune]}
-    - {method: cpd, group: yovo_10m, protocols: [finetune]}
-    - {method: bcn, group: second_stage, protocols: [linear, finetune]} # Table 3's BCN, on yovo_3m
-    - {method: bcn, group: yovo_10m, protocols: [linear, finetune]}
+    - {method: cpd, group: small, protocols: [finetune]}
+    - {method: cpd, group: large, protocols: [finetune]}
+    - {method: bcn, group: second_stage, protocols: [linear, finetune]} # Table 3's BCN, on small
+    - {method: bcn, group: large, protocols: [linear, finetune]}
   method_recipes: {}
   supervised_recipe: {}
   # The checkpoints are mmaction2's released ones. Remove that line to train a baseline instead.
@@ -139,3 +139,9 @@ comparisons:
       benchmark: ssv2
       config: baselines/tsm_ssv2
       checkpoint: https://download.openmmlab.com/mmaction/v1.0/recognition/tsm/tsm_imagenet-pretrained-r50_8xb16-1x1x8-50e_sthv2-rgb/tsm_imagenet-pretrained-r50_8xb16-1x1x8-50e_sthv2-rgb_20230317-be0fc26e.pth
+
+diagnosis:
+  runs: [{method: bcn, group: second_stage}]
+  snapshots: 4
+
+claims: [bcn]

@@ -1,0 +1,76 @@
+"""`bcn-mm explain` and `bcn-mm verify`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from bcn_mm.cli.output import Json, show
+from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
+from bcn_mm.core.errors import InputError
+
+HASH_DIGITS = 12
+
+
+def explain(
+    table: Annotated[str, typer.Argument(help="A number, or a name such as claims.")],
+    row: Annotated[str, typer.Argument(help='Its leading cells, as in BCN or "BCN, linear".')],
+    column: Annotated[str | None, typer.Argument(help="Part of a heading.", show_default="every figure")] = None,
+    params: ParamsFile = DEFAULT_PARAMS,
+    as_json: Json = False,
+) -> None:
+    """Trace a table's cell to its records, config, seed, data and weights."""
+    from bcn_mm.study.explain import explain
+    from bcn_mm.study.params import load_params
+
+    cells = explain(load_params(params), table, row, column)
+    show(cells, "\n".join(line for cell in cells for line in _cell_lines(cell)) or "This row has no figure.", as_json)
+
+
+def verify(
+    params: Annotated[
+        Path | None, typer.Option("--params", help="One profile's parameters.", show_default="each that has reports")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Rebuild every table from the stored predictions, and fail on any difference."""
+    from bcn_mm.study.params import load_params
+    from bcn_mm.study.verify import verify
+
+    files = [params] if params else [DEFAULT_PARAMS, *sorted(Path("profiles").glob("*/params.yaml"))]
+    results = [verify(profile) for profile in map(load_params, files) if profile.reports.is_dir()]
+    if not results:
+        raise InputError("there are no reports to verify; `dvc repro` writes them")
+    show(results, "\n".join(line for result in results for line in _result_lines(result)), as_json)
+    if any(result["problems"] for result in results):
+        raise typer.Exit(1)
+
+
+def _result_lines(result: dict[str, Any]) -> list[str]:
+    return result["problems"] or [
+        f"{result['profile']}: {result['files']} files follow from {result['records']} records."
+    ]
+
+
+def _cell_lines(cell: dict[str, Any]) -> Iterator[str]:
+    yield f"{cell['row']} / {cell['column']}: {cell['text']}"
+    if cell["published"]:
+        yield f"  Published, not measured here: {cell['published']}"
+    elif not cell["records"]:
+        yield "  No record stands behind this cell."
+    for record in cell["records"]:
+        environment = record["environment"]
+        facts = {
+            "seed": str(record["seed"]),
+            "config": ", ".join(record["configs"]),
+            "checkpoint": record["checkpoint"],
+            **record["data"],
+            "videos": ", ".join("{scored} of {listed} in split {split}".format(**split) for split in record["videos"]),
+            "sha256": ", ".join(f"{name} {digest[:HASH_DIGITS]}" for name, digest in record["hashes"].items()),
+            "commit": environment["commit"],
+            "versions": ", ".join(f"{name} {version}" for name, version in environment["versions"].items()),
+            "hardware": "{machine}, {cores} cores, {device}".format(**environment["hardware"]),
+        }
+        yield f"  {record['path']}"
+        yield from (f"    {name:<11}{value}" for name, value in facts.items() if value)

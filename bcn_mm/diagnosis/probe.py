@@ -1,0 +1,71 @@
+"""Both heads of a checkpoint on a sample of its corpus."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+
+from bcn_mm.calibration import Calibration, CalibrationSettings, calibrate
+from bcn_mm.core.seeding import keyed_rng
+from bcn_mm.evaluation.features import VideoEncoder
+from bcn_mm.formats import ClipTable
+from bcn_mm.text.supervision import TextSupervision
+
+THRESHOLDS = [step / 10 for step in range(1, 10)]
+
+
+@dataclass(frozen=True)
+class Probe:
+    """N `rows` of the corpus, with (N, K) and (N, M) logits, (N,) labels and (N, M) primary text targets."""
+
+    rows: NDArray[np.intp]
+    query_logits: Tensor
+    text_logits: Tensor
+    labels: Tensor
+    text_targets: Tensor
+    prototype_query: Tensor
+    settings: CalibrationSettings
+
+    def calibrate(self, **changes: Any) -> Calibration:
+        options = {key: value for key, value in vars(self.settings).items() if key not in ("momentum", "store")}
+        inputs = (self.query_logits, self.text_logits, self.labels, self.text_targets, self.prototype_query)
+        return calibrate(*inputs, **(options | changes))
+
+    def refined_queries(self) -> Tensor:
+        """Eq. 5 for every clip, whichever branch it takes."""
+        return self.calibrate(query_threshold=-1, text_threshold=math.inf, text_to_query=True).query_targets
+
+    def threshold_sweep(self) -> dict[str, Any]:
+        """Algorithm 1's firing rates, as [query threshold][text threshold]."""
+        result, grid = self.calibrate(), torch.tensor(THRESHOLDS)
+        query, text = result.query_distance[:, None, None] - grid[:, None], result.text_distance[:, None, None] - grid
+        fires = {"t2q": (query > 0) & (text < 0), "q2t": (query < 0) & (text > 0)}
+        return {
+            "thresholds": THRESHOLDS,
+            **{name: fired.double().mean(dim=0).tolist() for name, fired in fires.items()},
+        }
+
+
+def probe_corpus(encoder: VideoEncoder, corpus: ClipTable, text: TextSupervision, *, clips: int, workers: int) -> Probe:
+    """Each clip is seen once, at its centre and without augmentation. `encoder` must hold its head."""
+    rows = np.sort(keyed_rng(0, "probe").permutation(np.flatnonzero(corpus.count_frames()))[:clips])
+    sample = replace(corpus, clips=corpus.clips.iloc[rows].reset_index(drop=True))
+    features = encoder.extract(sample, views=1, workers=workers)
+    rows, head = rows[features.readable], encoder.model.cls_head.cpu()
+    with torch.no_grad():
+        logits = head(torch.from_numpy(features.values[features.readable])[..., None, None, None])
+    titles = text.arrays["clip_title"][rows]
+    ids, weights = (torch.tensor(text.arrays[name][titles]) for name in ("target_ids", "target_weights"))
+    return Probe(
+        rows,
+        logits["query"],
+        logits["text"],
+        torch.tensor(corpus.clips["label"].to_numpy()[rows]),
+        torch.zeros_like(logits["text"]).scatter_(1, ids.long(), weights),
+        torch.tensor(text.arrays["prototype_query"]),
+        head.calibration,
+    )

@@ -1,0 +1,73 @@
+"""`claims.md`: a verdict on each claim, and the gaps behind it."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from statistics import fmean
+
+from bcn_mm.reporting.claims import FEWEST_SEEDS, Finding
+from bcn_mm.reporting.published import dataset_name, load_published
+from bcn_mm.reporting.scores import accuracy, gap
+from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Table, estimated, measured
+
+NOTES = (
+    "A verdict speaks only of this profile's data, network and schedule.",
+    "A gap is in points of top-1, averaged over the claim's benchmarks. It is paired by seed and by test video. Its "
+    "interval covers the noise of both; with one seed it covers only the videos'.",
+    "Intervals are not adjusted. p is two-sided, with Holm's correction over the tested claims. Below 0.05 a claim "
+    f"is supported or contradicted. With fewer than {FEWEST_SEEDS} seeds it is not tested, and inconclusive.",
+    "Inconclusive does not mean equal: the interval says which gaps remain possible.",
+    "Published gaps are not measured here. They are the mean over the real data sets for which the paper has both "
+    "figures; the next table names them.",
+)
+
+
+def verdicts(findings: Sequence[Finding], description: str, known_rows: Collection[str]) -> Table:
+    header = ["Claim", "Published gap", "Measured gap", "95% interval", "Seeds", "p", "Verdict"]
+    named = dict.fromkeys(row for finding in findings for row in (finding.claim.better, finding.claim.worse))
+    absent = [row for row in named if row not in known_rows]
+    notes = [*NOTES, *([f"This profile has no row {', '.join(absent)}."] if absent else [])]
+    return Table("claims", "Claims", description, header, [*map(_verdict_row, findings)], notes)
+
+
+def gaps_by_benchmark(findings: Sequence[Finding], headings: Mapping[str, str]) -> Table:
+    header = ["Claim", "Measured on", "First", "Second", "Measured gap", "Published on", "Published gap"]
+    rows = [row for finding in findings for row in _benchmark_rows(finding, headings)]
+    introduction = "Top-1 in percent of the claim's two sides, and their paired gap, with unadjusted 95% intervals."
+    notes = [f"Published gaps are from {load_published()['source']}."]
+    return Table("claims_by_benchmark", "Gaps by benchmark", introduction, header, rows, notes, text_columns=2)
+
+
+def published_gap(finding: Finding) -> float | None:
+    gaps = finding.claim.published_gaps()
+    return fmean(gaps.values()) if gaps else None
+
+
+def _verdict_row(finding: Finding) -> list[Cell | str]:
+    start: list[Cell | str] = [finding.claim.claim, _published(published_gap(finding))]
+    if finding.gap is None:
+        return [*start, NOT_RUN, "", "", "", finding.verdict]
+    (low, high), p, sources = finding.gap.interval, finding.p_value, finding.sources()
+    difference = measured(f"{finding.gap.mean:+z.1f}", finding.gap.mean, sources, (low, high))
+    tested = NO_FIGURE if p is None else measured("< 0.001" if p < 0.001 else f"{p:.3f}", p, sources)
+    interval, verdict = (
+        Cell(text, sources=difference.sources) for text in (f"[{low:+z.1f}, {high:+z.1f}]", finding.verdict)
+    )
+    return [*start, difference, interval, str(finding.seeds), tested, verdict]
+
+
+def _benchmark_rows(finding: Finding, headings: Mapping[str, str]) -> Iterator[list[Cell | str]]:
+    published = finding.claim.published_gaps()
+    for dataset in dict.fromkeys([*finding.pairs, *published]):
+        ours: list[Cell | str] = [NO_FIGURE, *[NOT_RUN] * 3]
+        if pairs := finding.pairs.get(dataset):
+            sides = (accuracy(side, "top1") for side in zip(*pairs, strict=True))
+            ours = [headings[dataset], *sides, estimated(gap([pairs]), finding.sources(dataset), signed=True)]
+        real_name = dataset_name(dataset) if dataset in published else NO_FIGURE
+        yield [finding.claim.claim, *ours, real_name, _published(published.get(dataset))]
+
+
+def _published(value: float | None) -> Cell:
+    return (
+        Cell(NO_FIGURE)
+        if value is None
+        else Cell(f"{round(value, 9):+z.1f}", value, citation=load_published()["source"])
+    )

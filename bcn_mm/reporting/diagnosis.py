@@ -1,0 +1,93 @@
+"""`diagnosis.md`: what calibration does to the targets, and how often at other thresholds."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bcn_mm.evaluation.statistics import over_seeds
+from bcn_mm.reporting.table import Cell, Table, estimated, measured
+
+SEEN = "The heads are those at the end of training, and see each clip once, at its centre and without augmentation."
+TARGET_NOTES = (
+    "Closeness, in percent: draw a class from the target, then another clip of that class; this is the chance that it "
+    "shows the same true concept. It gives no credit for a similar concept.",
+    "Refined is Eq. 5 or Eq. 8 for every clip of the row, before Eq. 9. Training uses it only where the branch fires.",
+    "Figures are means over the seeds that have such clips. ± is a 95% interval over seeds, if there are several.",
+    SEEN,
+)
+
+
+@dataclass(frozen=True)
+class Diagnosed:
+    """One run, and what was stored for each of its seeds."""
+
+    key: str
+    corpus: str
+    seeds: dict[Path, dict[str, Any]]
+
+    @property
+    def first(self) -> dict[str, Any]:
+        return next(iter(self.seeds.values()))
+
+    @property
+    def label(self) -> str:
+        return f"{self.first['method']['name']} on {self.corpus}"
+
+    def rates(self, branch: str) -> NDArray[np.float64]:
+        """Percent, as (query threshold, text threshold)."""
+        return 100 * np.mean([stored["sweep"][branch] for stored in self.seeds.values()], axis=0)
+
+
+def diagnosis_tables(runs: Sequence[Diagnosed], description: str) -> list[Table]:
+    rows = [row for run in runs for row in _target_rows(run)]
+    header = ["Run", "Target", "Clips", "Count", "Firing", "Primary", "Refined", "Change"]
+    title = "Do refined targets lie closer to the truth?"
+    notes = TARGET_NOTES if rows else ["Not run. This needs a trained BCN on a generated corpus, whose truth is known."]
+    return [Table("diagnosis", title, description, header, rows, notes, text_columns=3), *map(_sweep_table, runs)]
+
+
+def _target_rows(run: Diagnosed) -> Iterator[list[Cell | str]]:
+    gathered: dict[tuple[str, str], dict[Path, dict[str, float]]] = {}
+    for path, stored in run.seeds.items():
+        for entry in stored["targets"]:
+            gathered.setdefault((entry["target"], entry["clips"]), {})[path] = entry
+    for (target, clips), entries in sorted(gathered.items(), key=lambda item: item[0][0]):
+        mean = {
+            key: fmean(entry[key] for entry in entries.values()) for key in ("count", "fired", "primary", "refined")
+        }
+        firing, primary, refined = (
+            100 * share for share in (mean["fired"] / mean["count"], mean["primary"], mean["refined"])
+        )
+        texts = (
+            (f"{mean['count']:.0f}", mean["count"]),
+            (f"{firing:.1f}%", firing),
+            (f"{primary:.1f}", primary),
+            (f"{refined:.1f}", refined),
+        )
+        change = over_seeds([100 * (entry["refined"] - entry["primary"]) for entry in entries.values()])
+        figures = [measured(text, value, entries) for text, value in texts]
+        yield [run.label, target, clips, *figures, estimated(change, entries, signed=True)]
+
+
+def _sweep_table(run: Diagnosed) -> Table:
+    thresholds = run.first["sweep"]["thresholds"]
+    rows: list[list[Cell | str]] = [
+        [branch, f"{threshold:g}", *(measured(f"{rate:.1f}", rate, run.seeds) for rate in rates)]
+        for branch in ("t2q", "q2t")
+        for threshold, rates in zip(thresholds, run.rates(branch).tolist(), strict=True)
+    ]
+    header = ["Branch", "Query threshold", *(f"Text {threshold:g}" for threshold in thresholds)]
+    query, text = run.first["thresholds"]
+    introduction = (
+        f"The percentage of {run.first['clips']:,} clips that would take each branch, averaged over the seeds."
+    )
+    notes = [
+        f"The run was trained at {query:g} (query) and {text:g} (text), and is not retrained for the others.",
+        SEEN,
+    ]
+    return Table(f"firing.{run.key}", f"Firing rates by threshold: {run.label}", introduction, header, rows, notes, 2)

@@ -1,0 +1,69 @@
+"""Figure 9, and the firing rates."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bcn_mm.reporting.diagnosis import Diagnosed
+from bcn_mm.reporting.figures.picture import BLUE, GREY, ORANGE, Picture
+
+
+def training_pictures(run: Diagnosed) -> Iterator[Picture]:
+    if not run.first["curves"]:
+        return
+    seed = f"{run.label}, seed {run.first['seed']}"
+    caption = (
+        f"After Figure 9: each head's distance from its correction, and the linear protocol, over both stages ({seed})."
+    )
+    yield Picture("fig9_training.png", caption, (9, 3.6), partial(_draw_training, run.first))
+    caption = (
+        f"Firing rates during training ({seed}), and what the final heads would give at other thresholds. "
+        "The ring marks those that were trained with."
+    )
+    yield Picture("firing_rates.png", caption, (12, 3.8), partial(_draw_firing, run))
+
+
+def _draw_training(stored: dict[str, Any], figure: Figure) -> None:
+    curves, accuracy = pd.DataFrame(stored["curves"]), stored["accuracy"]
+    panels = figure.subplots(1, 2 if accuracy else 1, squeeze=False)[0]
+    for head, colour in (("query", BLUE), ("text", ORANGE)):
+        panels[0].plot(curves["iteration"], curves[f"rss_{head}"], color=colour, label=f"{head} head")
+    panels[0].set(title="Residual sum of squares, by epoch", ylim=(0, None))
+    if accuracy:
+        for curve in accuracy["curves"]:
+            colour = BLUE if curve["name"] == stored["method"]["name"] else GREY
+            label = curve["name"] if curve["stage"] == 2 else None
+            panels[1].plot(*zip(*curve["points"], strict=True), marker="o", markersize=4, color=colour, label=label)
+        panels[1].set(title=f"Linear protocol on {accuracy['benchmark']}", ylabel="top-1 (%)")
+    switch = max(curves["iteration"][curves["stage"] == 1], default=0)
+    for axes in panels:
+        axes.axvline(switch, color="black", linestyle=":", linewidth=1, label="stage 2 starts")
+        axes.set(xlabel="iteration")
+        axes.legend()
+
+
+def _draw_firing(run: Diagnosed, figure: Figure) -> None:
+    curves = pd.DataFrame(run.first["curves"]).query("stage == 2")
+    by_epoch, *panels = figure.subplots(1, 3)
+    for axes, branch, colour in zip(panels, ("t2q", "q2t"), (BLUE, ORANGE), strict=True):
+        by_epoch.plot(curves["iteration"], 100 * curves[branch], marker="o", markersize=3, color=colour, label=branch)
+        _draw_sweep(axes, run, branch)
+    by_epoch.set(title="Stage 2, by epoch", xlabel="iteration", ylabel="samples (%)", ylim=(0, None))
+    by_epoch.legend()
+
+
+def _draw_sweep(axes: Axes, run: Diagnosed, branch: str) -> None:
+    thresholds, rates = run.first["sweep"]["thresholds"], run.rates(branch)
+    axes.pcolormesh(thresholds, thresholds, rates, cmap="Blues", vmin=0, vmax=100)
+    for (row, column), rate in np.ndenumerate(rates):
+        colour = "white" if rate > 55 else "black"
+        axes.text(
+            thresholds[column], thresholds[row], f"{rate:.0f}", ha="center", va="center", fontsize=7, color=colour
+        )
+    axes.plot(*reversed(run.first["thresholds"]), marker="o", markersize=17, fillstyle="none", color=ORANGE)
+    axes.set(title=f"{branch}: percent of clips", xlabel="text threshold", ylabel="query threshold")

@@ -1,0 +1,64 @@
+"""Every record that a profile's stages write, with the row that it belongs to and what it is made from."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+
+from bcn_mm.core.records import Record
+from bcn_mm.study.params import Params
+from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`configs` has the method's and then any fine-tuning config. A diagnosis has no `dataset`."""
+
+    row: str
+    path: Path
+    configs: tuple[Path, ...]
+    checkpoint: Path | str | None
+    corpus: str | None
+    dataset: str | None = None
+
+
+def transfer_row(method: str, corpus: str, protocol: str) -> str:
+    return f"{method}.{corpus}.{protocol}"
+
+
+def baseline_row(key: str) -> str:
+    return f"baseline.{key}"
+
+
+def catalogue(params: Params) -> Iterator[Entry]:
+    def pretrained(row: str, path: Path, group: str, method: str, seed: int, dataset: str | None, *more: Path) -> Entry:
+        configs = (params.config(method), *more)
+        return Entry(row, path, configs, params.checkpoint(group, seed, method), params.corpus_of(group), dataset)
+
+    shown = [name for name in params.ablations.benchmarks if name in params.benchmarks]
+    for group in (FROM_SCRATCH, SECOND_STAGE):
+        for method, seed, name in product(params.methods.of_group(group), params.seeds, shown):
+            yield pretrained(method, params.record(group, seed, method, name), group, method, seed, name)
+    for run in params.comparisons.transfer:
+        for protocol, seed, name in product(run.protocols, params.seeds, params.benchmarks):
+            path = params.transfer_records(run.group, run.method, seed) / f"{protocol}.{name}.json"
+            tuning = [params.config(params.benchmarks[name].finetune)] if protocol == "finetune" else []
+            row = transfer_row(run.method, params.corpus_of(run.group), protocol)
+            yield pretrained(row, path, run.group, run.method, seed, name, *tuning)
+    for (key, baseline), seed in product(params.comparisons.baselines.items(), params.seeds):
+        if baseline.benchmark in params.benchmarks:
+            path, configs = params.baseline_records(key) / f"seed{seed}.json", (params.config(baseline.config),)
+            yield Entry(baseline_row(key), path, configs, baseline.checkpoint, None, baseline.benchmark)
+    for looked, seed in product(params.diagnosis.runs, params.seeds):
+        path = params.diagnosis_record(looked.group, looked.method, seed)
+        yield pretrained(looked.method, path, looked.group, looked.method, seed, None)
+
+
+def load_rows(params: Params, *, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:
+    """Each row's result records, as far as they exist. A row under the linear protocol has a twin, `<row>.knn`."""
+    rows: dict[str, list[Record]] = {}
+    for entry in catalogue(params):
+        if entry.dataset and (only is None or entry.row in only):
+            rows.setdefault(entry.row, []).extend([Record.load(entry.path)] if entry.path.is_file() else [])
+    linear = {row: records for row, records in rows.items() if all(record.knn for record in records)}
+    return rows | {f"{row}.knn": [record.as_knn() for record in records] for row, records in linear.items()}

@@ -1,0 +1,6 @@
+# Calibration is meant to undo polysemy and isomorphism, so its gain should grow with them.
+- {claim: BCN > QS+TS with no polysemy or isomorphism, better: bcn.none.linear, worse: qs_ts.none.linear}
+- {claim: BCN > QS+TS with some, better: bcn.some.linear, worse: qs_ts.some.linear}
+- {claim: BCN > QS+TS with much, better: bcn.much.linear, worse: qs_ts.much.linear}
+# Does the noise do harm at all? If not, there is nothing to undo.
+- {claim: QS+TS with none > QS+TS with much, better: qs_ts.none.linear, worse: qs_ts.much.linear}

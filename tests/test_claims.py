@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import pytest
+from conftest import REPOSITORY
+from records import record
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.settings import load_settings
+from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
+from bcn_mm.reporting.claims import Claim, judge
+from bcn_mm.reporting.pages import page
+from bcn_mm.study.catalogue import catalogue
+from bcn_mm.study.params import load_params
+
+
+def row(*accuracies, dataset="d"):
+    return [record("", top1, seed=seed, dataset=dataset) for seed, top1 in enumerate(accuracies)]
+
+
+ROWS = {"high": row(80, 81, 82), "low": row(40, 40, 41), "near": row(41, 38, 42), "two": row(10, 10), "planned": []}
+
+
+@pytest.mark.parametrize(
+    ("better", "worse", "verdict"),
+    [
+        ("high", "low", "supported"),
+        ("low", "high", "contradicted"),
+        ("near", "low", "inconclusive"),
+        ("high", "two", "inconclusive"),
+        ("high", "planned", "not run"),
+        ("high", "unknown", "not run"),
+    ],
+)
+def test_verdicts(better, worse, verdict):
+    assert judge([Claim("", better, worse)], ROWS)[0].verdict == verdict
+
+
+def test_holm_counts_only_the_claims_that_were_tested():
+    rows, claim = {**ROWS, "above": row(45, 45, 46)}, Claim("", "above", "low")
+    alone = judge([claim, Claim("", "high", "two"), Claim("", "high", "planned")], rows)[0]
+    among_others = judge([claim, *[Claim("", "near", "low")] * 3], rows)[0]
+    assert among_others.p_value == pytest.approx(4 * alone.p_value)
+    assert (alone.verdict, among_others.verdict) == ("supported", "inconclusive")
+
+
+def test_a_gap_is_the_mean_over_the_claims_benchmarks():
+    rows = {"a": row(50) + row(70, dataset="k400") + row(9, dataset="x"), "b": row(40) + row(40, dataset="k400")}
+    claims = [Claim("A > B", "a", "b", published=(("TS",), ("TS-",))), Claim("", "a", "b", benchmarks=("d",))]
+    findings = judge(claims, rows)
+    assert [finding.gap.mean for finding in findings] == [20, 10]
+    text = page([verdicts(findings, "", ["a"]), gaps_by_benchmark(findings, {"d": "D", "k400": "Stand-in"})])
+    # The paper's Table 2 has gaps of 1.0, 0.8 and 2.3.
+    assert "| A \\> B | +1.4 | +20.0 |" in text
+    assert "| Kinetics-400 | +1.0 |" in text
+    assert "This profile has no row b." in text
+
+
+def test_a_given_checkpoint_meets_every_seed():
+    given = record("", 40)
+    given.training["trained_here"] = False
+    (finding,) = judge([Claim("", "high", "given")], {**ROWS, "given": [given]})
+    assert (finding.seeds, finding.gap.mean, finding.verdict) == (3, 41, "supported")
+
+
+def test_records_of_different_data_are_not_paired():
+    other = [replace(entry, hashes={"data": "other"}) for entry in ROWS["low"]]
+    with pytest.raises(InputError, match="different data"):
+        judge([Claim("", "high", "low")], {**ROWS, "low": other})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("- {claim: x, better: a, wrose: b}", "0.worse: Field required"),
+        ("- {claim: x, better: a, worse: a}", "with itself"),
+        ("- {claim: x, better: a, worse: b, published: [[TS], [XY]]}", "no published table has both TS and XY"),
+    ],
+)
+def test_a_mistake_in_a_claim_is_named(tmp_path, text, message):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=f"mine.yaml.*{message}"):
+        load_settings(list[Claim], tmp_path / "mine.yaml", "claims")
+
+
+@pytest.mark.parametrize("path", ["params.yaml", "profiles/paper/params.yaml", "profiles/controlled/params.yaml"])
+def test_a_full_profile_has_every_row_that_its_claims_name(path):
+    params = load_params(REPOSITORY / path)
+    claims = load_settings(list[Claim], params.claims_file(*params.claims), "claims")
+    assert {name for claim in claims for name in (claim.better, claim.worse)} <= {e.row for e in catalogue(params)}
