@@ -24,7 +24,8 @@ stages:
         - ${root}/bcn_mm/formats
         - ${root}/bcn_mm/video
       outs:
-        - ${root}/work/${profile}/packs/corpora/${key}: {cache: false}
+        # Persistent, so that the finished shards of a stopped run or of --shard jobs are kept.
+        - ${root}/work/${profile}/packs/listed/${key}: {cache: false, persist: true}
 
   pack_benchmark:
     foreach: ${benchmarks}
@@ -35,21 +36,41 @@ stages:
         - pack.benchmarks
       deps: *source_and_readers
       outs:
-        - ${root}/work/${profile}/packs/benchmarks/${key}: {cache: false}
+        - ${root}/work/${profile}/packs/benchmarks/${key}: {cache: false, persist: true}
+
+  dedup:
+    foreach: ${corpora}
+    do:
+      cmd: bcn-mm stage dedup ${key}
+      params: [dedup, benchmarks]
+      deps:
+        - ${root}/work/${profile}/packs/listed/${key}
+        - &benchmark_packs ${root}/work/${profile}/packs/benchmarks
+        - ${root}/bcn_mm/corpus
+      outs:
+        - ${root}/work/${profile}/packs/corpora/${key}: {cache: false}
+        - ${root}/reports/${profile}/leakage/${key}.csv: {cache: false}
 
   prototypes:
     foreach: ${corpora}
     do:
       cmd: bcn-mm stage prototypes ${key}
-      params:
-        - corpora.${key}.source
-        - text
+      params: [text, dedup]
       deps:
-        - ${root}/data/${profile}/${item.source.watch}
-        - ${root}/bcn_mm/formats
+        - ${root}/work/${profile}/packs/corpora/${key}
         - ${root}/bcn_mm/text
       outs:
-        - ${root}/work/${profile}/prototypes/${key}
+        - ${root}/work/${profile}/prototypes/${key}: {cache: false, persist: true}
+        - ${root}/reports/${profile}/records/corpora/${key}.json: {cache: false}
+
+  corpora:
+    cmd: bcn-mm stage report 1
+    params: [description, corpora]
+    deps:
+      - ${root}/reports/${profile}/records/corpora
+      - &reporting ${root}/bcn_mm/reporting
+    outs:
+      - ${root}/reports/${profile}/table1_corpora.md: {cache: false}
 
   from_scratch:
     matrix:
@@ -116,7 +137,7 @@ stages:
       - methods.${item.group}
     deps:
       - ${root}/work/${profile}/checkpoints/${item.group}/seed${item.seed}
-      - &benchmark_packs ${root}/work/${profile}/packs/benchmarks
+      - *benchmark_packs
       - &evaluation ${root}/bcn_mm/evaluation
     outs:
       - ${root}/reports/${profile}/records/${item.group}/seed${item.seed}: {cache: false}
@@ -127,7 +148,7 @@ stages:
     deps:
       - ${root}/reports/${profile}/records/from_scratch
       - ${root}/reports/${profile}/records/second_stage
-      - &reporting ${root}/bcn_mm/reporting
+      - *reporting
     outs:
       - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false}
       - ${root}/reports/${profile}/table3_calibration.md: {cache: false}

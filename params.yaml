@@ -9,7 +9,14 @@ seeds: [0]
 generate:
   demo:
     seed: 1 # the settings in this file were fixed on seed 100
-    web: {queries: 12, videos_per_query: 100, more_videos_per_query: 60, polysemy: 0.25, isomorphism: 0.1, off_topic: 0.1}
+    web:
+      queries: 12
+      videos_per_query: 100
+      more_videos_per_query: 60
+      polysemy: 0.25
+      isomorphism: 0.1
+      off_topic: 0.1
+      copies: 12
     stand_ins:
       k400: {classes: 24, train: 12, test: 12}
       ucf101: {classes: 16, train: 14, test: 6}
@@ -20,12 +27,12 @@ generate:
 corpora:
   small:
     name: generated, 1,200 clips
-    source: {path: corpus/corpus.csv, format: corpus, watch: corpus}
+    source: {path: corpus/generated_video.csv, format: yovo, watch: corpus}
     expected_clips: 1200
     truth: corpus/truth.csv
   large:
     name: generated, 1,920 clips
-    source: {path: corpus/larger.csv, format: corpus, watch: corpus}
+    source: {path: corpus, format: yovo, watch: corpus}
     expected_clips: 1920
     truth: corpus/truth.csv
 
@@ -69,6 +76,7 @@ benchmarks:
 pack:
   corpora: {short_side: 32, gop: 4, crf: 20}
   benchmarks: {short_side: 32, gop: 4, crf: 20}
+dedup: {rule: overlap}
 text: {model: sentence-transformers/all-MiniLM-L6-v2, temperature: null, keep: 16}
 
 ablations: {corpus: small, benchmarks: [k400, ucf101, hmdb51]}

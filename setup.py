@@ -15,13 +15,14 @@ setup(
     install_requires=[
         "av>=18",
         "dvc>=3.60,<4",
+        "faiss-cpu>=1.9",
         "importlib_metadata",  # mmaction2 needs it and does not say so
         "joblib>=1.4",
         "matplotlib>=3.9",
         "mmaction2==1.2.0",
         "mmcv-lite==2.1.0",  # mmaction2 refuses 2.2
         "mmengine>=0.11.0rc3,<0.12",  # 0.10 cannot load checkpoints under this torch
-        "numpy>=2",
+        "numpy>=2.2",
         "onedl-mim>=0.5.1",
         "opencv-python",
         "openxlab==0.0.11",  # mim needs it, and later releases pin an old setuptools
@@ -39,6 +40,6 @@ setup(
         "transformers>=5,<6",
         "typer>=0.15",
     ],
-    extras_require={"dev": ["mypy", "pytest", "ruff"]},
+    extras_require={"collect": ["yt-dlp"], "dev": ["mypy", "pytest", "ruff"]},
     entry_points={"console_scripts": ["bcn-mm = bcn_mm.cli.main:main"]},
 )

@@ -73,7 +73,7 @@ def write_tiny_params(text_model):
     def write(folder):
         values = YAML(typ="safe").load(REPOSITORY / "params.yaml")
         generated = values["generate"]["demo"]
-        generated["web"].update(queries=3, videos_per_query=12, more_videos_per_query=4)
+        generated["web"].update(queries=3, videos_per_query=12, more_videos_per_query=4, copies=2)
         generated["stand_ins"] = {"ucf101": {"classes": 3, "train": 4, "test": 2}}
         values["benchmarks"] = {"ucf101": values["benchmarks"]["ucf101"]}
         values["benchmarks"]["ucf101"]["protocol"]["splits"] = [1, 2]
@@ -110,17 +110,20 @@ def write_tiny_params(text_model):
 
 @pytest.fixture(scope="session")
 def study(tmp_path_factory, write_tiny_params):
-    """A tiny profile with its data generated and packed and its prototypes built."""
-    from bcn_mm.study import prepare
+    """A tiny profile with its data generated, packed and deduplicated, and its prototypes built."""
+    from bcn_mm.formats.packed import read_pack, write_pack
+    from bcn_mm.study import corpora, prepare
     from bcn_mm.text.prototypes import build_prototypes
 
     params = load_params(write_tiny_params(tmp_path_factory.mktemp("study")))
     prepare.generate_data(params)
-    prepare.pack_benchmark(params, "ucf101")
+    write_pack(*prepare.benchmark_to_pack(params, "ucf101"))
     for name in params.corpora:
-        prepare.pack_corpus(params, name)
-        corpus = prepare.read_corpus(params, name)
+        write_pack(*prepare.corpus_to_pack(params, name))
+        corpora.remove_copies(params, name)
+        corpus = read_pack(params.corpus_pack(name))
         build_prototypes(corpus, params.prototypes(name), params.text, cache=params.work / "title_cache")
+        corpora.record_corpus(params, name)
     return params
 
 

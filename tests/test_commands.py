@@ -15,7 +15,10 @@ from bcn_mm.formats import read_dataset
 def test_inspect_and_pack(run, study, tmp_path):
     expected = {"classes": 3, "splits": {"train": {"listed": 12, "found": 12}, "test": {"listed": 6, "found": 6}}}
     assert json.loads(run("bcn-mm", "inspect", study.data, "--format", "ucf101", "--json").stdout) == expected
-    run("bcn-mm", "pack", study.data / "ucf101", "--format", "ucf101", "--out", tmp_path)
+    pack = ["bcn-mm", "pack", study.data / "ucf101", "--format", "ucf101", "--out", tmp_path, "--shard-clips", 5]
+    assert json.loads(run(*pack, "--shard", "1/2", "--json").stdout) == {"shard": "1/2", "step": "packing"}
+    assert "from 0 to N - 1" in run(*pack, "--shard", "2/2", succeeds=False).stderr
+    assert run(*pack).stderr.count("Packing") == 2
     assert json.loads(run("bcn-mm", "inspect", tmp_path, "--format", "pack", "--split", 3, "--json").stdout) == expected
 
 
@@ -32,9 +35,9 @@ def test_embed_searches_folders_and_names_what_it_cannot_read(run, study, bcn_ch
     done = run("bcn-mm", "embed", bcn_checkpoint, "bad.mp4", "my clips", "--out", "f.npz", "--json", cwd=tmp_path)
     assert json.loads(done.stdout)["unreadable"] == [{"id": "bad.mp4", "reason": "empty file"}]
     stored = np.load(tmp_path / "f.npz")
-    assert stored["ids"].tolist() == [f"my clips/videos/{number:06d}.mp4" for number in range(48)]
+    assert stored["ids"].tolist()[2:] == [f"my clips/videos/gen{number:06d}.mp4" for number in range(48)]
     from_pack = VideoEncoder(bcn_checkpoint).extract(read_dataset(study.corpus_pack("small"), "pack"), workers=0).values
-    assert np.linalg.norm(stored["features"][:36] - from_pack) < 0.05 * np.linalg.norm(from_pack)
+    assert np.linalg.norm(stored["features"][2:38] - from_pack) < 0.05 * np.linalg.norm(from_pack)
 
 
 @pytest.mark.parametrize(

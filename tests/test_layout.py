@@ -3,7 +3,7 @@ import ast
 import pytest
 from conftest import REPOSITORY
 
-LAYERS = ["core", "video", "formats", "synthetic", "text", "calibration", "models", "datasets", "engine"]
+LAYERS = ["core", "video", "formats", "synthetic", "corpus", "text", "calibration", "models", "datasets", "engine"]
 LAYERS += ["evaluation", "diagnosis", "reporting", "study", "cli"]
 USES_OPENMMLAB = {"models", "datasets", "engine", "evaluation", "study", "cli"}
 

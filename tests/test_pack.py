@@ -1,16 +1,19 @@
 import json
+from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from videos import frame_numbers, write_numbered
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.parts import Shard
 from bcn_mm.formats import read_dataset
-from bcn_mm.formats.packed import write_pack
-from bcn_mm.video import VideoError, shards
+from bcn_mm.formats.packed import pack_parts, write_pack, write_selection
+from bcn_mm.video import VideoError, pack, shards
 from bcn_mm.video.pack import PackSettings
 
-SETTINGS = PackSettings(short_side=32, gop=8, shard_megabytes=0.002)
+SETTINGS = PackSettings(short_side=32, gop=8, shard_clips=2)
 
 
 @pytest.fixture
@@ -79,6 +82,59 @@ def test_a_failed_pack_leaves_the_earlier_one(corpus, packed, tmp_path):
     with pytest.raises(InputError, match="no other listed clip"):
         write_pack(corpus, packed.root, SETTINGS)
     assert frame_numbers(read_dataset(packed.root, "pack").clip(0).read([7])) == [7]
+
+
+@pytest.fixture
+def transcoded(monkeypatch):
+    names, real = [], pack._transcode
+    monkeypatch.setattr(pack, "_transcode", lambda *job: names.append(job[1].path.name) or real(*job))
+    return names
+
+
+def test_jobs_share_the_shards_and_a_changed_file_is_packed_again(corpus, packed, tmp_path, transcoded):
+    pack_parts(corpus, tmp_path / "shared", SETTINGS, Shard(1, 2))
+    assert transcoded == ["tall.webm", "single.mp4"]
+    with pytest.raises(InputError, match=r"no pack\.json"):
+        read_dataset(tmp_path / "shared", "pack")
+    pack_parts(corpus, tmp_path / "shared", SETTINGS, Shard(0, 2))
+    transcoded.clear()
+    (tmp_path / "single.mp4").touch()
+    write_pack(corpus, tmp_path / "shared", SETTINGS)
+    assert transcoded == ["tall.webm", "single.mp4"]
+    assert read_dataset(tmp_path / "shared", "pack").digest() == packed.digest()
+    assert not list((tmp_path / "shared").glob(".*"))
+
+
+def test_a_pack_stopped_while_its_files_move_in_is_refused_and_then_finished(corpus, packed, monkeypatch):
+    def stop_at_the_last_shard(source, target, real=Path.replace):
+        if target.name == "shard-00002.bin":
+            raise KeyboardInterrupt
+        return real(source, target)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", stop_at_the_last_shard)
+        write_pack(corpus, packed.root, SETTINGS)
+    with pytest.raises(InputError, match="was stopped"):
+        read_dataset(packed.root, "pack")
+    write_pack(corpus, packed.root, SETTINGS)
+    assert read_dataset(packed.root, "pack").digest() == packed.digest()
+
+
+def test_the_clip_table_is_mapped_and_not_copied(packed):
+    before = pa.total_allocated_bytes()
+    clips = read_dataset(packed.root, "pack").clips
+    assert pa.total_allocated_bytes() <= before
+    assert not clips["label"].to_numpy().flags.writeable
+
+
+def test_a_selection_reads_its_origins_shards_until_those_change(corpus, packed, tmp_path):
+    write_selection(packed.root, np.array([2, 4]), tmp_path / "some")
+    some = read_dataset(tmp_path / "some", "pack")
+    assert frame_numbers(some.clip(1).read([3])) == [13]
+    assert some.seconds() == pytest.approx([2.1, 1])
+    write_pack(corpus.take(slice(1, 5)), packed.root, SETTINGS)
+    with pytest.raises(InputError, match="has changed since"):
+        read_dataset(tmp_path / "some", "pack")
 
 
 def test_a_shard_cut_short_is_named(packed):

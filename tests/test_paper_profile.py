@@ -2,18 +2,19 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import torch
 from conftest import REPOSITORY
 from mmaction.registry import MODELS
 from mmengine.registry import PARAM_SCHEDULERS
-from test_formats import write
 from videos import write_numbered
 
 from bcn_mm.datasets import LabelledClips
 from bcn_mm.engine.supervised import total_batch
 from bcn_mm.engine.train import build_runner
 from bcn_mm.formats import read_dataset
+from bcn_mm.formats.yovo import write_yovo
 from bcn_mm.study.comparisons import supervised_config
 from bcn_mm.study.doctor import examine
 from bcn_mm.study.params import load_params
@@ -98,21 +99,23 @@ def test_a_supervised_config_builds_and_reads_our_clips(videos, name):
 
 
 def test_the_committed_paper_tables_hold_no_measured_figure():
-    for page in PAPER.reports.glob("table*.md"):
+    for page in PAPER.reports.glob("table[2-6]*.md"):
         header, _, *rows = (line.split(" | ") for line in page.read_text().splitlines() if line.startswith("|"))
         measured = [n for n, title in enumerate(header) if re.match("Kinetics|UCF|HMDB|Something", title)]
         assert {row[column] for row in rows for column in measured} == {"not run"}
-    assert len(list(PAPER.reports.glob("table*.md"))) == 5
+    assert len(list(PAPER.reports.glob("table*.md"))) == 6
+    assert "| YOVO-3M | not run | not run |" in (PAPER.reports / "table1_corpora.md").read_text()
 
 
 def test_doctor_counts_what_is_missing_and_scales_with_the_work(study, tmp_path):
     (tmp_path / "configs").symlink_to(REPOSITORY / "configs")
-    write(tmp_path / "data/demo/corpus/corpus.csv", "video,query,title\n1.mp4,q,t\n2.mp4,q,t\n3.mp4,q,t\n")
+    clips = pd.DataFrame({"video": list("123"), "start": 0, "end": 2, "label": 0, "title": "t"})
+    write_yovo(tmp_path / "data/demo/corpus", "generated", ["q"], clips)
     write_numbered(tmp_path / "data/demo/corpus/1.mp4")
     findings = examine(replace(study, root=tmp_path, seeds=(0, 1)))
     assert findings["datasets"]["corpora.small"] == {"state": "found", "listed": 3, "missing": 2}
     assert "no such file" in findings["datasets"]["benchmarks.ucf101"]["problem"]
-    # Two seeds of: both stages (2 + 3 epochs) on the one clip found, and CPD on the 1,920 clips expected.
+    # Two seeds of: both stages (2 + 3 epochs) of BCN and of CPD, on the one clip found.
     clips = findings["hours"]["pre-training"] * 3600 * findings["clips_per_second"]
-    assert clips == pytest.approx(2 * 5 * (1 + 1920))
+    assert clips == pytest.approx(2 * 5 * (1 + 1))
     assert 0 < findings["disk_gb"]["needed"] < 1

@@ -79,7 +79,7 @@ def test_a_corpus_keeps_its_titles_and_frames_out_of_the_reports_by_default(repo
     path = diagnose(replace(copy, diagnosis=replace(copy.diagnosis, show_content=False)), "second_stage", "bcn", 0)
     write_reports(copy)
     shown = reported.diagnosis_record("second_stage", "bcn", 0).read_text()
-    titles = [line.split(",")[-1] for line in (reported.data / "corpus/corpus.csv").read_text().splitlines()[1:]]
+    titles = (reported.data / "corpus/generated_video_title.txt").read_text().splitlines()
     assert any(title in shown for title in titles)
     assert not any(title in path.read_text() for title in titles)
     assert list(path.parent.iterdir()) == [path]
@@ -169,6 +169,16 @@ def test_explain_covers_published_figures_claims_and_the_diagnosis(reported):
     assert len(explain(reported, "diagnosis", "BCN on generated, 1,200 clips, query, all", "change")[0]["records"]) == 3
     with pytest.raises(InputError, match="no row 'TS'; it has Chance; QS; QS"):
         explain(reported, "3", "TS", None)
+
+
+def test_table_1_counts_the_corpora_and_traces_to_their_records(reported):
+    text = (reported.reports / "table1_corpora.md").read_text()
+    prototypes = len(np.load(reported.prototypes("large") / "prototypes.npy"))
+    # 48 clips of two seconds, and two planted copies.
+    assert f"| 48 | 48 | 3 | 0.03 | {prototypes} | 50 | 0 | 2 |" in text
+    assert "| Published: YOVO-10M | 8,051,431 | 10,023,532 | 18,305 | 12,142.1 | 65,766 | - | - | - |" in text
+    (cell,) = explain(reported, "1", "generated, 1,920 clips", "Removed")
+    assert cell["records"][0]["path"] == str(reported.corpus_record("large"))
 
 
 def test_the_committed_reports_verify_and_an_edited_record_fails(run, tmp_path):

@@ -36,7 +36,9 @@ def test_an_object_moves_as_its_label_says(motion, changes):
 @pytest.mark.parametrize(("polysemy", "isomorphism", "off_topic"), [(0, 0, 0), (0.5, 0.3, 0.2)])
 def test_the_noise_has_the_shares_that_were_set(tmp_path, polysemy, isomorphism, off_topic):
     plan_corpus(tmp_path, 0, WebSettings(12, 200, polysemy, isomorphism, off_topic))
-    table = pd.read_csv(tmp_path / "corpus/corpus.csv").merge(pd.read_csv(tmp_path / "corpus/truth.csv"))
+    corpus = read_dataset(tmp_path, "yovo")
+    table = corpus.clips.merge(pd.read_csv(tmp_path / "corpus/truth.csv"), left_on="id", right_on="clip")
+    table["query"] = np.array(corpus.classes)[table["label"]]
     on_topic = table[table["query"] == table["true_query"]]
     assert 1 - len(on_topic) / 2400 == pytest.approx(off_topic, rel=0.15)
     assert (on_topic.groupby("query")["concept"].nunique() == 2).mean() == polysemy
@@ -46,7 +48,7 @@ def test_the_noise_has_the_shares_that_were_set(tmp_path, polysemy, isomorphism,
 
 def test_the_readers_open_what_is_generated_and_no_clip_is_shared(tmp_path):
     generate(tmp_path, seed=0, **SMALL)
-    layouts = {name: name for name in ("corpus", *STAND_INS)} | {"k400": "kinetics"}
+    layouts = {name: name for name in STAND_INS} | {"k400": "kinetics", "corpus": "yovo"}
     tables = {name: read_dataset(tmp_path / name, layout) for name, layout in layouts.items()}
     pictures = [table.clip(row).read([0]).tobytes() for table in tables.values() for row in range(len(table))]
     assert len(set(pictures)) == 6 + 5 * 12
@@ -71,10 +73,11 @@ def test_a_folder_in_use_is_left_alone(tmp_path):
 def test_the_larger_corpus_contains_the_smaller(tmp_path):
     plan_corpus(tmp_path / "both", 0, WebSettings(3, 5, more_videos_per_query=2))
     plan_corpus(tmp_path / "alone", 0, WebSettings(3, 5))
-    smaller = (tmp_path / "alone/corpus/corpus.csv").read_text()
-    assert (tmp_path / "both/corpus/corpus.csv").read_text() == smaller
-    assert (tmp_path / "both/corpus/larger.csv").read_text().startswith(smaller)
-    assert len(pd.read_csv(tmp_path / "both/corpus/larger.csv")) == 21
+    paths = ("alone", "both/corpus/generated_video.csv", "both")
+    alone, smaller, larger = (read_dataset(tmp_path / path, "yovo").clips[["id", "label", "title"]] for path in paths)
+    assert (len(alone), len(larger)) == (15, 21)
+    assert alone.equals(smaller)
+    assert len(larger.merge(smaller)) == 15
 
 
 def gesture(name, take=0):

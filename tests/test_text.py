@@ -7,11 +7,14 @@ from sklearn.metrics import adjusted_rand_score
 from transformers import AutoModel, AutoTokenizer
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.parts import Shard
+from bcn_mm.formats import read_dataset
 from bcn_mm.formats.corpus import read_titles
-from bcn_mm.text.cache import fill_title_features
+from bcn_mm.text import cache, prototypes
+from bcn_mm.text.cache import TitleFeatures
 from bcn_mm.text.encoder import TitleEncoder
 from bcn_mm.text.gap import cluster_by_gap
-from bcn_mm.text.prototypes import build_prototypes, cluster_titles
+from bcn_mm.text.prototypes import PrototypeBuilder, build_prototypes
 from bcn_mm.text.settings import TextSettings
 from bcn_mm.text.supervision import TextSupervision
 from bcn_mm.text.targets import text_targets
@@ -41,9 +44,9 @@ def test_the_gap_statistic_survives_few_and_identical_titles(points, clusters):
 
 def test_equation_1_and_the_mass_it_drops():
     rng = np.random.default_rng(0)
-    features, prototypes = (rng.normal(size=(count, 8)).astype(np.float32) for count in (50, 12))
-    dense = softmax((1 - cdist(features, prototypes, "cosine")) * 12, axis=1)
-    targets = text_targets(features, prototypes, temperature=1 / 12, keep=3)
+    features, centres = (rng.normal(size=(count, 8)).astype(np.float32) for count in (50, 12))
+    dense = softmax((1 - cdist(features, centres, "cosine")) * 12, axis=1)
+    targets = text_targets(features, centres, temperature=1 / 12, keep=3)
     largest = np.sort(dense)[:, ::-1][:, :3]
     np.testing.assert_array_equal(targets.ids, np.argsort(-dense)[:, :3])
     np.testing.assert_allclose(targets.dropped, 1 - largest.sum(axis=1), atol=1e-6)
@@ -59,22 +62,42 @@ def test_a_title_feature_ignores_the_padding_of_its_batch(text_model):
 
 
 def test_a_cached_title_is_not_embedded_again(text_model, tmp_path, monkeypatch):
-    encoder, features = TitleEncoder(str(text_model)), np.zeros((5, 16), np.float32)
+    encoder = TitleEncoder(str(text_model))
     expected, encode, seen = encoder.encode(TITLES), encoder.encode, []
     monkeypatch.setattr(encoder, "encode", lambda titles: seen.extend(titles) or encode(titles))
-    fill_title_features(features[:3], TITLES[:3], encoder, tmp_path)
-    fill_title_features(features, TITLES[::-1], encoder, tmp_path)
+    TitleFeatures(TITLES[:3], encoder, tmp_path).embed()
+    features = TitleFeatures(TITLES[::-1], encoder, tmp_path)
+    features.embed()
     assert sorted(seen) == sorted(TITLES)
-    np.testing.assert_allclose(features, expected[::-1], atol=1e-5)
+    np.testing.assert_allclose(features[:], expected[::-1], atol=1e-5)
 
 
-def test_a_video_counts_once_in_its_prototype(tmp_path):
-    (tmp_path / "corpus.csv").write_text("video,query,title\na,q,x\na,q,x\na,q,x\nb,q,y\nc,r,y\n")
-    features = np.array([[0, 4], [2, 0]], np.float32)
-    vocabulary = cluster_titles(read_titles(tmp_path), np.array([0, 0, 0, 1, 1]), features, TextSettings())
-    assert vocabulary.prototypes.tolist() == [[1, 2], [2, 0]]
-    assert vocabulary.prototype_query.tolist() == [0, 1]
-    assert vocabulary.clip_cluster.tolist() == [0, 0, 0, 0, 1]
+def test_a_video_counts_once_and_a_query_without_clips_has_no_prototype(text_model, tmp_path):
+    lists = {"video.csv": "a,0,1,0\na,1,2,0\na,2,3,0\nb,0,1,0\nc,0,1,2", "query.txt": "q\nunused\nr"}
+    for name, text in (lists | {"video_id.txt": "a\nb\nc", "video_title.txt": "ball\nkite\nkite"}).items():
+        (tmp_path / f"X_{name}").write_text(text)
+    summary = build_prototypes(read_dataset(tmp_path, "yovo"), tmp_path, TextSettings(str(text_model)), cache=tmp_path)
+    assert summary["per_query"] == {"q": 1, "unused": 0, "r": 1}
+    (ball, kite), arrays = TitleEncoder(str(text_model)).encode(["ball", "kite"]), TextSupervision(tmp_path).arrays
+    np.testing.assert_allclose(arrays["prototypes"], [(ball + kite) / 2, kite], atol=1e-5)
+    assert arrays["prototype_query"].tolist() == [0, 2]
+    assert arrays["clip_cluster"].tolist() == [0, 0, 0, 0, 1]
+    assert (tmp_path / "summary.txt").read_text().endswith("r: 1 prototype from 1 video\n  1. 1 video\n       kite\n")
+
+
+def test_jobs_that_share_the_three_steps_give_what_one_does(study, tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "CHUNK_TITLES", 8)
+    monkeypatch.setattr(prototypes, "PART_TITLES", 10)
+    corpus = read_dataset(study.corpus_pack("large"), "pack")
+
+    def builder(name):
+        return PrototypeBuilder(corpus, tmp_path / name, study.text, cache=tmp_path / name / "cache")
+
+    steps = [builder("jobs").advance(Shard(job, 2)) for _ in range(3) for job in (1, 0)]
+    assert steps == ["embedding"] * 2 + ["clustering"] * 2 + ["targets"] * 2
+    assert builder("jobs").advance() is None
+    assert builder("jobs").finish() == builder("one").finish()
+    assert TextSupervision(tmp_path / "jobs").manifest == TextSupervision(tmp_path / "one").manifest
 
 
 def test_a_pretrained_model_separates_the_meanings_of_a_query(tmp_path):
@@ -88,6 +111,8 @@ def test_a_pretrained_model_separates_the_meanings_of_a_query(tmp_path):
     assert summary["temperature"] == 0.5
     text = TextSupervision(tmp_path / "out")
     assert adjusted_rand_score([0] * 8 + [1] * 8, [text.of_clip(row)["target_ids"][0] for row in range(16)]) == 1
+    for block in (tmp_path / "out/summary.txt").read_text().split(". 8 videos")[1:]:
+        assert sorted(block.count(meaning) for meaning in meanings) == [0, 3]
 
 
 def test_a_folder_without_a_model_is_refused_by_name(tmp_path):

@@ -116,21 +116,22 @@ def test_a_failed_save_leaves_the_last_checkpoint_whole(train_tiny, bcn_checkpoi
 
 def test_training_from_unpacked_files_skips_and_counts_broken_ones(train_tiny, study, tmp_path):
     corpus = shutil.copytree(study.data / "corpus", tmp_path / "corpus")
-    source = {"train_dataloader.dataset": {"path": str(corpus), "format": "corpus"}}
-    (corpus / "videos/000003.mp4").write_text("<html>")
+    listed = corpus / "generated_video.csv"
+    listed.write_text(listed.read_text().partition("copy")[0])
+    source = {"train_dataloader.dataset": {"path": str(listed), "format": "yovo"}}
+    (corpus / "videos/gen000003.mp4").write_text("<html>")
     checkpoint = load_checkpoint(train_tiny("bcn", source))
     assert checkpoint["bcn_mm"]["corpus"]["unreadable"] == 1
     assert checkpoint["running_targets"]["targets"].sum(dim=1)[3] == 0
     for number in range(4, 8):
-        (corpus / f"videos/00000{number}.mp4").unlink()
+        (corpus / f"videos/gen00000{number}.mp4").unlink()
     with pytest.raises(InputError, match="5 of 36 clips are unreadable"):
         train_tiny("bcn", source)
 
 
-def test_prototypes_of_another_corpus_are_refused(train_tiny, study, tmp_path):
-    (tmp_path / "corpus.csv").write_text((study.data / "corpus/corpus.csv").read_text().replace("ball", "bell"))
+def test_prototypes_of_another_corpus_are_refused(train_tiny, study):
     with pytest.raises(InputError, match="other queries or titles"):
-        train_tiny("bcn", {"train_dataloader.dataset": {"path": str(tmp_path), "format": "corpus"}})
+        train_tiny("bcn", {"train_dataloader.dataset": {"path": str(study.listed_pack("small"))}})
 
 
 @pytest.mark.parametrize(

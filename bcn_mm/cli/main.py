@@ -5,8 +5,10 @@ from typing import Annotated
 
 import typer
 
-from bcn_mm.cli import provenance, stages
-from bcn_mm.cli.output import Json, doctor_summary, pack_summary, plain_errors, prototypes_summary, show
+from bcn_mm.cli import collection, provenance, stages
+from bcn_mm.cli.dedup import dedup
+from bcn_mm.cli.output import Json, doctor_summary, plain_errors, prototypes_summary, show
+from bcn_mm.cli.sharded import ShardOption, run_pack, run_prototypes
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.text.settings import TextSettings
@@ -18,11 +20,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(stages.app, name="stage")
+for command in (collection.queries, collection.collect, collection.fetch, collection.clips, dedup):
+    app.command()(command)
 app.command()(provenance.explain)
 app.command()(provenance.verify)
 
+MOST_QUERIES_SHOWN = 100
 Format = Annotated[
-    str, typer.Option("--format", help="corpus, folders, hmdb51, kinetics, list, pack, ssv1, ssv2 or ucf101.")
+    str, typer.Option("--format", help="corpus, folders, hmdb51, kinetics, list, pack, ssv1, ssv2, ucf101 or yovo.")
 ]
 
 
@@ -49,21 +54,22 @@ def pack(
     short_side: Annotated[int, typer.Option(help="Larger videos are scaled down to this.")] = 128,
     gop: Annotated[int, typer.Option(help="Frames from one keyframe to the next.")] = 16,
     crf: Annotated[int, typer.Option(help="x264 quality; lower is better and larger.")] = 23,
+    shard_clips: Annotated[int, typer.Option(help="Clips in each shard.")] = 4096,
+    shard: ShardOption = None,
     as_json: Json = False,
 ) -> None:
     """Transcode a data set's clips once, into shards that are quick to train from."""
     from bcn_mm.formats import read_dataset
-    from bcn_mm.formats.packed import write_pack
     from bcn_mm.video.pack import PackSettings
 
-    summary = write_pack(read_dataset(path, format), out, PackSettings(short_side, gop, crf))
-    show(summary, pack_summary(summary), as_json)
+    run_pack(read_dataset(path, format), out, PackSettings(short_side, gop, crf, shard_clips), shard, as_json)
 
 
 @app.command()
 def prototypes(
     table: Annotated[Path, typer.Argument(help="A table with the columns query and title.")],
     out: Annotated[Path, typer.Option(help="Folder for the prototypes and targets.")],
+    format: Annotated[str, typer.Option(help="corpus, yovo or pack.")] = "corpus",
     text_model: Annotated[str, typer.Option(help="A transformers model, by name or folder.")] = TextSettings.model,
     temperature: Annotated[float | None, typer.Option(help="Of Eq. 1.", show_default="1 / prototypes")] = None,
     keep: Annotated[int, typer.Option(help="Prototypes stored in each target.")] = TextSettings.keep,
@@ -72,19 +78,25 @@ def prototypes(
     cache: Annotated[
         Path | None, typer.Option(help="Folder for title features.", show_default="the user's cache")
     ] = None,
+    shard: ShardOption = None,
     as_json: Json = False,
 ) -> None:
     """Cluster each query's titles into text prototypes, and compute every clip's text target."""
     from platformdirs import user_cache_path
 
+    from bcn_mm.formats import read_dataset
     from bcn_mm.formats.corpus import read_titles
 
-    settings, corpus = TextSettings(text_model, temperature, keep, max_clusters, seed=seed), read_titles(table)
+    settings = TextSettings(text_model, temperature, keep, max_clusters, seed=seed)
+    corpus = read_titles(table) if format == "corpus" else read_dataset(table, format)
 
-    from bcn_mm.text.prototypes import build_prototypes
+    from bcn_mm.text.prototypes import PrototypeBuilder
+    from bcn_mm.text.summary import SUMMARY_FILE
 
-    summary = build_prototypes(corpus, out, settings, cache=cache or user_cache_path("bcn_mm") / "titles")
-    show(summary, prototypes_summary(summary), as_json)
+    builder = PrototypeBuilder(corpus, out, settings, cache=cache or user_cache_path("bcn_mm") / "titles")
+    if summary := run_prototypes(builder, shard, as_json):
+        details = [(out / SUMMARY_FILE).read_text(encoding="utf-8")] if summary["queries"] <= MOST_QUERIES_SHOWN else []
+        show(summary, "\n".join([*details, prototypes_summary(summary, out / SUMMARY_FILE)]), as_json)
 
 
 @app.command()

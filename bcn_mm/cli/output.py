@@ -4,12 +4,14 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bcn_mm.core.errors import InputError
 
+SHOWN = 20
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on standard output.")]
 
 
@@ -27,20 +29,21 @@ def plain_errors() -> Iterator[None]:
         sys.exit(f"error: {error}")
 
 
+def reasons(failures: list[dict[str, str]]) -> list[str]:
+    more = [f"  and {len(failures) - SHOWN:,} more, which --json lists"] if len(failures) > SHOWN else []
+    return [f"  {failure['id']}: {failure['reason']}" for failure in failures[:SHOWN]] + more
+
+
 def pack_summary(summary: dict[str, Any]) -> str:
-    lines = [f"Packed {summary['packed']} of {summary['listed']} clips."]
-    lines += [f"  {clip['id']}: {clip['reason']}" for clip in summary["unreadable"][:20]]
-    return "\n".join(lines)
+    return "\n".join([f"Packed {summary['packed']} of {summary['listed']} clips.", *reasons(summary["unreadable"])])
 
 
-def prototypes_summary(summary: dict[str, Any]) -> str:
+def prototypes_summary(summary: dict[str, Any], details: Path) -> str:
     dropped = summary["dropped_mass"]
-    lines = [f"{count:4d}  {query}" for query, count in summary["per_query"].items()]
-    lines.append(f"{summary['prototypes']} prototypes for {summary['queries']} queries.")
-    lines.append(
+    return (
+        f"{summary['prototypes']} prototypes for {summary['queries']} queries; {details} shows each one's titles.\n"
         f"The sparse targets drop {dropped['mean']:.2g} of their mass on average and {dropped['max']:.2g} at most."
     )
-    return "\n".join(lines)
 
 
 def metrics_summary(metrics: dict[str, dict[str, float]], prefix: str = "") -> str:

@@ -62,7 +62,7 @@ def _cell_lines(cell: dict[str, Any]) -> Iterator[str]:
     for record in cell["records"]:
         environment = record["environment"]
         facts = {
-            "seed": str(record["seed"]),
+            "seed": "" if record["seed"] is None else str(record["seed"]),
             "config": ", ".join(record["configs"]),
             "checkpoint": record["checkpoint"],
             **record["data"],

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bcn_mm.cli.output import Json, metrics_summary, pack_summary, prototypes_summary, show
+from bcn_mm.cli.output import Json, metrics_summary, prototypes_summary, show
+from bcn_mm.cli.sharded import ShardOption, run_pack, run_prototypes, show_share
 
 if TYPE_CHECKING:
     from bcn_mm.study.params import Params
@@ -58,26 +59,46 @@ def pack(
     name: str,
     corpus: Annotated[bool, typer.Option("--corpus", help="NAME is a corpus, not a benchmark.")] = False,
     params: ParamsFile = DEFAULT_PARAMS,
+    shard: ShardOption = None,
     as_json: Json = False,
 ) -> None:
     """Pack one benchmark or corpus."""
-    from bcn_mm.study.prepare import pack_benchmark, pack_corpus
+    from bcn_mm.study.prepare import benchmark_to_pack, corpus_to_pack
 
-    summary = (pack_corpus if corpus else pack_benchmark)(_load(params), name)
-    show(summary, pack_summary(summary), as_json)
+    run_pack(*(corpus_to_pack if corpus else benchmark_to_pack)(_load(params), name), shard, as_json)
 
 
 @app.command()
-def prototypes(corpus: str, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
-    """Build a corpus's text prototypes and targets."""
-    from bcn_mm.study.prepare import read_corpus
-    from bcn_mm.text.prototypes import build_prototypes
+def dedup(corpus: str, params: ParamsFile = DEFAULT_PARAMS, shard: ShardOption = None, as_json: Json = False) -> None:
+    """Remove a corpus's copies of the benchmarks' clips, and write the leakage report."""
+    from bcn_mm.core.parts import Shard
+    from bcn_mm.study.corpora import fingerprint_share, remove_copies
+
+    if shard is None:
+        summary = remove_copies(_load(params), corpus)
+        show(summary, "Removed {removed:,} of {listed:,} clips; {report} lists them.".format(**summary), as_json)
+    else:
+        fingerprint_share(_load(params), corpus, Shard.parse(shard))
+        show_share(shard, "fingerprinting", as_json)
+
+
+@app.command()
+def prototypes(
+    corpus: str, params: ParamsFile = DEFAULT_PARAMS, shard: ShardOption = None, as_json: Json = False
+) -> None:
+    """Build a corpus's text prototypes and targets, and count it for Table 1."""
+    from bcn_mm.formats.packed import read_pack
+    from bcn_mm.study.corpora import record_corpus
+    from bcn_mm.text.prototypes import PrototypeBuilder
+    from bcn_mm.text.summary import SUMMARY_FILE
 
     profile = _load(params)
     # A cache shared among corpora would let their order decide the features' rounding.
-    cache = profile.work / "title_cache" / corpus
-    summary = build_prototypes(read_corpus(profile, corpus), profile.prototypes(corpus), profile.text, cache=cache)
-    show(summary, prototypes_summary(summary), as_json)
+    folder, cache = profile.prototypes(corpus), profile.work / "title_cache" / corpus
+    builder = PrototypeBuilder(read_pack(profile.corpus_pack(corpus)), folder, profile.text, cache=cache)
+    if summary := run_prototypes(builder, shard, as_json):
+        record_corpus(profile, corpus)
+        show(summary, prototypes_summary(summary, folder / SUMMARY_FILE), as_json)
 
 
 @app.command()

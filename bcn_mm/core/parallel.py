@@ -15,8 +15,8 @@ SMALLEST_POOLED_JOB = 64
 
 
 def parallel_map(
-    work: Callable[[Item], Result], items: Iterable[Item], description: str, total: int
+    work: Callable[[Item], Result], items: Iterable[Item], description: str, total: int, *, heavy: bool = False
 ) -> Iterator[Result]:
-    """Results in the order of `items`, which is read lazily."""
-    pool = joblib.Parallel(n_jobs=-1 if total >= SMALLEST_POOLED_JOB else 1, return_as="generator")
+    """Results in the order of `items`, which is read lazily. `heavy` items repay a pool however few they are."""
+    pool = joblib.Parallel(n_jobs=-1 if heavy or total >= SMALLEST_POOLED_JOB else 1, return_as="generator")
     yield from track(pool(joblib.delayed(work)(item) for item in items), description, total)

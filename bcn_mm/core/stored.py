@@ -1,6 +1,7 @@
 """Format versions, and folders that are finished only once their manifest is there."""
 
 import json
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,12 +14,15 @@ from bcn_mm.core.hashing import digest_json
 
 FORMAT_VERSIONS = {
     "checkpoint": 1,
+    "corpus": 1,
     "diagnosis": 1,
     "features": 1,
     "generated": 1,
     "pack": 1,
+    "part": 1,
     "prototypes": 1,
     "record": 1,
+    "status": 1,
     "title-cache": 1,
 }
 
@@ -63,28 +67,36 @@ def read_manifest(kind: str, folder: Path) -> dict[str, Any]:
     path = manifest_path(kind, folder)
     if not path.is_file():
         raise InputError.at(folder, f"no {path.name} here; `bcn-mm {kind}` writes this folder")
-    return read_stamped(kind, path)
+    manifest = read_stamped(kind, path)
+    if manifest.get("unfinished"):
+        raise InputError.at(folder, f"`bcn-mm {kind}` was stopped while it wrote this folder; run it again")
+    return manifest
 
 
 @contextmanager
-def staged_folder(kind: str, folder: Path) -> Iterator[tuple[Path, dict[str, Any]]]:
+def staged_folder(
+    kind: str, folder: Path, *, adopted: Mapping[str, Path] | None = None
+) -> Iterator[tuple[Path, dict[str, Any]]]:
     """Yield a scratch folder and a manifest to fill; on success move both into `folder`, the manifest last.
 
-    Only files that an earlier manifest lists are replaced, so a user's own files in `folder` are safe.
+    `adopted` files are moved in too, under the given names. Only files that an earlier manifest lists are replaced,
+    so a user's own files in `folder` are safe.
     """
     folder.mkdir(parents=True, exist_ok=True)
     manifest_file = manifest_path(kind, folder)
     earlier = read_stamped(kind, manifest_file)["files"] if manifest_file.exists() else []
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as name:
+    for left_by_a_kill in folder.glob(f".partial-{kind}-*"):
+        shutil.rmtree(left_by_a_kill)
+    with tempfile.TemporaryDirectory(dir=folder, prefix=f".partial-{kind}-") as name:
         scratch, manifest = Path(name), stamp(kind)
         yield scratch, manifest
-        files = sorted(path.name for path in scratch.iterdir())
+        files = {path.name: path for path in scratch.iterdir()} | dict(adopted or {})
         for file in set(files) - set(earlier):
             if (folder / file).exists():
                 raise InputError.at(folder / file, "is in the way; move it or choose another output folder")
-        manifest_file.unlink(missing_ok=True)
+        write_json(manifest_file, {**stamp(kind), "unfinished": True, "files": sorted({*earlier, *files})})
         for file in earlier:
             (folder / Path(file).name).unlink(missing_ok=True)
-        for file in files:
-            (scratch / file).replace(folder / file)
-        write_json(manifest_file, {**manifest, "files": files})
+        for file, source in files.items():
+            source.replace(folder / file)
+        write_json(manifest_file, {**manifest, "files": sorted(files)})

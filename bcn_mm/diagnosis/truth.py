@@ -19,7 +19,7 @@ NOISES = {"second_meaning": "second meaning", "isomorphic": "isomorphic title", 
 
 def read_truth(path: Path, corpus: ClipTable) -> pd.DataFrame:
     """The generator's `truth.csv`, in the corpus's order."""
-    truth = pd.read_csv(path).set_index("video")
+    truth = pd.read_csv(path).set_index("clip")
     if not corpus.clips["id"].isin(truth.index).all():
         raise InputError.at(path, "does not list every clip of the corpus")
     return truth.loc[corpus.clips["id"]].reset_index()

@@ -13,6 +13,7 @@ from bcn_mm.formats.list_files import read_lists
 from bcn_mm.formats.packed import read_pack
 from bcn_mm.formats.something import read_ssv1, read_ssv2
 from bcn_mm.formats.ucf101 import read_ucf101
+from bcn_mm.formats.yovo import read_yovo
 
 READERS: dict[str, Callable[[Path], ClipTable]] = {
     "corpus": read_corpus,
@@ -24,6 +25,7 @@ READERS: dict[str, Callable[[Path], ClipTable]] = {
     "ssv1": read_ssv1,
     "ssv2": read_ssv2,
     "ucf101": read_ucf101,
+    "yovo": read_yovo,
 }
 
 __all__ = ["READERS", "ClipTable", "read_dataset"]

@@ -4,15 +4,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.hashing import digest_texts
+from bcn_mm.core.hashing import digest_bytes, digest_texts
 from bcn_mm.core.parallel import parallel_map
+from bcn_mm.formats.columns import text_buffers
 from bcn_mm.video.decode import Clip, Segment, VideoError
 from bcn_mm.video.frame_folder import FrameFolder
 
@@ -56,7 +57,14 @@ class ClipTable:
     def for_evaluation(self) -> "ClipTable":
         """Without the clips that no split trains on or scores, such as Kinetics' test part."""
         used = [rows for split in self.splits for rows in (self.rows("train", split), self.held_out(split))]
-        return replace(self, clips=self.clips.iloc[np.unique(np.concatenate(used))].reset_index(drop=True))
+        return self.take(np.unique(np.concatenate(used)))
+
+    def take(self, rows: NDArray[np.intp] | slice) -> Self:
+        return replace(self, clips=self.clips.iloc[rows].reset_index(drop=True))
+
+    def sources(self) -> pd.Series:
+        """For each clip, the video that it was cut from."""
+        return self.clips["group" if "group" in self.clips else "video"]
 
     def mirrored_labels(self) -> dict[int, int]:
         """The classes that a mirror turns into others: those whose names differ only in "left" and "right"."""
@@ -89,6 +97,11 @@ class ClipTable:
         )
         return digest_texts([*self.classes, digest_frame(self.clips), digest_texts(sizes)])
 
+    def video_state(self) -> str:
+        """Changes when a clip's file or section does, as far as sizes and times of change tell."""
+        segments = map(self.segment, range(len(self)))
+        return digest_texts(f"{s.path.resolve()} {s.start} {s.end} {_file_state(s.path)}" for s in segments)
+
     def restrict(self, classes: Sequence[str]) -> "ClipTable":
         """The clips of the named classes only, labelled in the order given."""
         if unknown := [name for name in classes if name not in self.classes]:
@@ -115,8 +128,19 @@ def with_arrow_text(clips: pd.DataFrame) -> pd.DataFrame:
 
 
 def digest_frame(frame: pd.DataFrame) -> str:
-    """Of the cells' text, so that it does not depend on how pandas holds them."""
-    return digest_texts(digest_texts(map(str, frame[column])) for column in frame.columns)
+    """Of the cells' values, however pandas holds them."""
+    return digest_texts(_digest_column(frame[name]) for name in frame.columns)
+
+
+def _digest_column(column: pd.Series) -> str:
+    if pd.api.types.is_numeric_dtype(column):
+        # NaN has several bit patterns.
+        return digest_bytes([np.nan_to_num(column.to_numpy("<f8"), nan=-np.inf).tobytes()])
+    return digest_bytes(buffer.data for buffer in text_buffers(column))
+
+
+def _file_state(path: Path) -> tuple[int, int] | None:
+    return ((stat := path.stat()).st_size, stat.st_mtime_ns) if path.exists() else None
 
 
 def _count_or_zero(segment: Segment) -> int:

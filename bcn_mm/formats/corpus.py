@@ -49,12 +49,12 @@ def _locate(path: Path) -> Path:
 def _labelled(path: Path, rows: pd.DataFrame) -> ClipTable:
     _refuse_first(path, rows["query"] == "", "no query")
     spelling, spellings = pd.factorize(rows["query"])
-    _, first, query = np.unique([_search_form(text) for text in spellings], return_index=True, return_inverse=True)
+    _, first, query = np.unique([search_form(text) for text in spellings], return_index=True, return_inverse=True)
     clips = rows.drop(columns="query").assign(label=query[spelling], split_1="train").reset_index(drop=True)
     return ClipTable(path.parent, list(spellings[first]), with_arrow_text(clips))
 
 
-def _search_form(query: str) -> str:
+def search_form(query: str) -> str:
     """Spellings that a search engine does not tell apart are one query, named as it first appears."""
     return " ".join(unicodedata.normalize("NFKC", query).casefold().split()).rstrip(".")
 

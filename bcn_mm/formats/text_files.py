@@ -3,17 +3,20 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.spreadsheet import unguard
 from bcn_mm.formats.clip_table import TEXT
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 20
 CHUNK_ROWS = 100_000
+NOT_UTF8 = "not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8)"
 QUOTED_CELL = re.compile(r'"((?:[^"]|"")*)"')
 
 Row = tuple[int, list[str]]
@@ -25,7 +28,7 @@ def read_lines(path: Path) -> Iterator[str]:
         with path.open(encoding="utf-8-sig", newline="") as file:
             yield from file
     except UnicodeDecodeError as error:
-        raise InputError.at(path, "not UTF-8 text; save it as UTF-8 (in a spreadsheet, as CSV UTF-8)") from error
+        raise InputError.at(path, NOT_UTF8) from error
 
 
 def numbered_lines(path: Path) -> list[tuple[int, str]]:
@@ -48,7 +51,7 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
     )
     chunks = []
     while chunk := list(islice(rows, CHUNK_ROWS)):
-        cells = {name: [row[header.index(name)].strip() for _, row in chunk] for name in columns}
+        cells = {name: [unguard(row[header.index(name)].strip()) for _, row in chunk] for name in columns}
         chunks.append(pd.DataFrame(cells, index=[line for line, _ in chunk], dtype=TEXT))
     if not chunks:
         raise InputError.at(path, "no rows below the header", header_line)
@@ -98,3 +101,12 @@ def _checked_rows(path: Path, rows: Iterable[Row], header: list[str]) -> Iterato
             cause = f"{len(cells)} cells, but the header has {len(header)}; quote any cell that holds the separator"
             raise InputError.at(path, cause, line)
         yield line, cells
+
+
+def find_column(path: Path, names: Sequence[str]) -> str | None:
+    """The first of `names` that heads a column. A word list may start with such a word, so one column is no table."""
+    for name in names:
+        with suppress(InputError):
+            if len(_find_header(path, [name])[2]) > 1:
+                return name
+    return None

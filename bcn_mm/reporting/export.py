@@ -4,9 +4,9 @@ import csv
 import io
 from collections.abc import Iterator
 
+from bcn_mm.core.spreadsheet import guard
 from bcn_mm.reporting.table import NO_FIGURE, Cell, Table
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"}
@@ -52,9 +52,7 @@ def _number(value: float) -> str:
 
 
 def _plain(text: str) -> str:
-    if text == NO_FIGURE:
-        return ""
-    return f"'{text}" if text.startswith(FORMULA_STARTS) else text
+    return "" if text == NO_FIGURE else guard(text)
 
 
 def _latex(text: str) -> str:

@@ -6,6 +6,7 @@ from bcn_mm.reporting import markdown
 from bcn_mm.reporting.table import Table
 
 PAGES = {
+    1: ("table1_corpora", "Table 1: the corpora"),
     2: ("table2_text_supervision", "Table 2: ways to learn from titles"),
     3: ("table3_calibration", "Table 3: what each part of BCN adds"),
     4: ("table4_comparison", "Table 4: comparison on Kinetics-400"),

@@ -4,11 +4,11 @@ source: >-
 datasets: {k400: Kinetics-400, ucf101: UCF101, hmdb51: HMDB51, ssv1: Something-Something V1, ssv2: Something-Something V2}
 
 corpora:
-  place: Table 1
-  columns: [corpus, videos, clips, queries, hours]
+  place: Table 1, and Section 4.2 for the prototypes
+  columns: [corpus, videos, clips, queries, hours, prototypes]
   rows:
-    - [YOVO-3M, 986031, 2958092, 2015, 8216.9]
-    - [YOVO-10M, 8051431, 10023532, 18305, 12142.1]
+    - [YOVO-3M, 986031, 2958092, 2015, 8216.9, 6819]
+    - [YOVO-10M, 8051431, 10023532, 18305, 12142.1, 65766]
 
 # Each row is the approach, its protocol, pre-training and backbone, and then one figure a column.
 tables:

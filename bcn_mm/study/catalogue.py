@@ -1,7 +1,7 @@
 """Every record that a profile's stages write, with the row that it belongs to and what it is made from."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
@@ -12,7 +12,7 @@ from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
 
 @dataclass(frozen=True)
 class Entry:
-    """`configs` has the method's and then any fine-tuning config. A diagnosis has no `dataset`."""
+    """`configs` has the method's and then any fine-tuning config. Only the `kind` record has a `dataset`."""
 
     row: str
     path: Path
@@ -20,6 +20,7 @@ class Entry:
     checkpoint: Path | str | None
     corpus: str | None
     dataset: str | None = None
+    kind: str = "record"
 
 
 def transfer_row(method: str, corpus: str, protocol: str) -> str:
@@ -51,7 +52,9 @@ def catalogue(params: Params) -> Iterator[Entry]:
             yield Entry(baseline_row(key), path, configs, baseline.checkpoint, None, baseline.benchmark)
     for looked, seed in product(params.diagnosis.runs, params.seeds):
         path = params.diagnosis_record(looked.group, looked.method, seed)
-        yield pretrained(looked.method, path, looked.group, looked.method, seed, None)
+        yield replace(pretrained(looked.method, path, looked.group, looked.method, seed, None), kind="diagnosis")
+    for corpus in params.corpora:
+        yield Entry(corpus, params.corpus_record(corpus), (), None, corpus, kind="corpus")
 
 
 def load_rows(params: Params, *, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:

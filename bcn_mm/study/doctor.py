@@ -86,9 +86,7 @@ def _packing_trial(table: ClipTable, found: np.ndarray, settings: PackSettings) 
     rows = found[:: max(1, len(found) // TRIAL_CLIPS)][:TRIAL_CLIPS]
     with tempfile.TemporaryDirectory() as folder:
         start = time.perf_counter()
-        packed = write_pack(
-            replace(table, clips=table.clips.iloc[rows].reset_index(drop=True)), Path(folder), settings
-        )["packed"]
+        packed = write_pack(table.take(rows), Path(folder), settings)["packed"]
         seconds = time.perf_counter() - start
         return sum(shard.stat().st_size for shard in Path(folder).glob("*.bin")) / packed, seconds / packed
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.settings import load_settings
+from bcn_mm.corpus.settings import DedupSettings
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.study.schema import (
     FIRST_STAGE,
@@ -41,6 +42,7 @@ class Params:
     corpora: dict[str, CorpusParams]
     benchmarks: dict[str, BenchmarkParams]
     pack: Packs
+    dedup: DedupSettings
     text: TextSettings
     ablations: Ablations
     methods: Methods
@@ -80,7 +82,21 @@ class Params:
     def prototypes(self, corpus: str) -> Path:
         return self.work / "prototypes" / corpus
 
+    @property
+    def fingerprints(self) -> Path:
+        return self.work / "fingerprints"
+
+    def leakage(self, corpus: str) -> Path:
+        return self.reports / "leakage" / f"{corpus}.csv"
+
+    def corpus_record(self, corpus: str) -> Path:
+        return self.reports / "records" / "corpora" / f"{corpus}.json"
+
+    def listed_pack(self, corpus: str) -> Path:
+        return self.work / "packs" / "listed" / corpus
+
     def corpus_pack(self, corpus: str) -> Path:
+        """What is trained on: the listed clips without the benchmarks' copies."""
         return self.work / "packs" / "corpora" / corpus
 
     def benchmark_pack(self, name: str) -> Path:

@@ -1,12 +1,13 @@
-"""The stages before training: generated data, packs and prototypes."""
+"""The stages that make or read the source data: generating and packing."""
 
+from pathlib import Path
 from typing import Any
 
 from bcn_mm.formats import ClipTable, read_dataset
-from bcn_mm.formats.packed import write_pack
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import Source
 from bcn_mm.synthetic.generate import generate
+from bcn_mm.video.pack import PackSettings
 
 
 def generate_data(params: Params) -> dict[str, Any]:
@@ -14,17 +15,14 @@ def generate_data(params: Params) -> dict[str, Any]:
     return {"videos": generate(params.data, **vars(settings))}
 
 
-def pack_corpus(params: Params, name: str) -> dict[str, Any]:
-    return write_pack(read_corpus(params, name), params.corpus_pack(name), params.pack.corpora)
+def corpus_to_pack(params: Params, name: str) -> tuple[ClipTable, Path, PackSettings]:
+    table = read_source(params, entry(params.corpora, name, "corpora").source)
+    return table, params.listed_pack(name), params.pack.corpora
 
 
-def pack_benchmark(params: Params, name: str) -> dict[str, Any]:
+def benchmark_to_pack(params: Params, name: str) -> tuple[ClipTable, Path, PackSettings]:
     table = read_source(params, entry(params.benchmarks, name, "benchmarks").source)
-    return write_pack(table.for_evaluation(), params.benchmark_pack(name), params.pack.benchmarks)
-
-
-def read_corpus(params: Params, name: str) -> ClipTable:
-    return read_source(params, entry(params.corpora, name, "corpora").source)
+    return table.for_evaluation(), params.benchmark_pack(name), params.pack.benchmarks
 
 
 def read_source(params: Params, source: Source) -> ClipTable:

@@ -18,6 +18,7 @@ from bcn_mm.reporting.ablations import ablation_metrics, knn_table, table2, tabl
 from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
 from bcn_mm.reporting.claims import Claim, Finding, judge
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
+from bcn_mm.reporting.corpora import CountedCorpus, table1
 from bcn_mm.reporting.diagnosis import Diagnosed, diagnosis_tables
 from bcn_mm.reporting.export import to_csv, to_latex
 from bcn_mm.reporting.figures.classes import class_pictures
@@ -31,6 +32,7 @@ from bcn_mm.reporting.table import Table
 from bcn_mm.study.catalogue import baseline_row, load_rows, transfer_row
 from bcn_mm.study.params import Params
 
+CORPORA = 1
 ABLATIONS = {2: table2, 3: table3}
 METRICS_FILE = "metrics.json"
 CURVES = ["iteration", "stage", "loss", "rss_query", "rss_text", "t2q", "q2t"]
@@ -41,12 +43,14 @@ class Report:
 
     def __init__(self, params: Params) -> None:
         self.params = params
-        self.numbers = [*ABLATIONS, *params.comparisons.tables]
+        self.numbers = [CORPORA, *ABLATIONS, *params.comparisons.tables]
         self.headings = {name: benchmark.heading for name, benchmark in params.benchmarks.items()}
 
     def table(self, number: int) -> Table:
         if number not in pages.PAGES:
             raise InputError(f"the tables are {', '.join(map(str, pages.PAGES))}, not {number}")
+        if number == CORPORA:
+            return table1(self.params.description, list(self._counted_corpora()))
         if number in ABLATIONS:
             return ABLATIONS[number](self._ablations)
         headings = {name: text for name, text in self.headings.items() if self.params.benchmarks[name].table == number}
@@ -127,6 +131,11 @@ class Report:
                 corpus = params.corpus_of(run.group)
                 runs.append(Diagnosed(f"{run.method}.{corpus}", params.corpora[corpus].name, seeds))
         return runs
+
+    def _counted_corpora(self) -> Iterator[CountedCorpus]:
+        for key, corpus in self.params.corpora.items():
+            path = self.params.corpus_record(key)
+            yield CountedCorpus(corpus.name, path, read_stamped("corpus", path) if path.is_file() else None)
 
     def _comparison_rows(self) -> Iterator[Comparison]:
         params = self.params

@@ -35,7 +35,7 @@ def verify(params: Params) -> dict[str, Any]:
 
 def _record_problems(entry: Entry) -> Iterator[str]:
     try:
-        if not seal_is_whole(read_stamped("record" if entry.dataset else "diagnosis", entry.path)):
+        if not seal_is_whole(read_stamped(entry.kind, entry.path)):
             yield f"{entry.path}: was changed after it was written"
         if entry.dataset and not _adds_up(Record.load(entry.path)):
             yield f"{entry.path}: its accuracies or counts do not follow from its predictions"

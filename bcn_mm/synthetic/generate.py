@@ -32,11 +32,10 @@ def generate(
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as name:
         scratch = Path(name).absolute() / folder.name
-        shots = plan_corpus(scratch, seed, web)
+        originals = [shot for key, size in stand_ins.items() for shot in STAND_INS[key](scratch, seed, size)]
+        shots = originals + plan_corpus(scratch, seed, web, originals=originals)
         for variant, noise in variants.items():
-            shots += plan_corpus(scratch, seed, noise, f"corpus_{variant}")
-        for stand_in, size in stand_ins.items():
-            shots += STAND_INS[stand_in](scratch, seed, size)
+            shots += plan_corpus(scratch, seed, noise, f"corpus_{variant}", originals=originals)
         written = sum(1 for _ in parallel_map(partial(write_shot, scratch), shots, "Generating videos", len(shots)))
         sizes = {stand_in: asdict(size) for stand_in, size in stand_ins.items()}
         settings = {"seed": seed, "web": asdict(web), "stand_ins": sizes}

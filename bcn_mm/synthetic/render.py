@@ -41,13 +41,14 @@ class Shot:
     look: int
     take: int
     shake: float = 0.0
+    first_frame: int = 0
 
 
 def write_shot(folder: Path, shot: Shot) -> None:
     """A name without a suffix becomes a folder of frames."""
     path = folder / shot.video
     if path.suffix:
-        write_video(path, render(shot), rate=RATE)
+        write_video(path, render(shot)[shot.first_frame :], rate=RATE)
     else:
         write_frame_folder(path, render(shot))
 

@@ -1,7 +1,7 @@
 """Title features kept between runs, so that each distinct title meets a model once."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -10,46 +10,62 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.hashing import digest_bytes, digest_texts
+from bcn_mm.core.parts import EVERY_PART, Shard, spans
 from bcn_mm.core.progress import track
 from bcn_mm.core.stored import FORMAT_VERSIONS
 from bcn_mm.text.encoder import TitleEncoder
 
 # Each chunk is saved as it is finished, so an interrupted run loses at most one.
 CHUNK_TITLES = 2048
+KEYS, FEATURES = ".keys.npy", ".features.npy"
+ABSENT = -1
 
 
-def fill_title_features(
-    features: NDArray[np.float32], titles: Sequence[str] | pd.Index, encoder: TitleEncoder, cache: Path
-) -> None:
-    """Fill (N, width) `features`, which may be memory-mapped, for N distinct titles."""
-    folder = cache / f"v{FORMAT_VERSIONS['title-cache']}" / digest_texts([encoder.name, encoder.revision])[:16]
-    keys = _keys(titles)
-    missing = np.flatnonzero(~_copy_cached(folder, keys, features))
-    starts = range(0, len(missing), CHUNK_TITLES)
-    for start in track(starts, f"Embedding {len(missing)} new titles in chunks", len(starts)):
-        rows = missing[start : start + CHUNK_TITLES]
-        features[rows] = encoder.encode([titles[row] for row in rows])
-        _save_chunk(folder, keys[rows], features[rows])
+class TitleFeatures:
+    """The features of N distinct titles. They stay on disk, and indexing reads the wanted rows."""
 
+    def __init__(self, titles: Sequence[str] | pd.Index, encoder: TitleEncoder, cache: Path) -> None:
+        self.titles, self.encoder = titles, encoder
+        model = digest_texts([encoder.name, encoder.revision])[:16]
+        self.folder = cache / f"v{FORMAT_VERSIONS['title-cache']}" / model
+        self.keys = np.fromiter((hashlib.blake2b(title.encode(), digest_size=16).digest() for title in titles), "S16")
+        self.files: list[Path] = []
+        self.file, self.row = np.full((2, len(titles)), ABSENT, np.int32)
+        self._find_cached()
 
-def _keys(titles: Iterable[str]) -> NDArray[np.bytes_]:
-    return np.fromiter((hashlib.blake2b(title.encode(), digest_size=16).digest() for title in titles), "S16")
+    @property
+    def complete(self) -> bool:
+        return bool((self.file != ABSENT).all())
 
+    def embed(self, shard: Shard = EVERY_PART) -> None:
+        """Chunks go by the titles' places, so that the batches, and with them the rounding, are the same in any job."""
+        chunks = spans(len(self.keys), CHUNK_TITLES)[shard.index :: shard.count]
+        due = [rows for chunk in chunks if len(rows := chunk.start + np.flatnonzero(self.file[chunk] == ABSENT))]
+        for rows in track(due, f"Embedding {sum(map(len, due))} new titles in chunks", len(due)):
+            stem = digest_bytes([self.keys[rows].tobytes()])[:16]
+            features = self.encoder.encode([self.titles[row] for row in rows])
+            # The keys come last, since they are what is looked for.
+            for suffix, array in ((FEATURES, features), (KEYS, self.keys[rows])):
+                with atomic_file(self.folder / f"{stem}{suffix}") as path, path.open("wb") as file:
+                    np.save(file, array)
+            self._note(stem, rows, np.arange(len(rows)))
 
-def _copy_cached(folder: Path, keys: NDArray[np.bytes_], features: NDArray[np.float32]) -> NDArray[np.bool_]:
-    order = np.argsort(keys)
-    sorted_keys, filled = keys[order], np.zeros(len(keys), bool)
-    for path in sorted(folder.glob("*.npy")):
-        chunk = np.load(path, mmap_mode="r")
-        places = np.searchsorted(sorted_keys, chunk["key"]).clip(max=len(keys) - 1)
-        wanted = sorted_keys[places] == chunk["key"]
-        features[order[places[wanted]]] = chunk["feature"][wanted]
-        filled[order[places[wanted]]] = True
-    return filled
+    def __getitem__(self, titles: NDArray[np.intp] | slice) -> NDArray[np.float32]:
+        files, rows = self.file[titles], self.row[titles]
+        features = np.empty((len(files), self.encoder.width), np.float32)
+        for file in np.unique(files):
+            features[files == file] = np.load(self.files[file], mmap_mode="r")[rows[files == file]]
+        return features
 
+    def _find_cached(self) -> None:
+        order = np.argsort(self.keys)
+        sorted_keys = self.keys[order]
+        for path in sorted(self.folder.glob(f"*{KEYS}")):
+            keys = np.load(path)
+            places = np.searchsorted(sorted_keys, keys).clip(max=len(order) - 1)
+            wanted = np.flatnonzero(sorted_keys[places] == keys)
+            self._note(path.name.removesuffix(KEYS), order[places[wanted]], wanted)
 
-def _save_chunk(folder: Path, keys: NDArray[np.bytes_], features: NDArray[np.float32]) -> None:
-    chunk = np.empty(len(keys), [("key", "S16"), ("feature", "<f4", features.shape[1:])])
-    chunk["key"], chunk["feature"] = keys, features
-    with atomic_file(folder / f"{digest_bytes([keys.tobytes()])[:16]}.npy") as path, path.open("wb") as file:
-        np.save(file, chunk)
+    def _note(self, stem: str, titles: NDArray[np.intp], rows: NDArray[np.intp]) -> None:
+        self.file[titles], self.row[titles] = len(self.files), rows
+        self.files.append(self.folder / f"{stem}{FEATURES}")

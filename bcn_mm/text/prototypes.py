@@ -1,108 +1,150 @@
 """Builds the text vocabulary of Section 3.2: each query's titles are clustered, and each centroid is a prototype."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.lib.format import open_memmap
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.hashing import digest_files
+from bcn_mm.core.files import write_text
+from bcn_mm.core.hashing import digest_files, digest_json
+from bcn_mm.core.parallel import parallel_map
+from bcn_mm.core.parts import EVERY_PART, UNFINISHED, Parts, Shard, discard_parts, spans
 from bcn_mm.core.progress import track
-from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.core.stored import staged_folder
 from bcn_mm.formats.clip_table import ClipTable
-from bcn_mm.text.cache import fill_title_features
+from bcn_mm.text.cache import TitleFeatures
+from bcn_mm.text.clusters import QueryTitles, cluster_query
 from bcn_mm.text.encoder import TitleEncoder
-from bcn_mm.text.gap import cluster_by_gap
 from bcn_mm.text.settings import TextSettings
+from bcn_mm.text.summary import SUMMARY_FILE, summarise
 from bcn_mm.text.supervision import text_digest
 from bcn_mm.text.targets import text_targets
 
-
-@dataclass(frozen=True)
-class Vocabulary:
-    """M prototypes, the query that owns each, and the prototype of each clip's own cluster."""
-
-    prototypes: NDArray[np.float32]
-    prototype_query: NDArray[np.int32]
-    clip_cluster: NDArray[np.int32]
+PART_TITLES = 32_768
+# From about this many clips on, clustering takes longer than starting a pool does.
+POOLED_CLIPS = 1000
 
 
 def build_prototypes(corpus: ClipTable, folder: Path, settings: TextSettings, *, cache: Path) -> dict[str, Any]:
     """Write the prototypes and every clip's primary text target into `folder`. Returns a summary."""
-    if (corpus.clips["title"] == "").all():
-        raise InputError.at(corpus.root, "every title is empty")
-    encoder = TitleEncoder(settings.model)
-    clip_title, titles = pd.factorize(corpus.clips["title"])
-    with staged_folder("prototypes", folder) as (scratch, manifest):
-        features = np.lib.format.open_memmap(
-            scratch / "title_features.npy", "w+", np.float32, (len(titles), encoder.width)
-        )
-        fill_title_features(features, titles, encoder, cache)
-        features.flush()
-        vocabulary = cluster_titles(corpus, clip_title, features, settings)
-        temperature = settings.temperature or 1 / len(vocabulary.prototypes)
-        targets = text_targets(features, vocabulary.prototypes, temperature=temperature, keep=settings.keep)
-        arrays = {
-            "target_ids": targets.ids,
-            "target_weights": targets.weights,
-            "clip_title": clip_title.astype(np.int32),
-        }
-        for name, array in (arrays | vars(vocabulary)).items():
-            np.save(scratch / f"{name}.npy", array)
-        summary = _summary(corpus, vocabulary, temperature, targets.dropped[clip_title])
-        manifest.update(summary, settings=asdict(settings), model_revision=encoder.revision, width=encoder.width)
-        manifest.update(corpus_digest=text_digest(corpus), digest=digest_files(sorted(scratch.iterdir())))
-    return summary
+    return PrototypeBuilder(corpus, folder, settings, cache=cache).finish()
 
 
-def cluster_titles(
-    corpus: ClipTable, clip_title: NDArray[np.intp], features: NDArray[np.float32], settings: TextSettings
-) -> Vocabulary:
-    """`features[clip_title[i]]` is clip i's title. A video counts once, however many clips it gave."""
-    prototypes: list[NDArray[np.float32]] = []
-    owners, clip_cluster = [], np.empty(len(corpus), np.int32)
-    # The problems are too small to share among threads, whose number would also change the rounding.
-    with threadpool_limits(1):
-        for query, rows in track(_rows_by_query(corpus), "Clustering queries", len(corpus.classes)):
-            first_clips, clip_video = _distinct_videos(corpus, rows, clip_title)
-            points = features[clip_title[first_clips]]
-            rng = keyed_rng(settings.seed, f"gap {corpus.classes[query]}")
-            clusters = cluster_by_gap(points, rng, max_clusters=settings.max_clusters, references=settings.references)
-            clip_cluster[rows] = len(prototypes) + clusters[clip_video]
-            for cluster in range(clusters.max() + 1):
-                prototypes.append(points[clusters == cluster].mean(axis=0))
-                owners.append(query)
-    return Vocabulary(np.stack(prototypes), np.array(owners, np.int32), clip_cluster)
+class PrototypeBuilder:
+    """Three steps, each in parts, and each needing all of the one before: embedding, clustering and targets."""
+
+    def __init__(self, corpus: ClipTable, folder: Path, settings: TextSettings, *, cache: Path) -> None:
+        if "title" not in corpus.clips or (corpus.clips["title"] == "").all():
+            raise InputError.at(corpus.root, "every title is empty")
+        self.corpus, self.folder, self.settings, self.encoder = corpus, folder, settings, TitleEncoder(settings.model)
+        self.clip_title, self.titles = pd.factorize(corpus.clips["title"])
+        self.clip_video = _video_numbers(corpus)
+        self.features, self.corpus_digest = TitleFeatures(self.titles, self.encoder, cache), text_digest(corpus)
+        labels = corpus.clips["label"].to_numpy()
+        ends = np.bincount(labels, minlength=len(corpus.classes)).cumsum()
+        self.query_rows = np.split(np.argsort(labels, kind="stable"), ends[:-1])
+        self.title_spans = spans(len(self.titles), PART_TITLES)
+        inputs = digest_json([self.corpus_digest, settings, self.encoder.revision, int(self.clip_video.sum())])
+        self.clusters = Parts(folder / UNFINISHED, "clusters", len(corpus.classes), lambda _: inputs)
+        self.targets = Parts(folder / UNFINISHED, "targets", len(self.title_spans), lambda _: inputs)
+
+    def advance(self, shard: Shard = EVERY_PART) -> str | None:
+        """Do this job's share of the first unfinished step, and name that step."""
+        if not self.features.complete:
+            self.features.embed(shard)
+            return "embedding"
+        if self.clusters.missing():
+            self._cluster(self.clusters.missing(shard))
+            return "clustering"
+        if self.targets.missing():
+            self._compute_targets(self.targets.missing(shard))
+            return "targets"
+        return None
+
+    def finish(self) -> dict[str, Any]:
+        while self.advance():
+            pass
+        with staged_folder("prototypes", self.folder) as (scratch, manifest):
+            counts, dropped = self._write_vocabulary(scratch), self._write_titles(scratch)[self.clip_title]
+            write_text(scratch / SUMMARY_FILE, summarise(self.corpus.classes, self._clustered(), self.titles))
+            summary = {
+                "queries": len(counts),
+                "prototypes": sum(counts),
+                "per_query": dict(zip(self.corpus.classes, counts, strict=True)),
+                "temperature": self._temperature,
+                "dropped_mass": {"mean": float(dropped.mean()), "max": float(dropped.max())},
+            }
+            manifest.update(summary, settings=asdict(self.settings), model_revision=self.encoder.revision)
+            manifest.update(width=self.encoder.width, corpus_digest=self.corpus_digest)
+            manifest.update(digest=digest_files(sorted(scratch.glob("*.npy"))))
+        discard_parts(self.folder)
+        return summary
+
+    def _cluster(self, queries: list[int]) -> None:
+        work, jobs = partial(cluster_query, self.settings), map(self._query_titles, queries)
+        results = parallel_map(work, jobs, "Clustering queries", len(queries), heavy=len(self.corpus) >= POOLED_CLIPS)
+        for query, result in zip(queries, results, strict=True):
+            self.clusters.save(query, **result)
+
+    def _query_titles(self, query: int) -> QueryTitles:
+        rows = self.query_rows[query]
+        videos = np.stack([pd.factorize(self.clip_video[rows])[0], self.clip_title[rows]], axis=1)
+        distinct, place = np.unique(videos, axis=0, return_inverse=True)
+        titles = distinct[:, 1]
+        return QueryTitles(self.corpus.classes[query], titles, self.features[titles], place.reshape(-1))
+
+    def _compute_targets(self, parts: list[int]) -> None:
+        for part in track(parts, "Computing targets in parts", len(parts)):
+            features = self.features[self.title_spans[part]]
+            targets = text_targets(features, self._prototypes, temperature=self._temperature, keep=self.settings.keep)
+            self.targets.save(part, **vars(targets))
+
+    def _clustered(self) -> Iterator[dict[str, np.ndarray]]:
+        return map(self.clusters.load, range(self.clusters.count))
+
+    @cached_property
+    def _prototypes(self) -> NDArray[np.float32]:
+        return np.concatenate([part["prototypes"] for part in self._clustered()])
+
+    @property
+    def _temperature(self) -> float:
+        return self.settings.temperature or 1 / len(self._prototypes)
+
+    def _write_vocabulary(self, folder: Path) -> list[int]:
+        """Returns each query's number of prototypes."""
+        counts, first, clip_cluster = [], 0, np.empty(len(self.corpus), np.int32)
+        for rows, part in zip(self.query_rows, self._clustered(), strict=True):
+            clip_cluster[rows] = first + part["clusters"]
+            counts.append(len(part["videos"]))
+            first += counts[-1]
+        np.save(folder / "prototypes.npy", self._prototypes)
+        np.save(folder / "prototype_query.npy", np.repeat(np.arange(len(counts), dtype=np.int32), counts))
+        np.save(folder / "clip_cluster.npy", clip_cluster)
+        np.save(folder / "clip_title.npy", self.clip_title.astype(np.int32))
+        return counts
+
+    def _write_titles(self, folder: Path) -> NDArray[np.float32]:
+        """Returns the mass that each title's target drops."""
+        count, keep = len(self.titles), min(self.settings.keep, len(self._prototypes))
+        features = open_memmap(folder / "title_features.npy", "w+", np.float32, (count, self.encoder.width))
+        ids = open_memmap(folder / "target_ids.npy", "w+", np.int32, (count, keep))
+        weights = open_memmap(folder / "target_weights.npy", "w+", np.float32, (count, keep))
+        dropped = np.empty(count, np.float32)
+        for part, rows in enumerate(self.title_spans):
+            targets, features[rows] = self.targets.load(part), self.features[rows]
+            ids[rows], weights[rows], dropped[rows] = targets["ids"], targets["weights"], targets["dropped"]
+        for array in (features, ids, weights):
+            array.flush()
+        return dropped
 
 
-def _rows_by_query(corpus: ClipTable) -> Iterator[tuple[int, NDArray[np.intp]]]:
-    labels = corpus.clips["label"].to_numpy()
-    ends = np.bincount(labels, minlength=len(corpus.classes)).cumsum()
-    return enumerate(np.split(np.argsort(labels, kind="stable"), ends[:-1]))
-
-
-def _distinct_videos(
-    corpus: ClipTable, rows: NDArray[np.intp], clip_title: NDArray[np.intp]
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The first row of each video, and each row's place among those."""
-    videos = pd.factorize(corpus.clips["video"].iloc[rows])[0] if "video" in corpus.clips else rows
-    _, first, place = np.unique(np.stack([videos, clip_title[rows]], 1), axis=0, return_index=True, return_inverse=True)
-    return rows[first], place.reshape(-1)
-
-
-def _summary(
-    corpus: ClipTable, vocabulary: Vocabulary, temperature: float, dropped: NDArray[np.float32]
-) -> dict[str, Any]:
-    return {
-        "queries": len(corpus.classes),
-        "prototypes": len(vocabulary.prototypes),
-        "per_query": dict(zip(corpus.classes, np.bincount(vocabulary.prototype_query).tolist(), strict=True)),
-        "temperature": temperature,
-        "dropped_mass": {"mean": float(dropped.mean()), "max": float(dropped.max())},
-    }
+def _video_numbers(corpus: ClipTable) -> NDArray[np.intp]:
+    """Where a table names no videos, each row is one."""
+    return pd.factorize(corpus.sources())[0] if "video" in corpus.clips else np.arange(len(corpus))

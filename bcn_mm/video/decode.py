@@ -1,13 +1,14 @@
 """Frames from video files as users have them. Frame i is the i-th frame that decodes, whatever the header says."""
 
 from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
 import av
 import numpy as np
+from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike, NDArray
 
@@ -31,6 +32,8 @@ class Clip(Protocol):
     def count_frames(self) -> int: ...
 
     def read(self, indices: ArrayLike) -> Frames: ...
+
+    def pictures(self) -> Iterator[Frames]: ...
 
 
 @dataclass(frozen=True)
@@ -74,24 +77,14 @@ class Segment:
             yield np.rot90(scaled.to_ndarray(), round(frame.rotation / 90)).astype(np.uint8, copy=False)
 
     def _decode(self) -> Generator[av.VideoFrame, None, None]:
-        if not self.path.is_file():
-            raise VideoError(self.path, "missing")
         decoded = 0
-        try:
-            # An absolute path is never taken for a URL.
-            with av.open(str(self.path.absolute()), metadata_errors="ignore") as container:
-                for decoded, frame in enumerate(self._frames_in_range(container), 1):  # noqa: B007
-                    yield frame
-        except av.FFmpegError as error:
-            reason = "empty file" if self.path.stat().st_size == 0 else f"does not decode: {error.strerror}"
-            raise VideoError(self.path, reason) from error
+        with open_video(self.path) as (container, stream):
+            for decoded, frame in enumerate(self._frames_in_range(container, stream), 1):  # noqa: B007
+                yield frame
         if not decoded:
             raise VideoError(self.path, f"no frames from {self.start} s on" if self.start else "no frames")
 
-    def _frames_in_range(self, container: av.container.InputContainer) -> Iterator[av.VideoFrame]:
-        if not container.streams.video:
-            raise VideoError(self.path, "no video stream")
-        stream = container.streams.video[0]
+    def _frames_in_range(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
         stream.thread_count = 1  # callers run one process a core
         origin, tick = stream.start_time or 0, stream.time_base or 1
         if self.start:
@@ -102,6 +95,22 @@ class Segment:
                 return
             if not self.start or seconds >= self.start:
                 yield frame
+
+
+@contextmanager
+def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
+    """Any failure of FFmpeg inside the block becomes a `VideoError`."""
+    if not path.is_file():
+        raise VideoError(path, "missing")
+    try:
+        # An absolute path is never taken for a URL.
+        with av.open(str(path.absolute()), metadata_errors="ignore") as container:
+            if not container.streams.video:
+                raise VideoError(path, "no video stream")
+            yield container, container.streams.video[0]
+    except av.FFmpegError as error:
+        reason = "empty file" if path.stat().st_size == 0 else f"does not decode: {error.strerror}"
+        raise VideoError(path, reason) from error
 
 
 def read_frames(path: Path | str, indices: ArrayLike) -> Frames:

@@ -4,7 +4,7 @@ A packed clip is a table of `frames + 1` uint32 byte offsets, then one bare pack
 parse and no B-frames, a reader jumps to a keyframe and feeds packets to a decoder that it keeps open.
 """
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -19,9 +19,10 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.parallel import parallel_map
 from bcn_mm.video.decode import Segment, VideoError
 from bcn_mm.video.encode import X264_REPEATABLE, to_yuv
+from bcn_mm.video.probe import segment_seconds
 
 INDEX_FILE = "index.npy"
-INDEX_DTYPE = np.dtype([("shard", "<u4"), ("offset", "<u8"), ("frames", "<u4")])
+INDEX_DTYPE = np.dtype([("shard", "<u4"), ("offset", "<u8"), ("frames", "<u4"), ("seconds", "<f4")])
 OFFSET_DTYPE = np.dtype("<u4")
 
 
@@ -30,46 +31,43 @@ class PackSettings:
     short_side: int = 128
     gop: int = 16
     crf: int = 23
-    shard_megabytes: float = 1024
+    shard_clips: int = 4096
 
     def __post_init__(self) -> None:
-        if self.short_side < 2 or self.gop < 1 or not 0 <= self.crf <= 51:
-            raise InputError(f"packing needs short_side >= 2, gop >= 1 and crf from 0 to 51, not {self}")
+        if self.short_side < 2 or min(self.gop, self.shard_clips) < 1 or not 0 <= self.crf <= 51:
+            raise InputError(f"packing needs short_side >= 2, gop and shard_clips >= 1, crf from 0 to 51; not {self}")
 
 
 def shard_path(folder: Path, shard: int) -> Path:
     return folder / f"shard-{shard:05d}.bin"
 
 
-def pack_segments(segments: Iterable[Segment], count: int, folder: Path, settings: PackSettings) -> dict[int, str]:
-    """Write the shards and their index. Returns why each unreadable clip failed; those have 0 frames."""
-    index = np.zeros(count, INDEX_DTYPE)
-    failures: dict[int, str] = {}
-    shard = offset = 0
-    for row, packed in enumerate(parallel_map(partial(_transcode, settings), segments, "Packing clips", count)):
-        if isinstance(packed, str):
-            failures[row] = packed
-            continue
-        frames, data = packed
-        if offset and offset + len(data) > settings.shard_megabytes * 2**20:
-            shard, offset = shard + 1, 0
-        with shard_path(folder, shard).open("ab") as file:
-            file.write(data)
-        index[row] = shard, offset, frames
-        offset += len(data)
-    np.save(folder / INDEX_FILE, index)
-    return failures
+def pack_segments(
+    segments: Sequence[Segment], path: Path, settings: PackSettings, shard: int, shards: int
+) -> tuple[np.ndarray, list[str]]:
+    """Write one shard. Returns its rows of the index, and for each clip why it is unreadable, if it is."""
+    index, failures = np.zeros(len(segments), INDEX_DTYPE), [""] * len(segments)
+    description = f"Packing the clips of shard {shard + 1} of {shards}"
+    with path.open("wb") as file:
+        for row, packed in enumerate(parallel_map(partial(_transcode, settings), segments, description, len(segments))):
+            if isinstance(packed, str):
+                failures[row] = packed
+            else:
+                frames, seconds, data = packed
+                index[row] = shard, file.tell(), frames, seconds
+                file.write(data)
+    return index, failures
 
 
-def _transcode(settings: PackSettings, segment: Segment) -> tuple[int, bytes] | str:
-    """The frame count and the packed bytes, or the reason for failing."""
+def _transcode(settings: PackSettings, segment: Segment) -> tuple[int, float, bytes] | str:
+    """The frame count, the length and the packed bytes, or the reason for failing."""
     try:
-        packets = _encode(segment, settings)
+        packets, seconds = _encode(segment, settings), segment_seconds(segment)
     except VideoError as error:
         return error.reason
     table_bytes = (len(packets) + 1) * OFFSET_DTYPE.itemsize
     offsets = np.cumsum([table_bytes, *map(len, packets)]).astype(OFFSET_DTYPE)
-    return len(packets), b"".join([offsets.tobytes(), *packets])
+    return len(packets), seconds, b"".join([offsets.tobytes(), *packets])
 
 
 def _encode(segment: Segment, settings: PackSettings) -> list[bytes]:

@@ -27,7 +27,7 @@ class Shards:
         return np.load(self.folder / INDEX_FILE, mmap_mode="r")
 
     def clip(self, row: int) -> "PackedClip":
-        shard, offset, frames = self.index[row].tolist()
+        shard, offset, frames, _ = self.index[row].tolist()
         return PackedClip(shard_path(self.folder, shard), offset, frames, self.gop)
 
 
@@ -48,8 +48,15 @@ class PackedClip:
         wanted, positions = distinct_indices(indices)
         if wanted[-1] >= self.count_frames():
             raise VideoError(self.shard, f"frame {wanted[-1]} was asked for, but the clip has {self.frames}")
+        return np.stack(list(self._checked(wanted)))[positions]
+
+    def pictures(self) -> Iterator[Frames]:
+        """Every frame in turn. Finish one clip before reading another, since a process has one decoder."""
+        return self._checked(list(range(self.count_frames())))
+
+    def _checked(self, wanted: list[int]) -> Iterator[Frames]:
         try:
-            return np.stack(list(self._pictures(wanted)))[positions]
+            yield from self._pictures(wanted)
         except (av.FFmpegError, ValueError, IndexError) as error:
             raise VideoError(self.shard, f"damaged at byte {self.offset}; pack it again") from error
 

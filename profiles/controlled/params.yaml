@@ -20,17 +20,17 @@ generate:
 corpora:
   none:
     name: generated, no polysemy or isomorphism
-    source: {path: corpus_none/corpus.csv, format: corpus, watch: corpus_none}
+    source: {path: corpus_none, format: yovo, watch: corpus_none}
     truth: corpus_none/truth.csv
     expected_clips: 1200
   some:
     name: generated, 25% polysemous and 10% isomorphic
-    source: {path: corpus/corpus.csv, format: corpus, watch: corpus}
+    source: {path: corpus, format: yovo, watch: corpus}
     truth: corpus/truth.csv
     expected_clips: 1200
   much:
     name: generated, 75% polysemous and 40% isomorphic
-    source: {path: corpus_much/corpus.csv, format: corpus, watch: corpus_much}
+    source: {path: corpus_much, format: yovo, watch: corpus_much}
     truth: corpus_much/truth.csv
     expected_clips: 1200
 
@@ -45,6 +45,7 @@ benchmarks:
 pack:
   corpora: {short_side: 32, gop: 4, crf: 20}
   benchmarks: {short_side: 32, gop: 4, crf: 20}
+dedup: {rule: overlap}
 text: {model: sentence-transformers/all-MiniLM-L6-v2, temperature: null, keep: 16}
 
 ablations: {corpus: some, benchmarks: [k400]}

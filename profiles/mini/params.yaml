@@ -28,6 +28,7 @@ benchmarks:
 pack:
   corpora: {short_side: 40, gop: 8, crf: 20}
   benchmarks: {short_side: 40, gop: 8, crf: 20}
+dedup: {rule: overlap}
 # 1 / 6,819, the paper's own value. With some 20 prototypes, 1 / M leaves BERT's targets almost uniform.
 text: {model: google-bert/bert-base-uncased, temperature: 0.00014665, keep: 16}
 

@@ -13,11 +13,11 @@ generate: {}
 corpora:
   small:
     name: YOVO-3M
-    source: {path: yovo/yovo_3m.csv, format: corpus, watch: yovo/yovo_3m.csv}
+    source: {path: yovo/YOVO-3M_video.csv, format: yovo, watch: yovo/YOVO-3M_video.csv}
     expected_clips: 2958092
   large:
     name: YOVO-10M
-    source: {path: yovo/yovo_10m.csv, format: corpus, watch: yovo/yovo_10m.csv}
+    source: {path: yovo, format: yovo, watch: yovo/n_word_video.csv}
     expected_clips: 10023532
 
 # Remove a data set that you lack; its cells then read "not run".
@@ -61,6 +61,7 @@ benchmarks:
 pack:
   corpora: {short_side: 128, gop: 16, crf: 23}
   benchmarks: {short_side: 256, gop: 16, crf: 18} # mmaction2's baselines crop 224 or 256
+dedup: {rule: overlap}
 text: {model: google-bert/bert-large-uncased, temperature: null, keep: 16}
 
 ablations: {corpus: small, benchmarks: [k400, ucf101, hmdb51]}
@@ -73,7 +74,10 @@ calibration: {query_threshold: 0.5, text_threshold: 0.7, momentum: 0.9, store: b
 
 # The configs hold the paper's recipe. A batch of 256 is taken at most this many clips at a time on each GPU.
 recipe:
-  train_dataloader: {batch_size: 32, num_workers: 8}
+  train_dataloader:
+    batch_size: 32
+    num_workers: 8
+    dataset: {max_unreadable: 0.5} # web videos disappear; Table 1 counts them
 
 comparisons:
   tables: [4, 5, 6]

@@ -1,0 +1,1 @@
+"""Building a web corpus: queries, download, clip sampling, deduplication and statistics."""

@@ -1,0 +1,90 @@
+"""Downloads the sections that a `yovo` corpus lists and lacks."""
+
+import shutil
+import tempfile
+import zlib
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.corpus.downloader import TIMEOUT_SECONDS, Downloader, youtube_dl
+from bcn_mm.corpus.settings import Politeness
+from bcn_mm.corpus.status import DEAD, DONE, FAILED, StatusLog
+from bcn_mm.formats.yovo import VIDEOS, read_yovo
+from bcn_mm.video.decode import Segment, VideoError
+
+STATUS_FILE = "fetch_status.jsonl"
+SUBFOLDERS = 256
+# Without -xerror, FFmpeg ends well after a dropped connection and leaves a short clip.
+FFMPEG_INPUT = ["-xerror", "-nostdin", "-rw_timeout", str(TIMEOUT_SECONDS * 10**6)]
+
+
+class Video(NamedTuple):
+    id: str
+    sections: list[tuple[str, float, float]]  # the clip's id, start and end
+
+
+def fetch(path: Path, *, address: str, height: int, politeness: Politeness) -> dict[str, int]:
+    """`address` holds `{id}`. Returns how many videos ended in each state, and how many needed no request."""
+    if "{id}" not in address or not address.startswith(("http://", "https://")):
+        raise InputError(f"the address must start with http:// or https:// and hold {{id}}, not {address!r}")
+    if not shutil.which("ffmpeg"):
+        raise InputError("yt-dlp needs the ffmpeg program to fetch a part of a video; install it")
+    table = read_yovo(path)
+    log, absent = StatusLog(table.root / STATUS_FILE), table.clips[~table.found()]
+    due = absent[~absent["group"].isin([entry["id"] for entry in log if entry["state"] == DEAD])]
+    listed, lacking, count = (clips["group"].nunique() for clips in (table.clips, absent, due))
+    states = Counter({"present": listed - lacking, DONE: 0, DEAD: lacking - count, FAILED: 0})
+    work = partial(_download, table.root, address, height)
+    for video, outcome in Downloader(politeness).run(work, _videos(due), "Fetching videos", count):
+        log.add({"id": video.id, **outcome})
+        states[outcome["state"]] += 1
+    return dict(states)
+
+
+def _videos(clips: pd.DataFrame) -> Iterator[Video]:
+    rows = clips.drop_duplicates("id").sort_values("group", kind="stable")[["group", "id", "start", "end"]]
+    for video, sections in groupby(rows.itertuples(index=False, name=None), key=lambda row: row[0]):
+        yield Video(video, [section[1:] for section in sections])
+
+
+def _download(root: Path, address: str, height: int, video: Video) -> dict[str, Any]:
+    folder = root / VIDEOS / f"{zlib.crc32(video.id.encode()) % SUBFOLDERS:02x}"
+    ranges = [{"index": n, "start_time": start, "end_time": end} for n, (_, start, end) in enumerate(video.sections, 1)]
+    with tempfile.TemporaryDirectory(dir=root, prefix=".partial-") as scratch:
+        # Nothing that the site says enters a file name.
+        with youtube_dl(
+            paths={"home": scratch},
+            outtmpl="%(section_number)s.mp4",
+            format="bv*/b",
+            format_sort=[f"res:{height}"],
+            noplaylist=True,
+            playlist_items="1",
+            download_ranges=lambda *_: ranges,
+            force_keyframes_at_cuts=True,
+            external_downloader_args={"ffmpeg_i": FFMPEG_INPUT, "ffmpeg_o": ["-an", "-f", "mp4"]},
+        ) as session:
+            session.extract_info(address.replace("{id}", video.id))
+        _keep(Path(scratch), video, folder)
+    return {}
+
+
+def _keep(scratch: Path, video: Video, folder: Path) -> None:
+    """Moves in every section that decodes, before it names one that does not."""
+    failure = None
+    for number, (clip, *_) in enumerate(video.sections, 1):
+        try:
+            Segment(scratch / f"{number}.mp4").count_frames()
+        except VideoError as error:
+            failure = VideoError(folder, f"{clip}: {error.reason}")
+        else:
+            folder.mkdir(parents=True, exist_ok=True)
+            (scratch / f"{number}.mp4").replace(folder / f"{clip}.mp4")
+    if failure:
+        raise failure

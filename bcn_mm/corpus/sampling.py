@@ -1,0 +1,55 @@
+"""Uniform clip sampling (Section 4.1)."""
+
+import math
+import os
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.parallel import parallel_map
+from bcn_mm.core.spreadsheet import write_csv
+from bcn_mm.corpus.settings import Sampling
+from bcn_mm.formats import ClipTable
+from bcn_mm.video.decode import Segment, VideoError
+from bcn_mm.video.probe import segment_seconds
+
+MILLISECONDS = 3
+
+
+def uniform_sections(length: float, sampling: Sampling) -> list[tuple[float, float]]:
+    """A clip from the middle of each of n equal parts, n being as many as fit. A shorter video is one clip, whole."""
+    if length < sampling.seconds:
+        return [(0.0, round(length, MILLISECONDS))] if length >= sampling.shortest else []
+    count = min(sampling.clips, math.floor(length / sampling.seconds))
+    starts = (max(0.0, (part + 0.5) * length / count - sampling.seconds / 2) for part in range(count))
+    return [(round(start, MILLISECONDS), round(start + sampling.seconds, MILLISECONDS)) for start in starts]
+
+
+def write_clips(videos: ClipTable, out: Path, sampling: Sampling) -> dict[str, Any]:
+    """A corpus table of clips from one of whole videos. A row with a start or an end is sampled within those."""
+    if out.exists():
+        raise InputError.at(out, "is in the way; move it or choose another name")
+    segments = map(videos.segment, range(len(videos)))
+    clips, left_out = [], []
+    for row, length in enumerate(parallel_map(_length, segments, "Measuring videos", len(videos))):
+        segment, listed = videos.segment(row), videos.clips.iloc[row]
+        sections = [] if isinstance(length, str) else uniform_sections(length, sampling)
+        if not sections:
+            left_out.append({"id": listed["id"], "reason": length if isinstance(length, str) else "too short"})
+        video = Path(os.path.relpath(segment.path, out.parent)).as_posix()
+        for section in sections:
+            times = (round(time + (segment.start or 0), MILLISECONDS) for time in section)
+            clips.append((video, videos.classes[listed["label"]], listed["title"], *times))
+    if not clips:
+        raise InputError.at(videos.segment(0).path, f"{left_out[0]['reason']}, and no other video gives a clip either")
+    write_csv(out, pd.DataFrame(clips, columns=["video", "query", "title", "start", "end"]))
+    return {"videos": len(videos) - len(left_out), "clips": len(clips), "left_out": left_out}
+
+
+def _length(segment: Segment) -> float | str:
+    try:
+        return segment_seconds(segment)
+    except VideoError as error:
+        return error.reason

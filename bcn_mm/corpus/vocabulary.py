@@ -1,0 +1,67 @@
+"""The query vocabulary: label lists and word lists, merged."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.formats.corpus import search_form
+from bcn_mm.formats.text_files import find_column, numbered_lines, read_lines, read_table, unquote
+
+NAME_COLUMNS = ("query", "label", "name", "class", "word")
+# A list has one of these forms only if every line has it, since "4 wheeler" is a query too.
+LINE_FORMS = (
+    re.compile(r"n[0-9]{8}[\s,]+([^,]+).*"),  # ImageNet: a synset, and its first name
+    re.compile(r"[0-9]+[\s,;:]+(.+)"),  # UCF101: a number and a name
+    re.compile(r"(.+)[,;\t]\s*[0-9]+"),  # Moments in Time: a name and a number
+)
+CAMEL_CASE = re.compile(r"(?:[A-Z][a-z]+){2,}")
+
+
+def merge_queries(paths: Iterable[Path]) -> pd.DataFrame:
+    """`query` and `sources`, the names of the lists that hold it, in order of first appearance."""
+    sources: dict[str, dict[str, None]] = {}
+    for path in paths:
+        queries = list(filter(None, map(normalise, _read_names(path))))
+        if not queries:
+            raise InputError.at(path, "holds no query")
+        for query in queries:
+            sources.setdefault(query, {})[path.name] = None
+    return pd.DataFrame({"query": list(sources), "sources": ["; ".join(names) for names in sources.values()]})
+
+
+def normalise(name: str) -> str:
+    """ApplyEyeMakeup, apply_eye_makeup and "Apply eye makeup." are one query."""
+    if CAMEL_CASE.fullmatch(name):
+        name = re.sub(r"(?=[A-Z])", " ", name)
+    return search_form(re.sub(r"[_\[\]]|(?<=\w)\+(?=\w)", " ", name))
+
+
+def _read_names(path: Path) -> Sequence[str]:
+    if path.suffix.lower() == ".json":
+        return _json_names(path)
+    if column := find_column(path, NAME_COLUMNS):
+        return read_table(path, [column])[column].tolist()
+    lines = [line for _, line in numbered_lines(path)]
+    for form in LINE_FORMS:
+        if len(lines) > 1 and all(found := list(map(form.fullmatch, lines))):
+            return [unquote(entry[1].strip()) for entry in found if entry]
+    return list(map(unquote, lines))
+
+
+def _json_names(path: Path) -> list[str]:
+    """A list of names, names with their numbers, or numbers with their names."""
+    try:
+        value = json.loads("".join(read_lines(path)))
+    except json.JSONDecodeError as error:
+        raise InputError.at(path, f"not valid JSON ({error.msg})", error.lineno) from error
+    if isinstance(value, dict):
+        value = list(value.values() if all(key.isdigit() for key in value) else value)
+    # ImageNet's class index pairs each name with its synset.
+    names = [name[-1] if isinstance(name, list) and name else name for name in value] if isinstance(value, list) else []
+    if not all(isinstance(name, str) for name in names):
+        raise InputError.at(path, "expected a list of names, or an object that maps names and numbers")
+    return names
