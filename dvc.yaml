@@ -1,4 +1,5 @@
-# One stage graph for every profile; `params.yaml` beside this file says which.
+# One stage graph for every profile; `params.yaml` beside this file says which. Each folder in `profiles/` has a copy,
+# since DVC cannot follow a link in an earlier commit.
 stages:
   generate:
     foreach: ${generate}

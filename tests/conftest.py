@@ -57,7 +57,8 @@ def text_model(tmp_path_factory):
     from transformers import BertConfig, BertModel, BertTokenizer
 
     folder = tmp_path_factory.mktemp("text_model")
-    text = Path(world.__file__).read_text() + Path(titles.__file__).read_text()
+    # The words of the values, so that an edited comment does not move the seeded loss curve.
+    text = repr([value for module in (world, titles) for name, value in vars(module).items() if name.isupper()])
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(re.findall("[a-z]+", text.lower())))]
     BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(folder)
     torch.manual_seed(0)

@@ -2,10 +2,16 @@ import json
 import re
 
 import pytest
+from conftest import REPOSITORY
 
 
 def stages_run(done):
     return re.findall(r"Running stage '(.+?)'", done.stdout)
+
+
+@pytest.mark.parametrize("profile", ["controlled", "mini", "paper"])
+def test_every_profile_has_the_same_graph(profile):
+    assert (REPOSITORY / "profiles" / profile / "dvc.yaml").read_text() == (REPOSITORY / "dvc.yaml").read_text()
 
 
 @pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 13), ("controlled", 5 * (6 + 4))])

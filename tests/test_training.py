@@ -51,7 +51,7 @@ def test_the_seeded_loss_curve(train_tiny, monkeypatch):
     # not move them; the tolerance allows for another CPU's rounding.
     monkeypatch.setattr(Shards, "clip", drawn_clip)
     losses = curve(train_tiny("bcn", {"train_cfg.first.lr": 0.01}))
-    assert losses == pytest.approx([2.1816, 2.1, 2.0653, 2.006, 1.9253], rel=0.003)
+    assert losses == pytest.approx([2.1836, 2.1108, 2.0732, 1.9975, 1.8973], rel=0.003)
 
 
 def test_calibration_starts_with_stage_2(bcn_checkpoint):

@@ -17,6 +17,7 @@ LISTS = {
 SAVED = {
     "clean": lambda name, text: text,
     "Windows": lambda name, text: "\ufeff" + text.replace("\n", "\r\n"),
+    "old Mac": lambda name, text: text.replace("\n", "\r"),
     "no last newline": lambda name, text: text.removesuffix("\n"),
     "blank lines at the end": lambda name, text: text + "\n\n",
     "spreadsheet": lambda name, text: text.replace(",", " ; ").replace("\n", ";\n") + ";;;" if ".csv" in name else text,

@@ -50,4 +50,4 @@ def _entries(file: Path) -> Iterator[tuple[tuple[Path, int], str, str, str, str]
             clip = f"{youtube_id}_{int(float(start)):06d}_{int(float(end)):06d}"
         except (ValueError, OverflowError) as error:
             raise InputError.at(file, f"times are whole seconds, not {start!r} and {end!r}", line) from error
-        yield (file, line), youtube_id, clip, "".join(name), PART_NAMES[split.lower()]
+        yield (file, line), youtube_id, clip, " ".join("".join(name).split()), PART_NAMES[split.lower()]

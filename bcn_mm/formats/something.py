@@ -12,6 +12,9 @@ from bcn_mm.formats.folders import VIDEO_SUFFIXES
 from bcn_mm.formats.listing import PART_NAMES, Listing, label_of, labels_by_name, only_file, walk
 from bcn_mm.formats.text_files import numbered_lines, read_lines, unquote
 
+# Labels hold commas, so only the first separator counts.
+V1_LINE = re.compile(r'"?(?P<id>[0-9]+)"?\s*(?:[;,\t]\s*(?P<label>.*?)[;,\s]*)?')
+
 
 def read_ssv1(root: Path) -> ClipTable:
     """Classes keep the label file's order, which is not alphabetical."""
@@ -22,9 +25,11 @@ def read_ssv1(root: Path) -> ClipTable:
     on_disk = {file.name: file for file in files if file.name.isdigit()}
     for file, part in _lists_beside(label_file):
         for line, text in numbered_lines(file):
-            clip, _, name = (unquote(cell.strip()) for cell in text.partition(";"))
-            if not clip.isdigit():
+            if not text.strip(";,"):
+                continue
+            if not (entry := V1_LINE.fullmatch(text)):
                 raise InputError.at(file, f"expected <id>;<label>, found {text!r}", line)
+            clip, name = entry["id"], " ".join(unquote(entry["label"] or "").split())
             label = label_of(name, labels, file, line)
             listing.add(clip, on_disk.get(clip, root / clip), label, part=part, source=(file, line))
     return listing.table(classes)

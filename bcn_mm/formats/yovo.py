@@ -104,14 +104,15 @@ def _without_blank_end(lines: pa.Array) -> int:
 
 
 def _lines(path: Path) -> pa.Array:
-    """Stripped, with whatever follows the last newline. Only LF ends a line: a title may hold U+2028."""
+    """Stripped, with whatever follows the last newline. A title may hold U+2028, which ends no line."""
     if not path.is_file():
         raise InputError.at(path, "no such file, and each part needs its four lists")
     try:
         text = pa.array([path.read_bytes().removeprefix(codecs.BOM_UTF8)], pa.large_binary()).cast(pa.large_string())
     except pa.ArrowInvalid as error:
         raise InputError.at(path, NOT_UTF8) from error
-    return pc.utf8_trim_whitespace(pc.split_pattern(text, "\n").flatten())
+    old_mac = not pc.match_substring(text, "\n")[0].as_py()
+    return pc.utf8_trim_whitespace(pc.split_pattern(text, "\r" if old_mac else "\n").flatten())
 
 
 def _first_of_each(clips: pa.Table) -> pa.Table:
