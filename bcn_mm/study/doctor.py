@@ -146,10 +146,10 @@ def _workload(
 
 
 def _state_bytes(params: Params, corpora: dict[str, Finding], weight_bytes: int) -> float:
-    """Title features (stored, cached, and in DVC's cache) and checkpoints (with momentum, and in DVC's cache)."""
+    """Title features (stored and cached) and checkpoints (with momentum, and in DVC's cache)."""
     runs = len(params.methods.from_scratch) + 1 + len(params.methods.second_stage) + len(params.comparisons.pretrain)
     titles = sum(finding.clips for finding in corpora.values())
-    return 3 * TITLE_FEATURE_BYTES * titles + 4 * weight_bytes * runs * len(params.seeds)
+    return 2 * TITLE_FEATURE_BYTES * titles + 4 * weight_bytes * runs * len(params.seeds)
 
 
 def _describe(finding: Finding) -> dict[str, Any]:
