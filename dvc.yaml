@@ -48,6 +48,7 @@ stages:
         - ${root}/work/${profile}/packs/listed/${key}
         - &benchmark_packs ${root}/work/${profile}/packs/benchmarks
         - ${root}/bcn_mm/corpus
+        - ${root}/bcn_mm/video
       outs:
         - ${root}/work/${profile}/packs/corpora/${key}: {cache: false}
         - ${root}/reports/${profile}/leakage/${key}.csv: {cache: false}
@@ -235,9 +236,39 @@ stages:
       - ${root}/reports/${profile}/records/diagnosis/${item.run.method}.${item.run.group}/seed${item.seed}:
           cache: false
 
+  retrieval:
+    foreach: ${retrieval}
+    do:
+      cmd: bcn-mm stage retrieval ${key}
+      params:
+        - retrieval.${key}
+        - seeds
+      deps:
+        - ${root}/data/${profile}/${item.watch}
+        - ${root}/${item.weights}
+        - ${root}/configs/sea
+        - ${root}/bcn_mm/retrieval
+      outs:
+        - ${root}/work/${profile}/retrieval/models/${key}: {cache: false, persist: true}
+        - ${root}/reports/${profile}/records/retrieval/${key}: {cache: false}
+
+  retrieval_tables:
+    foreach: ${retrieval}
+    do:
+      cmd: bcn-mm stage report --retrieval ${key}
+      params:
+        - retrieval.${key}
+      deps:
+        - ${root}/reports/${profile}/records/retrieval/${key}
+        - *reporting
+      outs:
+        - ${root}/reports/${profile}/${key}_table2.md: {cache: false}
+        - ${root}/reports/${profile}/${key}_captions.md: {cache: false}
+        - ${root}/reports/${profile}/${key}_features.md: {cache: false}
+
   summary:
     cmd: bcn-mm stage report --summary
-    params: [description, corpora, benchmarks, ablations, methods, comparisons, diagnosis.runs, claims, seeds]
+    params: [description, corpora, benchmarks, ablations, methods, comparisons, diagnosis.runs, retrieval, claims, seeds]
     deps:
       - ${root}/reports/${profile}/records
       - ${root}/configs/claims

@@ -23,6 +23,7 @@ generate:
       hmdb51: {classes: 12, train: 12, test: 12}
       ssv1: {classes: 8, train: 24, test: 12}
       ssv2: {classes: 8, train: 36, test: 12}
+    captioned: {train: 300, val: 60, test: 100, gifs: 100, images: 1000, shots: 500, topics: 30}
 
 corpora:
   small:
@@ -134,4 +135,47 @@ diagnosis:
   snapshots: 3
   show_content: true # all of it is generated
 
-claims: [bcn]
+retrieval:
+  sea:
+    description: >-
+      All videos, images, captions, topics and judgments are generated, and the common spaces are narrow. ResNet-50 stands in
+      for ResNet-152 and ResNeXt-101, the demo's BCN for C3D, and MiniLM for BERT; word vectors are trained on the captions.
+    watch: retrieval
+    weights: work/demo/checkpoints/second_stage
+    data:
+      train: [{path: retrieval/msrvtt, format: msrvtt, part: train}, {path: retrieval/tgif, format: tgif}]
+      val: {path: retrieval/msrvtt, format: msrvtt, part: val}
+      pretrain: [{path: retrieval/conceptual/train.tsv, format: conceptual}]
+      tests:
+        shots:
+          heading: Generated topics
+          path: retrieval/shots
+          format: visualsearch
+          topics: retrieval/shots/TextData/topics.avs.txt
+          qrels: retrieval/shots/TextData/avs.qrels
+        captions: {heading: Generated captions, path: retrieval/msrvtt, format: msrvtt, part: test}
+      features:
+        image: {name: ResNet-50 frames, image_model: microsoft/resnet-50, samples: 4, resize: false}
+        clip: {name: BCN, checkpoint: "work/demo/checkpoints/second_stage/seed{seed}/bcn.pth", samples: 10}
+    models: [
+        model1, model1b, model1c, model2, model2b, model2c, model3, model3b, model3c,
+        model4, model4b, model4c, model5, model5b, model5c, model6, model6b, model6c,
+        model4_clip_only,
+      ]
+    fusions:
+      run4: {name: Run 4, models: [model4c]}
+      run3: {name: Run 3, models: [model3b]}
+      run2: {name: Run 2, models: [model3b, model3c, model4c]}
+      run1: {name: Run 1, models: [model3b, model3c, model4b, model4c]}
+    by_features: [model4_clip_only, model4, model4c]
+    recipe:
+      model: {space: 64}
+      encoders: {netvlad: {clusters: 4}, gru: {units: 32}, bert: {model: sentence-transformers/all-MiniLM-L6-v2}}
+      words: {width: 32}
+      optim_wrapper: {optimizer: {lr: 0.001}}
+      schedule: {epochs: 30, stop_after: 7}
+      cpu_threads: 1
+      save_epochs: false
+      log_level: WARNING
+
+claims: [bcn, sea]

@@ -16,6 +16,7 @@ setup(
         "av>=18",
         "dvc>=3.60,<4",
         "faiss-cpu>=1.9",
+        "gensim>=4.4",
         "importlib_metadata",  # mmaction2 needs it and does not say so
         "joblib>=1.4",
         "matplotlib>=3.9",
@@ -33,6 +34,7 @@ setup(
         "pydantic>=2.12",
         "rich>=13",
         "ruamel.yaml>=0.18",
+        "safetensors>=0.5",
         "scikit-learn>=1.5",
         "scipy>=1.13",
         "threadpoolctl>=3",

@@ -69,9 +69,9 @@ def text_model(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def write_tiny_params(text_model):
-    """Writes the demo's parameters, shrunk, into a folder."""
+    """Writes the demo's parameters, shrunk. Without `retrieval`, which shrinks that study, it is left out."""
 
-    def write(folder):
+    def write(folder, *, retrieval=None):
         values = YAML(typ="safe").load(REPOSITORY / "params.yaml")
         generated = values["generate"]["demo"]
         generated["web"].update(queries=3, videos_per_query=12, more_videos_per_query=4, copies=2)
@@ -101,6 +101,11 @@ def write_tiny_params(text_model):
         }
         comparisons["supervised_recipe"] |= {"train_cfg": {"max_epochs": 2}, "auto_scale_lr": {"base_batch_size": 6}}
         comparisons["baselines"] = {"i3d": {**comparisons["baselines"]["i3d"], "benchmark": "ucf101"}}
+        if retrieval:
+            retrieval(values)
+        else:
+            generated["captioned"] = None
+            values.update(retrieval={}, claims=["bcn"])
         YAML().dump(values, folder / "params.yaml")
         if not (folder / "configs").exists():
             (folder / "configs").symlink_to(REPOSITORY / "configs")

@@ -4,8 +4,8 @@ import pytest
 from conftest import REPOSITORY
 
 LAYERS = ["core", "video", "formats", "synthetic", "corpus", "text", "calibration", "models", "datasets", "engine"]
-LAYERS += ["evaluation", "diagnosis", "reporting", "study", "cli"]
-USES_OPENMMLAB = {"models", "datasets", "engine", "evaluation", "study", "cli"}
+LAYERS += ["evaluation", "retrieval", "diagnosis", "reporting", "study", "cli"]
+USES_OPENMMLAB = {"models", "datasets", "engine", "evaluation", "retrieval", "study", "cli"}
 
 
 def imported_by(folder):

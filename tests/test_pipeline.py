@@ -19,6 +19,7 @@ def test_a_profiles_whole_graph_resolves(run, checkout, profile, pretrained):
     # Without --force, DVC looks for the data even in a dry run.
     done = run("dvc", "repro", "--dry", "--force", f"profiles/{profile}/dvc.yaml", cwd=checkout)
     assert done.stdout.count("bcn-mm stage train ") == pretrained
+    assert done.stdout.count("bcn-mm stage retrieval sea") == (profile != "controlled")
     assert f"profiles/{profile}/dvc.yaml:summary" in stages_run(done)
 
 

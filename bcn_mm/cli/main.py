@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bcn_mm.cli import collection, provenance, stages
+from bcn_mm.cli import collection, provenance, retrieval, stages
 from bcn_mm.cli.dedup import dedup
 from bcn_mm.cli.output import Json, doctor_summary, plain_errors, prototypes_summary, show
 from bcn_mm.cli.sharded import ShardOption, run_pack, run_prototypes
@@ -20,10 +20,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(stages.app, name="stage")
-for command in (collection.queries, collection.collect, collection.fetch, collection.clips, dedup):
+for command in (
+    *(collection.queries, collection.collect, collection.fetch, collection.clips, dedup),
+    *(retrieval.features, retrieval.index, retrieval.search, retrieval.score),
+    *(provenance.explain, provenance.verify),
+):
     app.command()(command)
-app.command()(provenance.explain)
-app.command()(provenance.verify)
 
 MOST_QUERIES_SHOWN = 100
 Format = Annotated[

@@ -12,33 +12,39 @@ if TYPE_CHECKING:
 
 
 def train_main() -> None:
-    parser = _parser("Pre-train one method.")
+    parser = _parser("Pre-train one method, or train a retrieval model.")
     parser.add_argument("--seed", type=int, help="replaces the config's seed")
     parser.add_argument("--resume", action="store_true", help="continue from the work folder's checkpoint, if any")
     arguments = parser.parse_args()
     with plain_errors():
         config = _load_config(arguments)
-        if arguments.seed is not None:
-            config.randomness.seed = arguments.seed
         config.resume = arguments.resume or config.get("resume", False)
 
-        from bcn_mm.engine.train import train
+        if _is_retrieval(config):
+            from bcn_mm.study.retrieval import train_config as train
+        else:
+            from bcn_mm.engine.train import train
 
         print(f"Wrote {train(config)}.")
 
 
 def test_main() -> None:
-    parser = _parser("Run the linear protocol on the config's benchmarks.")
+    parser = _parser("Run the linear protocol on the config's benchmarks, or score a retrieval model.")
     parser.add_argument("checkpoint", type=Path)
     arguments = parser.parse_args()
     with plain_errors():
         config = _load_config(arguments)
-
-        from bcn_mm.study.runs import evaluate_config
-
         folder = Path(config.work_dir, "records")
-        paths = {name: folder / f"{name}.json" for name in config.benchmarks}
-        if metrics := evaluate_config(config, arguments.checkpoint, paths):
+        if _is_retrieval(config):
+            from bcn_mm.study.retrieval import evaluate_model
+
+            metrics = evaluate_model(config, arguments.checkpoint, folder)
+        else:
+            from bcn_mm.study.runs import evaluate_config
+
+            paths = {name: folder / f"{name}.json" for name in config.benchmarks}
+            metrics = evaluate_config(config, arguments.checkpoint, paths)
+        if metrics:
             print(f"{metrics_summary(metrics)}\nWrote the records to {folder}.")
 
 
@@ -58,16 +64,29 @@ def _parser(description: str) -> argparse.ArgumentParser:
 def _load_config(arguments: argparse.Namespace) -> "Config":
     from bcn_mm.engine.config import load_config, parse_options
     from bcn_mm.engine.distributed import join
-    from bcn_mm.study.params import load_params
-    from bcn_mm.study.runs import profile_config
 
     os.environ.setdefault("LOCAL_RANK", str(arguments.local_rank))
-    config = (
-        profile_config(load_params(arguments.params), arguments.config)
-        if arguments.params
-        else load_config(arguments.config)
-    )
+    config, seed = load_config(arguments.config), getattr(arguments, "seed", None)
+    if arguments.params:
+        config = _on_profile(config, arguments.config, arguments.params, seed or 0)
     config.merge_from_dict(parse_options(arguments.cfg_options))
+    if seed is not None:
+        config.randomness.seed = seed
     join(arguments.launcher)
     config.work_dir = arguments.work_dir or config.get("work_dir") or str(Path("work_dirs", arguments.config.stem))
     return config
+
+
+def _on_profile(config: "Config", path: Path, params_file: Path, seed: int) -> "Config":
+    from bcn_mm.study.params import load_params
+    from bcn_mm.study.retrieval import retrieval_config
+    from bcn_mm.study.runs import profile_config
+
+    params = load_params(params_file)
+    if _is_retrieval(config):
+        return retrieval_config(params, next(iter(params.retrieval), "sea"), path, seed)
+    return profile_config(params, path)
+
+
+def _is_retrieval(config: "Config") -> bool:
+    return "encoders" in config

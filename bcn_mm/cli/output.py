@@ -48,7 +48,9 @@ def prototypes_summary(summary: dict[str, Any], details: Path) -> str:
 
 def metrics_summary(metrics: dict[str, dict[str, float]], prefix: str = "") -> str:
     return "\n".join(
-        f"{prefix}{name}: top-1 {value['top1']:.1f}, top-5 {value['top5']:.1f}" for name, value in metrics.items()
+        f"{prefix}{name}: "
+        + ", ".join(f"{metric.replace('top', 'top-')} {value:.1f}" for metric, value in values.items())
+        for name, values in metrics.items()
     )
 
 

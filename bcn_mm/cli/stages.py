@@ -158,9 +158,20 @@ def diagnose(
 
 
 @app.command()
+def retrieval(study: str, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
+    """Train, fuse and score one study's retrieval models."""
+    from bcn_mm.study.retrieval import run_study
+
+    with redirect_stdout(sys.stderr):
+        metrics = run_study(_load(params), study)
+    _show_metrics(metrics, as_json)
+
+
+@app.command()
 def report(
     tables: Annotated[list[int] | None, typer.Argument(show_default="every table, and the summary")] = None,
     summary: Annotated[bool, typer.Option("--summary", help="Write the claims, figures, exports and index.")] = False,
+    retrieval: Annotated[str | None, typer.Option(help="Write this retrieval study's pages.")] = None,
     params: ParamsFile = DEFAULT_PARAMS,
     as_json: Json = False,
 ) -> None:
@@ -168,7 +179,9 @@ def report(
     from bcn_mm.study.report import Report
 
     made = Report(_load(params))
-    paths = made.write_tables(tables or ([] if summary else made.numbers))
-    paths += made.write_summary() if summary or not tables else []
+    everything = not (tables or summary or retrieval)
+    paths = made.write_tables(made.numbers if everything else tables or [])
+    paths += made.write_retrieval([retrieval] if retrieval else list(made.params.retrieval) if everything else [])
+    paths += made.write_summary() if summary or everything else []
     text = "\n".join(f"Wrote {path}." for path in paths if path.suffix in (".md", ".png"))
     show({"reports": list(map(str, paths))}, text, as_json)

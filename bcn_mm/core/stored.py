@@ -18,10 +18,13 @@ FORMAT_VERSIONS = {
     "diagnosis": 1,
     "features": 1,
     "generated": 1,
+    "index": 1,
     "pack": 1,
     "part": 1,
     "prototypes": 1,
     "record": 1,
+    "retrieval-model": 1,
+    "retrieval-record": 1,
     "status": 1,
     "title-cache": 1,
 }

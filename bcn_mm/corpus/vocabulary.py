@@ -1,6 +1,5 @@
 """The query vocabulary: label lists and word lists, merged."""
 
-import json
 import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,7 +8,7 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.corpus import search_form
-from bcn_mm.formats.text_files import find_column, numbered_lines, read_lines, read_table, unquote
+from bcn_mm.formats.text_files import find_column, numbered_lines, read_json, read_table, unquote
 
 NAME_COLUMNS = ("query", "label", "name", "class", "word")
 # A list has one of these forms only if every line has it, since "4 wheeler" is a query too.
@@ -54,10 +53,7 @@ def _read_names(path: Path) -> Sequence[str]:
 
 def _json_names(path: Path) -> list[str]:
     """A list of names, names with their numbers, or numbers with their names."""
-    try:
-        value = json.loads("".join(read_lines(path)))
-    except json.JSONDecodeError as error:
-        raise InputError.at(path, f"not valid JSON ({error.msg})", error.lineno) from error
+    value = read_json(path)
     if isinstance(value, dict):
         value = list(value.values() if all(key.isdigit() for key in value) else value)
     # ImageNet's class index pairs each name with its synset.

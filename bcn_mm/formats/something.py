@@ -1,16 +1,14 @@
 """Something-Something: `ssv1` (CSV lists, a folder of JPEG frames per id) and `ssv2` (JSON lists, `<id>.webm`)."""
 
-import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
 from bcn_mm.formats.listing import PART_NAMES, Listing, label_of, labels_by_name, only_file, walk
-from bcn_mm.formats.text_files import numbered_lines, read_lines, unquote
+from bcn_mm.formats.text_files import numbered_lines, read_json, unquote
 
 # Labels hold commas, so only the first separator counts.
 V1_LINE = re.compile(r'"?(?P<id>[0-9]+)"?\s*(?:[;,\t]\s*(?P<label>.*?)[;,\s]*)?')
@@ -42,7 +40,7 @@ def read_ssv2(root: Path) -> ClipTable:
     labels, listing = labels_by_name(classes), Listing(root)
     on_disk = {file.stem: file for file in files if file.suffix.lower() in VIDEO_SUFFIXES}
     for file, part in _lists_beside(label_file):
-        for number, entry in enumerate(_read_json(file, list), 1):
+        for number, entry in enumerate(read_json(file, list), 1):
             if not isinstance(entry, dict) or not str(entry.get("id")).strip().isdigit():
                 raise InputError.at(file, f"entry {number} has no numeric id")
             clip, name = str(entry["id"]).strip(), re.sub(r"[\[\]]", "", str(entry.get("template") or "")).strip()
@@ -59,18 +57,8 @@ def _lists_beside(label_file: Path) -> Iterator[tuple[Path, str]]:
 
 
 def _numbered_classes(path: Path) -> list[str]:
-    numbers = _read_json(path, dict)
+    numbers = read_json(path, dict)
     names = {str(number).strip(): name.strip() for name, number in numbers.items()}
     if set(names) != set(map(str, range(len(numbers)))):
         raise InputError.at(path, "class numbers must run from 0 without gaps")
     return [names[str(number)] for number in range(len(names))]
-
-
-def _read_json(path: Path, kind: type) -> Any:
-    try:
-        value = json.loads("".join(read_lines(path)))
-    except json.JSONDecodeError as error:
-        raise InputError.at(path, f"not valid JSON: {error.msg}", error.lineno) from error
-    if not isinstance(value, kind):
-        raise InputError.at(path, f"expected a JSON {'list' if kind is list else 'object'}")
-    return value

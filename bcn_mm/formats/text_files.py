@@ -1,11 +1,13 @@
 """Lines and tables as people, Windows and spreadsheets save them. Every cell stays text."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -110,3 +112,13 @@ def find_column(path: Path, names: Sequence[str]) -> str | None:
             if len(_find_header(path, [name])[2]) > 1:
                 return name
     return None
+
+
+def read_json(path: Path, kind: type = object) -> Any:
+    try:
+        value = json.loads("".join(read_lines(path)))
+    except json.JSONDecodeError as error:
+        raise InputError.at(path, f"not valid JSON: {error.msg}", error.lineno) from error
+    if not isinstance(value, kind):
+        raise InputError.at(path, f"expected a JSON {'list' if kind is list else 'object'}")
+    return value

@@ -4,14 +4,15 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from statistics import fmean
 
 from bcn_mm.reporting.claims import FEWEST_SEEDS, Finding
-from bcn_mm.reporting.published import dataset_name, load_published
+from bcn_mm.reporting.published import dataset_name, load_published, published_retrieval
 from bcn_mm.reporting.scores import accuracy, gap
 from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Table, estimated, measured
 
 NOTES = (
     "A verdict speaks only of this profile's data, network and schedule.",
-    "A gap is in points of top-1, averaged over the claim's benchmarks. It is paired by seed and by test video. Its "
-    "interval covers the noise of both; with one seed it covers only the videos'.",
+    "A gap is in points of top-1, or for retrieval of mAP and infAP, averaged over the claim's benchmarks. It is "
+    "paired by seed and by test video or topic. Its interval covers the noise of both; with one seed it leaves out "
+    "the seed's.",
     "Intervals are not adjusted. p is two-sided, with Holm's correction over the tested claims. Below 0.05 a claim "
     f"is supported or contradicted. With fewer than {FEWEST_SEEDS} seeds it is not tested, and inconclusive.",
     "Inconclusive does not mean equal: the interval says which gaps remain possible.",
@@ -31,8 +32,8 @@ def verdicts(findings: Sequence[Finding], description: str, known_rows: Collecti
 def gaps_by_benchmark(findings: Sequence[Finding], headings: Mapping[str, str]) -> Table:
     header = ["Claim", "Measured on", "First", "Second", "Measured gap", "Published on", "Published gap"]
     rows = [row for finding in findings for row in _benchmark_rows(finding, headings)]
-    introduction = "Top-1 in percent of the claim's two sides, and their paired gap, with unadjusted 95% intervals."
-    notes = [f"Published gaps are from {load_published()['source']}."]
+    introduction = "The claim's two sides in percent, and their paired gap, with unadjusted 95% intervals."
+    notes = [f"Published gaps are from {load_published()['source']}, and from {published_retrieval().citation}."]
     return Table("claims_by_benchmark", "Gaps by benchmark", introduction, header, rows, notes, text_columns=2)
 
 
@@ -42,7 +43,7 @@ def published_gap(finding: Finding) -> float | None:
 
 
 def _verdict_row(finding: Finding) -> list[Cell | str]:
-    start: list[Cell | str] = [finding.claim.claim, _published(published_gap(finding))]
+    start: list[Cell | str] = [finding.claim.claim, _published(finding, published_gap(finding))]
     if finding.gap is None:
         return [*start, NOT_RUN, "", "", "", finding.verdict]
     (low, high), p, sources = finding.gap.interval, finding.p_value, finding.sources()
@@ -59,15 +60,15 @@ def _benchmark_rows(finding: Finding, headings: Mapping[str, str]) -> Iterator[l
     for dataset in dict.fromkeys([*finding.pairs, *published]):
         ours: list[Cell | str] = [NO_FIGURE, *[NOT_RUN] * 3]
         if pairs := finding.pairs.get(dataset):
-            sides = (accuracy(side, "top1") for side in zip(*pairs, strict=True))
+            sides = (accuracy(side) for side in zip(*pairs, strict=True))
             ours = [headings[dataset], *sides, estimated(gap([pairs]), finding.sources(dataset), signed=True)]
         real_name = dataset_name(dataset) if dataset in published else NO_FIGURE
-        yield [finding.claim.claim, *ours, real_name, _published(published.get(dataset))]
+        yield [finding.claim.claim, *ours, real_name, _published(finding, published.get(dataset))]
 
 
-def _published(value: float | None) -> Cell:
-    return (
-        Cell(NO_FIGURE)
-        if value is None
-        else Cell(f"{round(value, 9):+z.1f}", value, citation=load_published()["source"])
-    )
+def _published(finding: Finding, value: float | None) -> Cell:
+    if value is None or not finding.claim.published:
+        return Cell(NO_FIGURE)
+    retrieval = published_retrieval()
+    source = retrieval.citation if retrieval.named(*finding.claim.published[0]) else load_published()["source"]
+    return Cell(f"{round(value, 9):+z.1f}", value, citation=source)

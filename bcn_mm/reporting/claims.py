@@ -5,10 +5,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import Record
 from bcn_mm.evaluation.statistics import ALPHA, Estimate, holm
 from bcn_mm.reporting.published import published_gaps
-from bcn_mm.reporting.scores import Pair, gap, pair_by_seed
+from bcn_mm.reporting.scores import Pair, Result, gap, pair_by_seed
 from bcn_mm.reporting.table import NOT_RUN
 
 FEWEST_SEEDS = 3
@@ -17,7 +16,7 @@ SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusi
 
 @dataclass(frozen=True)
 class Claim:
-    """The row `better` has a higher top-1 than `worse`, averaged over `benchmarks` or else over all that both have.
+    """The row `better` scores higher than `worse`, averaged over `benchmarks` or else over all that both have.
 
     `published` names the same two in `published.yaml`, each by the start of its row.
     """
@@ -67,7 +66,7 @@ class Finding:
         return [record.path for dataset in datasets or self.pairs for pair in self.pairs[dataset] for record in pair]
 
 
-def judge(claims: Sequence[Claim], rows: Mapping[str, Sequence[Record]]) -> list[Finding]:
+def judge(claims: Sequence[Claim], rows: Mapping[str, Sequence[Result]]) -> list[Finding]:
     """`rows` holds each row's records over data sets and seeds."""
     findings = [_measure(claim, rows.get(claim.better, ()), rows.get(claim.worse, ())) for claim in claims]
     tested = {n: found.gap.p_value for n, found in enumerate(findings) if found.gap and found.seeds >= FEWEST_SEEDS}
@@ -75,7 +74,7 @@ def judge(claims: Sequence[Claim], rows: Mapping[str, Sequence[Record]]) -> list
     return [replace(finding, p_value=adjusted.get(number)) for number, finding in enumerate(findings)]
 
 
-def _measure(claim: Claim, better: Sequence[Record], worse: Sequence[Record]) -> Finding:
+def _measure(claim: Claim, better: Sequence[Result], worse: Sequence[Result]) -> Finding:
     by_seed = {}
     for dataset in filter(claim.covers, dict.fromkeys(record.dataset for record in better)):
         first, second = ([record for record in side if record.dataset == dataset] for side in (better, worse))

@@ -5,6 +5,7 @@ from typing import Any
 
 from bcn_mm.core.records import Record
 from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.scores import Result
 
 
 def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
@@ -40,7 +41,7 @@ def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterat
         yield f"In the last epoch of {results.label(calibrated[0])} the heads' mean top probability was {confidence}."
 
 
-def seed_note(records: Sequence[Record]) -> str:
+def seed_note(records: Sequence[Result]) -> str:
     seeds = sorted({record.seed for record in records})
     listed = ", ".join(map(str, seeds))
     scope = f"Measured: the mean over seeds {listed}; ± is a 95% interval over seeds and test videos."

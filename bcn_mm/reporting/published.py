@@ -1,4 +1,4 @@
-"""The paper's figures, from `published.yaml`."""
+"""The two papers' figures, from `published.yaml`."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -49,13 +49,25 @@ def published_table(number: int) -> PublishedTable:
     return PublishedTable(f"{load_published()['source']}, {table['place']}", columns, rows)
 
 
+@cache
+def published_retrieval() -> PublishedTable:
+    """In percent. A row is known by its name alone."""
+    table = load_published()["retrieval"]
+    columns = [(dataset, "infAP") for dataset in table["columns"]]
+    rows: dict[Setup, dict[Column, float | None]] = {
+        Setup(name, "", "", ""): {column: round(100 * value, 9) for column, value in zip(columns, values, strict=True)}
+        for name, *values in table["rows"]
+    }
+    return PublishedTable(f"{table['source']}, {table['place']}", columns, rows)
+
+
 def published_gaps(better: tuple[str, ...], worse: tuple[str, ...]) -> dict[str, float]:
-    """Top-1 of one row over another's, on each data set for which one table has both."""
+    """Top-1 or infAP of one row over another's, on each data set for which one table has both."""
     gaps = {}
-    for table in map(published_table, load_published()["tables"]):
+    for table in (*map(published_table, load_published()["tables"]), published_retrieval()):
         for column in table.columns:
             first, second = (table.cell(table.named(*row), column).value for row in (better, worse))
-            if column[1] == "top1" and first is not None and second is not None:
+            if column[1] in ("top1", "infAP") and first is not None and second is not None:
                 gaps[column[0]] = first - second
     return gaps
 

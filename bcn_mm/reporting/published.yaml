@@ -1,7 +1,17 @@
 # Published figures. None was measured by this project.
 source: >-
   Long, Yao, Qiu, Tian, Luo and Mei, "Bi-Calibration Networks for Weakly-Supervised Video Representation Learning"
-datasets: {k400: Kinetics-400, ucf101: UCF101, hmdb51: HMDB51, ssv1: Something-Something V1, ssv2: Something-Something V2}
+datasets:
+  k400: Kinetics-400
+  ucf101: UCF101
+  hmdb51: HMDB51
+  ssv1: Something-Something V1
+  ssv2: Something-Something V2
+  tv16: TRECVID 2016
+  tv17: TRECVID 2017
+  tv18: TRECVID 2018
+  tv19: TRECVID 2019
+  tv20: TRECVID 2020
 
 corpora:
   place: Table 1, and Section 4.2 for the prototypes
@@ -96,3 +106,32 @@ tables:
       - [CPD*, finetune, YOVO-10M, ResNet-50, 47.1, 61.7]
       - [BCN, finetune, YOVO-3M, ResNet-50, 48.6, 62.6]
       - [BCN, finetune, YOVO-10M, ResNet-50, 50.2, 64.3]
+
+retrieval:
+  source: >-
+    Li, Zhou and Chen, "Renmin University of China at TRECVID 2020: Sentence Encoder Assembly for Ad-hoc Video Search"
+  place: Table 2
+  columns: [tv16, tv17, tv18, tv19, tv20]
+  rows:
+    - [Model 1, 0.161, 0.220, 0.122, 0.161, 0.201]
+    - [Model 1b, 0.189, 0.229, 0.136, 0.156, 0.241]
+    - [Model 1c, 0.151, 0.246, 0.115, 0.160, 0.230]
+    - [Model 2, 0.154, 0.215, 0.126, 0.143, 0.162]
+    - [Model 2b, 0.197, 0.236, 0.141, 0.164, 0.217]
+    - [Model 2c, 0.142, 0.234, 0.119, 0.147, 0.193]
+    - [Model 3, 0.158, 0.236, 0.134, 0.162, 0.202]
+    - [Model 3b, 0.189, 0.238, 0.143, 0.170, 0.251]
+    - [Model 3c, 0.161, 0.265, 0.143, 0.176, 0.236]
+    - [Model 4, 0.157, 0.234, 0.128, 0.166, 0.189]
+    - [Model 4b, 0.196, 0.246, 0.142, 0.172, 0.240]
+    - [Model 4c, 0.154, 0.251, 0.137, 0.183, 0.236]
+    - [Model 5, 0.164, 0.228, 0.125, 0.167, 0.186]
+    - [Model 5b, 0.191, 0.240, 0.128, 0.165, 0.227]
+    - [Model 5c, 0.164, 0.250, 0.121, 0.176, 0.227]
+    - [Model 6, 0.159, 0.229, 0.117, 0.155, 0.185]
+    - [Model 6b, 0.194, 0.235, 0.121, 0.165, 0.228]
+    - [Model 6c, 0.154, 0.242, 0.122, 0.161, 0.219]
+    - [Run 4, 0.154, 0.251, 0.137, 0.183, 0.236]
+    - [Run 3, 0.196, 0.246, 0.142, 0.172, 0.251]
+    - [Run 2, 0.182, 0.270, 0.152, 0.192, 0.263]
+    - [Run 1, 0.186, 0.272, 0.153, 0.190, 0.269]

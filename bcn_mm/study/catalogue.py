@@ -6,13 +6,16 @@ from itertools import product
 from pathlib import Path
 
 from bcn_mm.core.records import Record
+from bcn_mm.core.retrieval_records import RetrievalRecord
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
+
+RETRIEVAL = "retrieval-record"
 
 
 @dataclass(frozen=True)
 class Entry:
-    """`configs` has the method's and then any fine-tuning config. Only the `kind` record has a `dataset`."""
+    """`configs` has the method's and then any fine-tuning config. Only a result has a `dataset`."""
 
     row: str
     path: Path
@@ -55,13 +58,26 @@ def catalogue(params: Params) -> Iterator[Entry]:
         yield replace(pretrained(looked.method, path, looked.group, looked.method, seed, None), kind="diagnosis")
     for corpus in params.corpora:
         yield Entry(corpus, params.corpus_record(corpus), (), None, corpus, kind="corpus")
+    for key, study in params.retrieval.items():
+        for (row, models), seed, test in product(study.rows.items(), params.seeds, study.data.tests):
+            weights = ", ".join(str(params.retrieval_model(key, seed, model)) for model in models)
+            path, sea = params.retrieval_record(key, seed, row, test), [params.config(f"sea/{one}") for one in models]
+            yield Entry(f"{key}.{row}", path, tuple(sea), weights, None, test, RETRIEVAL)
 
 
 def load_rows(params: Params, *, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:
     """Each row's result records, as far as they exist. A row under the linear protocol has a twin, `<row>.knn`."""
     rows: dict[str, list[Record]] = {}
     for entry in catalogue(params):
-        if entry.dataset and (only is None or entry.row in only):
+        if entry.kind == "record" and (only is None or entry.row in only):
             rows.setdefault(entry.row, []).extend([Record.load(entry.path)] if entry.path.is_file() else [])
     linear = {row: records for row, records in rows.items() if all(record.knn for record in records)}
     return rows | {f"{row}.knn": [record.as_knn() for record in records] for row, records in linear.items()}
+
+
+def load_retrieval_rows(params: Params) -> dict[str, list[RetrievalRecord]]:
+    rows: dict[str, list[RetrievalRecord]] = {}
+    for entry in catalogue(params):
+        if entry.kind == RETRIEVAL:
+            rows.setdefault(entry.row, []).extend([RetrievalRecord.load(entry.path)] if entry.path.is_file() else [])
+    return rows

@@ -7,7 +7,7 @@ from typing import Any
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.reporting.table import Cell, Table
-from bcn_mm.study.catalogue import Entry, catalogue
+from bcn_mm.study.catalogue import RETRIEVAL, Entry, catalogue
 from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report
 
@@ -64,15 +64,16 @@ def _squeezed(text: str) -> str:
 
 def _trace(params: Params, entry: Entry) -> dict[str, Any]:
     stored = json.loads(entry.path.read_text(encoding="utf-8"))
-    sources = {
-        "corpus": params.corpora[entry.corpus].source if entry.corpus else None,
-        "benchmark": params.benchmarks[entry.dataset].source if entry.dataset else None,
-    }
+    sources: dict[str, Any] = {"corpus": params.corpora[entry.corpus].source} if entry.corpus else {}
+    if entry.kind == RETRIEVAL:
+        sources["benchmark"] = params.retrieval[entry.row.partition(".")[0]].data.tests[str(entry.dataset)]
+    elif entry.dataset:
+        sources["benchmark"] = params.benchmarks[entry.dataset].source
     return {
         "path": str(entry.path),
         "configs": list(map(str, entry.configs)),
         "checkpoint": entry.checkpoint and str(entry.checkpoint),
-        "data": {name: str(params.data / source.path) for name, source in sources.items() if source},
+        "data": {name: str(params.data / source.path) for name, source in sources.items()},
         "videos": [{key: split[key] for key in ("split", "scored", "listed")} for split in stored.get("splits", [])],
         "settings": stored["training"]["settings"],
         **{key: stored.get(key) for key in ("seed", "protocol", "hashes", "environment")},

@@ -22,6 +22,7 @@ from bcn_mm.study.schema import (
     Generated,
     Methods,
     Packs,
+    RetrievalStudy,
 )
 from bcn_mm.text.settings import TextSettings
 
@@ -50,6 +51,7 @@ class Params:
     calibration: dict[str, Any]
     comparisons: Comparisons
     diagnosis: Diagnosis
+    retrieval: dict[str, RetrievalStudy]
     claims: tuple[str, ...]
 
     def __post_init__(self) -> None:
@@ -122,6 +124,12 @@ class Params:
 
     def diagnosis_record(self, group: str, method: str, seed: int) -> Path:
         return self.reports / "records" / "diagnosis" / f"{method}.{group}" / f"seed{seed}" / "diagnosis.json"
+
+    def retrieval_model(self, study: str, seed: int, model: str) -> Path:
+        return self.work / "retrieval" / "models" / study / f"seed{seed}" / f"{model}.safetensors"
+
+    def retrieval_record(self, study: str, seed: int, row: str, test: str) -> Path:
+        return self.reports / "records" / "retrieval" / study / f"seed{seed}" / f"{row}.{test}.json"
 
     def claims_file(self, name: str) -> Path:
         return self.root / "configs" / "claims" / f"{name}.yaml"

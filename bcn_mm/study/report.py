@@ -11,6 +11,7 @@ import pandas as pd
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.core.records import Record
+from bcn_mm.core.retrieval_records import RetrievalRecord
 from bcn_mm.core.settings import load_settings
 from bcn_mm.core.stored import read_stamped
 from bcn_mm.reporting import pages
@@ -29,8 +30,9 @@ from bcn_mm.reporting.figures.training import training_pictures
 from bcn_mm.reporting.published import Setup, dataset_name
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.table import Table
-from bcn_mm.study.catalogue import baseline_row, load_rows, transfer_row
-from bcn_mm.study.params import Params
+from bcn_mm.study.catalogue import baseline_row, load_retrieval_rows, load_rows, transfer_row
+from bcn_mm.study.params import Params, entry
+from bcn_mm.study.retrieval_report import retrieval_results
 
 CORPORA = 1
 ABLATIONS = {2: table2, 3: table3}
@@ -62,8 +64,11 @@ class Report:
             texts[METRICS_FILE] = json.dumps(ablation_metrics(self._ablations), indent=1) + "\n"
         return texts
 
+    def retrieval_texts(self, studies: list[str]) -> dict[str, str]:
+        return {f"{table.name}.md": pages.page([table]) for study in studies for table in self._retrieval_tables(study)}
+
     def summary_texts(self) -> dict[str, str]:
-        texts = {f"{tables[0].name}.md": pages.page(tables) for tables in self.pages[len(self.numbers) :]}
+        texts = {f"{tables[0].name}.md": pages.page(tables) for tables in self._summary_pages}
         for table in (table for tables in self.pages for table in tables if table.rows):
             texts |= {f"export/{table.name}.csv": to_csv(table), f"export/{table.name}.tex": to_latex(table)}
         curves = pd.DataFrame(self._diagnosed[0].first["curves"] if self._diagnosed else [], columns=CURVES)
@@ -74,6 +79,9 @@ class Report:
     def write_tables(self, numbers: list[int]) -> list[Path]:
         return self._write(self.table_texts(numbers))
 
+    def write_retrieval(self, studies: list[str]) -> list[Path]:
+        return self._write(self.retrieval_texts(studies))
+
     def write_summary(self) -> list[Path]:
         folder = self.params.reports / "figures"
         folder.mkdir(parents=True, exist_ok=True)
@@ -82,10 +90,17 @@ class Report:
 
     @cached_property
     def pages(self) -> list[list[Table]]:
-        description = self.params.description
+        retrieval = (table for study in self.params.retrieval for table in self._retrieval_tables(study))
+        return [*([table] for table in (*map(self.table, self.numbers), *retrieval)), *self._summary_pages]
+
+    @cached_property
+    def _summary_pages(self) -> list[list[Table]]:
+        description, rows = self.params.description, [*self._rows, *self._retrieval_rows]
+        tests = {
+            name: test.heading or name for s in self.params.retrieval.values() for name, test in s.data.tests.items()
+        }
         return [
-            *([self.table(number)] for number in self.numbers),
-            [verdicts(self._findings, description, self._rows), gaps_by_benchmark(self._findings, self.headings)],
+            [verdicts(self._findings, description, rows), gaps_by_benchmark(self._findings, tests | self.headings)],
             [knn_table(self._ablations)],
             diagnosis_tables(self._diagnosed, description),
         ]
@@ -107,7 +122,16 @@ class Report:
     @cached_property
     def _findings(self) -> list[Finding]:
         files = map(self.params.claims_file, self.params.claims)
-        return judge([claim for file in files for claim in load_settings(list[Claim], file, "claims")], self._rows)
+        claims = [claim for file in files for claim in load_settings(list[Claim], file, "claims")]
+        return judge(claims, {**self._rows, **self._retrieval_rows})
+
+    @cached_property
+    def _retrieval_rows(self) -> dict[str, list[RetrievalRecord]]:
+        return load_retrieval_rows(self.params)
+
+    def _retrieval_tables(self, study: str) -> list[Table]:
+        entry(self.params.retrieval, study, "retrieval")
+        return retrieval_results(self.params, study, self._retrieval_rows).tables()
 
     @cached_property
     def _ablations(self) -> Results:

@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.evaluation.settings import LinearProtocol
+from bcn_mm.retrieval.settings import RetrievalData
+from bcn_mm.synthetic.captioned import CaptionedSettings
 from bcn_mm.synthetic.stand_ins import StandInSize
 from bcn_mm.synthetic.web import WebSettings
 from bcn_mm.video.pack import PackSettings
@@ -50,6 +52,7 @@ class Generated:
     web: WebSettings
     stand_ins: dict[str, StandInSize]
     variants: dict[str, WebSettings] = field(default_factory=dict)
+    captioned: CaptionedSettings | None = None
 
 
 @dataclass(frozen=True)
@@ -142,3 +145,38 @@ class Diagnosis:
     def __post_init__(self) -> None:
         if self.snapshots < 0 or self.clips < 1:
             raise InputError("a diagnosis needs 0 snapshots or more, and 1 clip or more")
+
+
+@dataclass(frozen=True)
+class Fusion:
+    name: str
+    models: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class RetrievalStudy:
+    """`models` are names in `configs/sea/`, and `by_features` those of the table that compares video features.
+
+    DVC hashes `watch`, in the data, and `weights`, from the checkout, to notice new captions or feature extractors.
+    """
+
+    description: str
+    watch: str
+    weights: str
+    data: RetrievalData
+    models: tuple[str, ...]
+    fusions: dict[str, Fusion] = field(default_factory=dict)
+    by_features: tuple[str, ...] = ()
+    recipe: dict[str, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        for model in [*self.by_features, *(model for fusion in self.fusions.values() for model in fusion.models)]:
+            if model not in self.models:
+                raise InputError(f"the model {model!r} is used, but is not among `models`")
+        if set(self.fusions) & set(self.models) or not all(self.rows.values()) or not self.data.tests:
+            raise InputError("a fusion has a key of its own and one model or more, and a study one test set or more")
+
+    @property
+    def rows(self) -> dict[str, tuple[str, ...]]:
+        """The models whose scores each row averages."""
+        return {model: (model,) for model in self.models} | {key: one.models for key, one in self.fusions.items()}

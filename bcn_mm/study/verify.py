@@ -9,9 +9,10 @@ from typing import Any
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record, mean_metrics
+from bcn_mm.core.retrieval_records import RetrievalRecord
 from bcn_mm.core.stored import read_stamped, seal_is_whole
 from bcn_mm.reporting.scores import TOP
-from bcn_mm.study.catalogue import Entry, catalogue
+from bcn_mm.study.catalogue import RETRIEVAL, Entry, catalogue
 from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report
 
@@ -21,12 +22,14 @@ def verify(params: Params) -> dict[str, Any]:
     problems, texts = [problem for entry in entries for problem in _record_problems(entry)], {}
     try:
         report = Report(params)
-        texts = report.table_texts(report.numbers) | report.summary_texts()
+        texts = (
+            report.table_texts(report.numbers) | report.retrieval_texts(list(params.retrieval)) | report.summary_texts()
+        )
         for name, text in texts.items():
             problems += _differences(params.reports / name, text)
         figures = (params.reports / "figures" / picture.name for picture in report.pictures)
         problems += [f"{path}: is missing" for path in figures if not path.is_file()]
-    except (ValueError, KeyError, TypeError) as error:
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         if not problems and not isinstance(error, InputError):
             raise
         problems.append(f"{params.reports}: cannot be rebuilt ({error})")
@@ -37,10 +40,19 @@ def _record_problems(entry: Entry) -> Iterator[str]:
     try:
         if not seal_is_whole(read_stamped(entry.kind, entry.path)):
             yield f"{entry.path}: was changed after it was written"
-        if entry.dataset and not _adds_up(Record.load(entry.path)):
+        if not _follows_from_predictions(entry):
             yield f"{entry.path}: its accuracies or counts do not follow from its predictions"
     except InputError as error:
         yield str(error)
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        yield f"{entry.path}: cannot be recounted ({error!r})"
+
+
+def _follows_from_predictions(entry: Entry) -> bool:
+    if entry.kind == RETRIEVAL:
+        stored, recounted = read_stamped(RETRIEVAL, entry.path)["metrics"], RetrievalRecord.load(entry.path).metrics
+        return all(math.isclose(stored[name], value) for name, value in recounted.items())
+    return entry.kind != "record" or _adds_up(Record.load(entry.path))
 
 
 def _adds_up(record: Record) -> bool:

@@ -10,6 +10,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_json
 from bcn_mm.core.parallel import parallel_map
 from bcn_mm.core.stored import manifest_path, stamp
+from bcn_mm.synthetic.captioned import CaptionedSettings, plan_captioned
 from bcn_mm.synthetic.render import write_shot
 from bcn_mm.synthetic.stand_ins import STAND_INS, StandInSize
 from bcn_mm.synthetic.web import WebSettings, plan_corpus
@@ -22,6 +23,7 @@ def generate(
     web: WebSettings,
     stand_ins: Mapping[str, StandInSize],
     variants: Mapping[str, WebSettings] | None = None,
+    captioned: CaptionedSettings | None = None,
 ) -> int:
     """Returns the number of videos. `folder` must be new or empty. `variants` are further corpora, by name."""
     variants = variants or {}
@@ -36,9 +38,10 @@ def generate(
         shots = originals + plan_corpus(scratch, seed, web, originals=originals)
         for variant, noise in variants.items():
             shots += plan_corpus(scratch, seed, noise, f"corpus_{variant}", originals=originals)
+        shots += plan_captioned(scratch, seed, captioned) if captioned else []
         written = sum(1 for _ in parallel_map(partial(write_shot, scratch), shots, "Generating videos", len(shots)))
         sizes = {stand_in: asdict(size) for stand_in, size in stand_ins.items()}
-        settings = {"seed": seed, "web": asdict(web), "stand_ins": sizes}
+        settings = {"seed": seed, "web": asdict(web), "stand_ins": sizes, "captioned": captioned and asdict(captioned)}
         settings["variants"] = {variant: asdict(noise) for variant, noise in variants.items()}
         write_json(manifest_path("generated", scratch), stamp("generated") | settings)
         scratch.replace(folder)

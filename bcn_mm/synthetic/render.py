@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from PIL import Image
 
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.synthetic.world import GESTURES, Concept, Scene
@@ -45,9 +46,19 @@ class Shot:
 
 
 def write_shot(folder: Path, shot: Shot) -> None:
-    """A name without a suffix becomes a folder of frames."""
+    """A JPEG gets the first frame, and a name without a suffix becomes a folder of frames."""
     path = folder / shot.video
-    if path.suffix:
+    if path.suffix in (".gif", ".jpg"):
+        first, *rest = map(Image.fromarray, render(shot))
+        path.parent.mkdir(parents=True, exist_ok=True)
+        first.save(
+            path,
+            save_all=path.suffix == ".gif",
+            append_images=rest if path.suffix == ".gif" else [],
+            duration=1000 // RATE,
+            quality=90,
+        )
+    elif path.suffix:
         write_video(path, render(shot)[shot.first_frame :], rate=RATE)
     else:
         write_frame_folder(path, render(shot))

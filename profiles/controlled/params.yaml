@@ -99,4 +99,6 @@ diagnosis:
   snapshots: 3
   show_content: true # all of it is generated
 
+retrieval: {}
+
 claims: [controlled]

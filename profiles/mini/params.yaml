@@ -69,4 +69,38 @@ diagnosis:
   runs: [{method: bcn, group: second_stage}]
   snapshots: 3
 
-claims: [bcn]
+retrieval:
+  sea:
+    description: >-
+      1,000 real MSR-VTT clips at low resolution, in a split of 750, 50 and 200 that is not the official one, with narrow common
+      spaces. ResNet-50 stands in for ResNet-152 and ResNeXt-101, this profile's BCN for C3D, and MiniLM for BERT; word vectors
+      are trained on the captions. Not comparable with any published figure.
+    watch: msrvtt
+    weights: work/mini/checkpoints/second_stage
+    data:
+      train: [{path: msrvtt, format: msrvtt, part: train}]
+      val: {path: msrvtt, format: msrvtt, part: val}
+      tests:
+        msrvtt_subset: {heading: MSR-VTT subset, path: msrvtt, format: msrvtt, part: test}
+      features:
+        image: {name: ResNet-50 frames, image_model: microsoft/resnet-50, samples: 4, resize: false}
+        clip: {name: BCN, checkpoint: "work/mini/checkpoints/second_stage/seed{seed}/bcn.pth", samples: 10}
+    models: [
+        model1, model1c, model2, model2c, model3, model3c, model4, model4c, model5, model5c, model6, model6c,
+        model4_clip_only, model1_full_size,
+      ]
+    fusions:
+      run4: {name: Run 4, models: [model4c]}
+      fused: {name: "Fusion of 3, 3c, 4 and 4c", models: [model3, model3c, model4, model4c]}
+    by_features: [model4_clip_only, model4, model4c]
+    recipe:
+      model: {space: 256}
+      encoders: {netvlad: {clusters: 8}, gru: {units: 64}, bert: {model: sentence-transformers/all-MiniLM-L6-v2}}
+      words: {width: 100}
+      optim_wrapper: {optimizer: {lr: 0.0003}}
+      schedule: {epochs: 15, halve_after: 2, stop_after: 3}
+      cpu_threads: 2
+      save_epochs: false
+      log_level: WARNING
+
+claims: [bcn, sea, sea_without_pretraining]

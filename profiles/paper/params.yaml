@@ -148,4 +148,59 @@ diagnosis:
   runs: [{method: bcn, group: second_stage}]
   snapshots: 4
 
-claims: [bcn]
+# The authors' collections and features, as they ship them. `retrieval: {}` leaves this study out.
+retrieval:
+  sea:
+    description: The paper's settings on its own features. A cell that reads "not run" has not been measured.
+    watch: VisualSearch/tgif-msrvtt10k/TextData
+    weights: profiles/paper/dvc.yaml # no feature is extracted here, and DVC needs a path
+    data:
+      train: [{path: VisualSearch/tgif-msrvtt10k, format: visualsearch}]
+      val: {path: VisualSearch/tv2016train, format: visualsearch, part: setA}
+      pretrain: [{path: VisualSearch/gcc, format: visualsearch}]
+      word_vectors: VisualSearch/word2vec/flickr/vec500flickr30m
+      tests:
+        tv16:
+          heading: TRECVID 2016
+          path: VisualSearch/iacc.3
+          format: visualsearch
+          topics: VisualSearch/iacc.3/TextData/tv16.avs.txt
+          qrels: VisualSearch/iacc.3/TextData/avs.qrels.tv16
+        tv17:
+          heading: TRECVID 2017
+          path: VisualSearch/iacc.3
+          format: visualsearch
+          topics: VisualSearch/iacc.3/TextData/tv17.avs.txt
+          qrels: VisualSearch/iacc.3/TextData/avs.qrels.tv17
+        tv18:
+          heading: TRECVID 2018
+          path: VisualSearch/iacc.3
+          format: visualsearch
+          topics: VisualSearch/iacc.3/TextData/tv18.avs.txt
+          qrels: VisualSearch/iacc.3/TextData/avs.qrels.tv18
+        tv19:
+          heading: TRECVID 2019
+          path: VisualSearch/v3c1
+          format: visualsearch
+          topics: VisualSearch/v3c1/TextData/tv19.avs.txt
+          qrels: VisualSearch/v3c1/TextData/avs.qrels.tv19
+        tv20:
+          heading: TRECVID 2020
+          path: VisualSearch/v3c1
+          format: visualsearch
+          topics: VisualSearch/v3c1/TextData/tv20.avs.txt
+          qrels: VisualSearch/v3c1/TextData/avs.qrels.tv20
+      features:
+        image: {name: ResNeXt-101 and ResNet-152, stores: [mean_resnext101_resnet152]}
+        clip: {name: C3D, stores: [mean_c3d]}
+    models: [
+        model1, model1b, model1c, model2, model2b, model2c, model3, model3b, model3c,
+        model4, model4b, model4c, model5, model5b, model5c, model6, model6b, model6c,
+      ]
+    fusions:
+      run4: {name: Run 4, models: [model4c]}
+      run3: {name: Run 3, models: [model3b]}
+      run2: {name: Run 2, models: [model3b, model3c, model4c]}
+      run1: {name: Run 1, models: [model3b, model3c, model4b, model4c]}
+
+claims: [bcn, sea]

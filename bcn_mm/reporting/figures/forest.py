@@ -34,7 +34,7 @@ def _draw(findings: Sequence[Finding], figure: Figure) -> None:
             axes.plot(published, place, "x", color="black")
     axes.axvline(0, color="black", linewidth=0.8)
     axes.set_yticks(range(len(findings)), [shorten(finding.claim.claim, 60) for finding in findings])
-    axes.set(xlabel="gap in points of top-1; the claim says above 0", ylim=(len(findings) - 0.5, -0.5))
+    axes.set(xlabel="gap in points of top-1, mAP or infAP; the claim says above 0", ylim=(len(findings) - 0.5, -0.5))
     axes.grid(axis="y", alpha=0.2)
     keys = [Line2D([], [], marker="o", color=colour, label=verdict) for verdict, colour in COLOURS.items()]
     keys.append(Line2D([], [], marker="x", linestyle="", color="black", label="published, on the real data sets"))

@@ -1,0 +1,164 @@
+"""Videos or images with captions: the layout of SEA's authors, MSR-VTT, TGIF and Conceptual Captions."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import pandas as pd
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.files import write_text
+from bcn_mm.formats.clip_table import TEXT, ClipTable
+from bcn_mm.formats.folders import VIDEO_SUFFIXES, find_videos
+from bcn_mm.formats.listing import PART_NAMES, only_file, walk
+from bcn_mm.formats.text_files import numbered_lines, read_json, read_lines
+from bcn_mm.video.frame_folder import PICTURE_SUFFIXES
+
+Caption = tuple[str, str]  # the video's id, and the text
+MEDIA_SUFFIXES = VIDEO_SUFFIXES | {*PICTURE_SUFFIXES, ".webp"}
+
+
+@dataclass(frozen=True)
+class Collection:
+    """`captions` has `video` and `text`. A caption may name a video that is not listed; its users count those."""
+
+    videos: ClipTable
+    captions: pd.DataFrame
+
+    @property
+    def ids(self) -> pd.Series:
+        return self.videos.clips["id"]
+
+
+def read_visualsearch(root: Path, part: str | None) -> Collection:
+    """`part` is a folder of `TextData/`, such as setA. A collection of shots has no captions."""
+    name = root.absolute().name
+    caption_file, id_file = root / "TextData" / (part or "") / f"{name}.caption.txt", root / "VideoSets" / f"{name}.txt"
+    if not caption_file.is_file() and (part or not id_file.is_file()):
+        raise InputError.at(caption_file, f"no such file{'' if part else f', and no VideoSets/{id_file.name}'}")
+    captions = list(read_caption_file(caption_file)) if caption_file.is_file() else []
+    ids = [text for _, text in numbered_lines(id_file)] if id_file.is_file() else [video for video, _ in captions]
+    return _collection(
+        root, ids, captions, (file for folder in ("VideoData", "ImageData") for file in walk(root / folder))
+    )
+
+
+def write_visualsearch(root: Path, collection: Collection) -> None:
+    """The id list and the caption file. Existing ones are never replaced by different ones."""
+    name, captions = root.absolute().name, collection.captions
+    if len(unfit := collection.ids[collection.ids.str.contains(r"[\s#]")]):
+        raise InputError.at(root, f"an id in this layout holds no space or #, but {unfit.iloc[0]!r} does")
+    numbered = zip(captions["video"], captions.groupby("video").cumcount(), captions["text"], strict=True)
+    texts = {
+        root / "VideoSets" / f"{name}.txt": "".join(f"{video}\n" for video in collection.ids),
+        root / "TextData" / f"{name}.caption.txt": "".join(f"{v}#{n} {' '.join(t.split())}\n" for v, n, t in numbered),
+    }
+    for path, text in texts.items():
+        if text and path.exists() and path.read_bytes() != text.encode():
+            raise InputError.at(path, "is in the way; move it or choose another output folder")
+    for path, text in texts.items():
+        if text:
+            write_text(path, text)
+
+
+def read_caption_file(path: Path) -> Iterator[Caption]:
+    for line, text in numbered_lines(path):
+        caption, *words = text.split(maxsplit=1)
+        if "#" not in caption[1:]:
+            raise InputError.at(path, f"expected <video>#<number> and a sentence, found {text[:80]!r}", line)
+        yield caption.partition("#")[0], "".join(words)
+
+
+def read_msrvtt(root: Path, part: str | None) -> Collection:
+    """The official release has one `*videodatainfo.json` for train and val, and one for test."""
+    files = list(walk(root))
+    if not (lists := [file for file in files if file.name.endswith("videodatainfo.json")]):
+        raise InputError.at(root, "no videodatainfo.json here")
+    splits: dict[str, str | None] = {}
+    captions: list[Caption] = []
+    for path in lists:
+        info = read_json(path, dict)
+        try:
+            new = {str(v["video_id"]): PART_NAMES.get(str(v["split"]).strip().lower()) for v in info["videos"]}
+            said = [(str(entry["video_id"]), str(entry["caption"] or "")) for entry in info["sentences"]]
+        except (KeyError, TypeError) as error:
+            raise InputError.at(path, f"expected MSR-VTT's videos and sentences; {error} is missing") from error
+        captions += [caption for caption in said if caption[0] not in splits]
+        splits |= new
+    ids = {video: None for video, split in splits.items() if part is None or split == PART_NAMES.get(part, part)}
+    return _collection(root, ids, [c for c in captions if c[0] in ids or c[0] not in splits], files, part)
+
+
+def read_tgif(root: Path, part: str | None) -> Collection:
+    """`tgif-v1.0.tsv` has an address and a sentence a line, `splits/<part>.txt` addresses. A GIF keeps its name."""
+    files = list(walk(root))
+    table = only_file(root, [file for file in files if re.fullmatch(r"tgif.*\.tsv", file.name)], "tgif-v1.0.tsv")
+    captions = [(PurePosixPath(address).stem, text) for _, address, text in _tab_separated(table)]
+    if part:
+        split = only_file(root, [file for file in files if file.match(f"splits/{part}.txt")], f"splits/{part}.txt")
+        wanted = {PurePosixPath(address).stem for _, address in numbered_lines(split)}
+        captions = [caption for caption in captions if caption[0] in wanted]
+    return _collection(root, [video for video, _ in captions], captions, files, part)
+
+
+def read_conceptual(path: Path, part: str | None) -> Collection:
+    """`path` is a file of a sentence and an address a line. Images below its folder are named by row, from 0."""
+    if path.is_dir() or part:
+        raise InputError.at(path, "give the path of one .tsv file, and no part")
+    captions = [(str(line - 1), text) for line, text, _ in _tab_separated(path)]
+    images = {str(int(file.stem)): file for file in sorted(path.parent.rglob("[0-9]*.*")) if _is_numbered_image(file)}
+    return _from_files(path.parent, [image for image, _ in captions], captions, images)
+
+
+CAPTION_READERS: dict[str, Callable[[Path, str | None], Collection]] = {
+    "conceptual": read_conceptual,
+    "msrvtt": read_msrvtt,
+    "tgif": read_tgif,
+    "visualsearch": read_visualsearch,
+}
+
+
+def read_collection(path: Path | str, format: str, part: str | None = None) -> Collection:
+    if format not in CAPTION_READERS:
+        raise InputError(f"unknown format {format!r}; choose from {', '.join(CAPTION_READERS)}")
+    if not Path(path).exists():
+        raise InputError.at(path, "no such file or folder")
+    return CAPTION_READERS[format](Path(path), part)
+
+
+def read_plain_folder(root: Path) -> Collection:
+    """Every video below `root`, without captions. An id is the path from there."""
+    if not root.is_dir():
+        raise InputError.at(root, "no such folder")
+    files = {file.relative_to(root).as_posix(): file for file in find_videos(root)}
+    if not files:
+        raise InputError.at(root, "holds no video files")
+    return _from_files(root, list(files), [], files)
+
+
+def _is_numbered_image(file: Path) -> bool:
+    return file.stem.isdecimal() and file.suffix.lower() in MEDIA_SUFFIXES
+
+
+def _tab_separated(path: Path) -> Iterator[tuple[int, str, str]]:
+    for line, text in enumerate(read_lines(path), 1):
+        first, tab, second = text.partition("\t")
+        if tab:
+            yield line, first.strip(), second.strip()
+        elif first.strip():
+            raise InputError.at(path, "expected two cells with a tab between", line)
+
+
+def _collection(
+    root: Path, ids: Iterable[str], captions: Sequence[Caption], files: Iterable[Path], part: str | None = None
+) -> Collection:
+    if not (ids := list(dict.fromkeys(ids))):
+        raise InputError.at(root, f"lists no video{f' in the part {part!r}' if part else ''}")
+    return _from_files(root, ids, captions, {f.stem: f for f in files if f.suffix.lower() in MEDIA_SUFFIXES})
+
+
+def _from_files(root: Path, ids: list[str], captions: Sequence[Caption], files: dict[str, Path]) -> Collection:
+    paths = [files[name].relative_to(root).as_posix() if name in files else f"{name}.mp4" for name in ids]
+    clips = pd.DataFrame({"id": ids, "video": paths}, dtype=TEXT).assign(label=0)
+    return Collection(ClipTable(root, [""], clips), pd.DataFrame(captions, columns=["video", "text"], dtype=TEXT))

@@ -1,0 +1,74 @@
+"""The three-file store of SEA's authors: `shape.txt`, `id.txt` and `feature.bin`, row-major float32."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.stored import staged_folder
+from bcn_mm.formats.clip_table import TEXT
+from bcn_mm.formats.text_files import read_lines
+
+SHAPE, IDS, VALUES = "shape.txt", "id.txt", "feature.bin"
+FLOAT = np.dtype("<f4")
+
+
+class FeatureStore:
+    """`values` is memory-mapped."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        if absent := [name for name in (SHAPE, IDS, VALUES) if not (folder / name).is_file()]:
+            raise InputError.at(folder, f"not a feature store: {absent[0]} is missing")
+        shape = re.fullmatch(r"\s*([1-9][0-9]*)\s+([1-9][0-9]*)\s*", "".join(read_lines(folder / SHAPE)))
+        if not shape:
+            raise InputError.at(folder / SHAPE, "expected two numbers above 0: the rows and the width")
+        rows, self.width, size = int(shape[1]), int(shape[2]), (folder / VALUES).stat().st_size
+        if size != (expected := rows * self.width * FLOAT.itemsize):
+            cause = f"says {rows:,} x {self.width:,}, which is {expected:,} bytes, but {VALUES} has {size:,}"
+            raise InputError.at(folder / SHAPE, cause)
+        # Flickr's word vectors have words with Unicode spaces in them.
+        self.ids = pd.Index(re.findall(r"\S+", "".join(read_lines(folder / IDS)), re.ASCII), dtype=TEXT)
+        if len(self.ids) != rows:
+            raise InputError.at(folder / IDS, f"has {len(self.ids):,} ids, but {SHAPE} says {rows:,}")
+        if not self.ids.is_unique:
+            raise InputError.at(folder / IDS, f"{self.ids[self.ids.duplicated()][0]} is there twice")
+        self.values = np.asarray(np.memmap(folder / VALUES, FLOAT, "r", shape=(rows, self.width)))
+
+    def rows_of(self, ids: Iterable[str]) -> NDArray[np.intp]:
+        """-1 for an id that the store lacks."""
+        return self.ids.get_indexer(pd.Index([_stored_id(name) for name in ids], dtype=TEXT))
+
+    def read(self, rows: NDArray[np.intp]) -> NDArray[np.float32]:
+        values = self.values[rows]
+        if not (finite := np.isfinite(values).all(axis=1)).all():
+            raise InputError.at(self.folder, f"the feature of {self.ids[rows[~finite][0]]} holds NaN or infinity")
+        return values
+
+
+def write_store(
+    folder: Path, blocks: Iterable[tuple[Sequence[str], NDArray[np.floating]]], about: Mapping[str, object]
+) -> None:
+    """Each block is some ids and their rows. `about` goes into `features.json`, which the authors' code ignores."""
+    with staged_folder("features", folder) as (scratch, manifest):
+        ids: list[str] = []
+        with (scratch / VALUES).open("wb") as file:
+            for names, values in blocks:
+                ids += map(_stored_id, names)
+                file.write(values.astype(FLOAT).tobytes())
+        if not ids:
+            raise InputError("no video could be read")
+        width = (scratch / VALUES).stat().st_size // FLOAT.itemsize // len(ids)
+        (scratch / IDS).write_text(" ".join(ids) + "\n", encoding="utf-8")
+        (scratch / SHAPE).write_text(f"{len(ids)} {width}\n", encoding="utf-8")
+        manifest.update(about)
+
+
+def _stored_id(name: str) -> str:
+    """Spaces separate the ids, so those within one are percent-encoded."""
+    return re.sub(r"\s", lambda space: quote(space[0]), name, flags=re.ASCII)

@@ -1,0 +1,90 @@
+"""Scores models, and their late average fusions, on one test set."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
+from bcn_mm.core.progress import note
+from bcn_mm.core.records import describe_environment
+from bcn_mm.core.retrieval_records import CAPTIONS, TOPICS, RetrievalRecord
+from bcn_mm.formats.captions import read_collection
+from bcn_mm.formats.trecvid import MOST_SHOTS, read_qrels, read_topics, write_run
+from bcn_mm.retrieval.checkpoint import Trained
+from bcn_mm.retrieval.features import FeatureLibrary
+from bcn_mm.retrieval.index import best_rows, check_features
+from bcn_mm.retrieval.model import SentenceSet
+from bcn_mm.retrieval.pairs import own_ranks, usable_captions
+from bcn_mm.retrieval.scoring import ALL, score_run
+from bcn_mm.retrieval.settings import FeatureSource, TestSet
+
+
+class Examination:
+    """Every model searches the same videos: those that have all of `sources`."""
+
+    def __init__(self, name: str, test: TestSet, sources: Sequence[FeatureSource], library: FeatureLibrary) -> None:
+        self.name, self.library = name, library
+        self.collection = read_collection(test.path, test.format, test.part)
+        self.gallery = library.of(self.collection, sources)
+        self.qrels = read_qrels(Path(test.qrels)) if test.qrels else None
+        if test.topics and self.qrels:
+            topics = read_topics(Path(test.topics))
+            if lacking := sorted(set(self.qrels) - set(topics)):
+                note(f"{test.topics} lacks the judged topics {', '.join(lacking)}; the mean leaves them out.")
+            self.queries = pd.DataFrame({"group": list(topics), "text": list(topics.values())})
+            self.listed = len(self.qrels)
+        else:
+            self.queries = usable_captions(self.collection, self.gallery).rename(columns={"video": "group"})
+            self.listed = len(self.collection.captions)
+        judged = digest_files([Path(test.qrels)] if test.qrels else [])
+        self.digest = digest_texts([*self.gallery.ids, *self.queries["group"], *self.queries["text"], judged])
+        self._scores: dict[Path, NDArray[np.float32]] = {}
+
+    def record(self, method: Mapping[str, str], models: Sequence[Path], run_files: Sequence[Path]) -> RetrievalRecord:
+        """Of one model, or of the mean of several models' scores. A search of topics is written to `run_files`."""
+        trained = [Trained.load(path) for path in models]
+        scores = np.mean([self._scored(path, one) for path, one in zip(models, trained, strict=True)], axis=0)
+        unknown = sum(not any(one.model.knows(text) for one in trained) for text in self.queries["text"])
+        counts = {"listed": self.listed, "unknown": unknown, "videos": len(self.gallery)}
+        runs = [one.run for one in trained]
+        return RetrievalRecord(
+            method=dict(method),
+            dataset=self.name,
+            seed=runs[0]["seed"],
+            protocol={"name": TOPICS if self.qrels else CAPTIONS, **counts, "listed_videos": self.gallery.listed},
+            training={key: [run[key] for run in runs] for key in ("settings", "phases")},
+            hashes={key: digest_json([run["hashes"][key] for run in runs]) for key in runs[0]["hashes"]}
+            | {"data": self.digest, "weights": digest_files(models)},
+            environment=describe_environment(next(trained[0].model.parameters()).device.type),
+            results=self._inferred_aps(scores, run_files) if self.qrels else self._ranks(scores),
+        )
+
+    def _scored(self, path: Path, trained: Trained) -> NDArray[np.float32]:
+        """(queries, videos), kept for the fusions."""
+        if path not in self._scores:
+            check_features(path, trained, self.library)
+            model, ids = trained.model, self.gallery.ids.to_series()
+            queries = model.embed_texts(SentenceSet(model, self.queries["text"], self.library.cache))
+            blocks = self.library.of(self.collection, trained.features.values(), ids).blocks()
+            self._scores[path] = np.hstack([queries @ model.embed_videos(block).T for block in blocks])
+            if not np.isfinite(self._scores[path]).all():
+                raise InputError.at(path, "gives scores that are not finite; train it again")
+        return self._scores[path]
+
+    def _ranks(self, scores: NDArray[np.float32]) -> dict[str, list[float]]:
+        ranks = pd.Series(own_ranks(scores, self.queries["row"].to_numpy()), self.queries["group"])
+        return {str(video): own.tolist() for video, own in ranks.groupby(level=0, sort=False)}
+
+    def _inferred_aps(self, scores: NDArray[np.float32], run_files: Sequence[Path]) -> dict[str, list[float]]:
+        assert self.qrels
+        run = {}
+        for topic, row in zip(self.queries["group"], scores, strict=True):
+            best = best_rows(row, MOST_SHOTS)
+            run[topic] = list(zip(self.gallery.ids[best], row[best].tolist(), strict=True))
+        for path in run_files:
+            write_run(path, run, tag="bcn_mm")
+        return {topic: [values["infAP"]] for topic, values in score_run(self.qrels, run).items() if topic != ALL}

@@ -1,0 +1,155 @@
+"""Trains one retrieval config in mmengine's runner: on image-caption pairs first, if it says so, and then on videos."""
+
+import json
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from mmengine.config import Config
+from mmengine.dist import is_distributed
+from mmengine.runner import Runner
+from torch.utils.data import DataLoader, Dataset
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
+from bcn_mm.core.progress import note
+from bcn_mm.core.seeding import keyed_seed
+from bcn_mm.core.settings import parse_settings
+from bcn_mm.engine.epoch_resume import EpochResumeHook
+from bcn_mm.engine.resources import configure_process
+from bcn_mm.engine.sampler import KeyedEpochSampler
+from bcn_mm.formats.captions import read_collection
+from bcn_mm.retrieval.checkpoint import Trained
+from bcn_mm.retrieval.features import FeatureLibrary
+from bcn_mm.retrieval.model import SEA, SentenceSet, build_model, needs_vectors
+from bcn_mm.retrieval.pairs import Pairs, own_ranks
+from bcn_mm.retrieval.selection import BestEpochHook, Trainee
+from bcn_mm.retrieval.settings import CaptionedSet, RetrievalData, Schedule, WordSettings
+from bcn_mm.retrieval.words import Lexicon, build_lexicon
+
+SETTINGS = ("model", "features", "pretrain", "words", "schedule", "optim_wrapper", "cpu_threads")
+MODEL_FILE = "model.safetensors"
+# mmengine shares loggers and message hubs among runs of one name.
+_RUNS = count()
+
+
+class Training:
+    """`lexicons` lets the models of one process share their word vectors."""
+
+    def __init__(self, config: Config, library: FeatureLibrary, lexicons: dict[str, Lexicon] | None = None) -> None:
+        if is_distributed():
+            raise InputError("a retrieval model trains in one process; leave out the launcher")
+        values = config.to_dict()
+        self.config, self.library, self.lexicons = config, library, {} if lexicons is None else lexicons
+        self.seed, self.data = config.randomness.seed, parse_settings(RetrievalData, values["data"], "data")
+        self.schedule = parse_settings(Schedule, values["schedule"], "schedule")
+        self.settings = json.loads(json.dumps({key: values[key] for key in SETTINGS}))
+        self.settings["model"]["encoders"] = _chosen(
+            values["model"].get("encoders"), values["encoders"], "model.encoders"
+        )
+        if config.pretrain and not self.data.pretrain:
+            raise InputError(f"{config.method.name} is pre-trained, but data.pretrain names no captioned images")
+        self.sources = _chosen(values["features"], self.data.features, "features")
+        configure_process(config.cpu_threads, 0)
+        sets = {"pretrain": self.data.pretrain} if config.pretrain else {}
+        self.phases = {name: self._pairs(one) for name, one in (sets | {"train": self.data.train}).items()}
+        self.validation = self._pairs([self.data.val])
+
+    @cached_property
+    def hashes(self) -> dict[str, str]:
+        """All that the weights follow from, but the code."""
+        given = Path(self.data.word_vectors or "")
+        files = [] if not self.data.word_vectors else sorted(given.glob("*.*")) if given.is_dir() else [given]
+        data = [pairs.digest() for pairs in (*self.phases.values(), self.validation)]
+        return {
+            "config": digest_json([self.settings, self.seed]),
+            "training_data": digest_json([data, digest_files(files if needs_vectors(self.settings["model"]) else [])]),
+        }
+
+    def run(self) -> Trained:
+        # As the authors do, a pre-trained model keeps the words of the pre-training captions.
+        lexicon = self._lexicon(next(iter(self.phases.values())))
+        torch.manual_seed(keyed_seed(self.seed, "retrieval weights"))
+        model = build_model(self.settings["model"], lexicon, self.validation.features[0].width)
+        phases = {name: self._fit(model, name, pairs) for name, pairs in self.phases.items()}
+        run = {"method": self.config.method.to_dict(), "seed": self.seed, "settings": self.settings, "phases": phases}
+        return Trained(
+            model, self.sources, {**run, "hashes": self.hashes, "features": self.library.identities(self.sources)}
+        )
+
+    def _pairs(self, sets: Sequence[CaptionedSet]) -> Pairs:
+        if not sets:
+            raise InputError("data.train names no captioned set")
+        collections = [read_collection(one.path, one.format, one.part) for one in sets]
+        return Pairs(collections, [self.library.of(collection, self.sources.values()) for collection in collections])
+
+    def _lexicon(self, pairs: Pairs) -> Lexicon:
+        words, given = parse_settings(WordSettings, self.settings["words"], "words"), self.data.word_vectors
+        options: dict[str, Any] = {"with_vectors": needs_vectors(self.settings["model"]), "seed": self.seed}
+        key = digest_json([digest_texts(pairs.texts), words, given, options])
+        if key not in self.lexicons:
+            self.lexicons[key] = build_lexicon(pairs.texts, words, given=Path(given) if given else None, **options)
+        return self.lexicons[key]
+
+    def _fit(self, model: SEA, phase: str, pairs: Pairs) -> dict[str, Any]:
+        if pairs.features[0].width != model.video_width:
+            raise InputError(
+                f"data.{phase} has {pairs.features[0].width} features a video, data.val {model.video_width}"
+            )
+        held, batches = self.validation, _Batches(pairs, SentenceSet(model, pairs.texts, self.library.cache))
+        queries, videos = SentenceSet(model, held.texts, self.library.cache), held.features[0][:]
+
+        def validate() -> float:
+            scores = model.embed_texts(queries) @ model.embed_videos(videos).T
+            return float(np.mean(1 / own_ranks(scores, held.videos))) if np.isfinite(scores).all() else np.nan
+
+        selection, saved = BestEpochHook(validate, self.schedule), self._saved_epoch(phase)
+        sampler = KeyedEpochSampler(batches, self.seed)
+        resumed = bool(self.config.resume and saved and saved.is_file())
+        Runner(
+            Trainee(model),
+            self.config.work_dir,
+            train_dataloader=DataLoader(batches, self.schedule.batch_size, sampler=sampler, collate_fn=dict),
+            train_cfg={"by_epoch": True, "max_epochs": self.schedule.epochs},
+            optim_wrapper=self.config.to_dict()["optim_wrapper"],
+            default_hooks={"checkpoint": None, "logger": {"type": "LoggerHook", "interval": 500}},
+            custom_hooks=[selection, EpochResumeHook(str(saved) if saved else None)],
+            randomness={"seed": self.seed},
+            resume=resumed,
+            load_from=str(saved) if resumed else None,
+            default_scope="mmaction",
+            log_level=self.config.log_level,
+            experiment_name=f"{phase}-{next(_RUNS)}",
+        ).train()
+        best, epochs = selection.best_epoch, len(selection.scores) - 1
+        note(f"{self.config.method.name}, {phase}: epoch {best} of {epochs} is best, at {selection.scores[best]:.3f}.")
+        return {"listed": pairs.listed, "used": len(pairs), "best_epoch": best, "validation": selection.scores}
+
+    def _saved_epoch(self, phase: str) -> Path | None:
+        """Named after the inputs, so that only a run's own epoch is ever resumed."""
+        name = f"{phase}-{digest_json(self.hashes)[:16]}.pth"
+        return Path(self.config.work_dir, name) if self.config.save_epochs else None
+
+
+def _chosen(names: object, defined: Mapping[str, Any], key: str) -> dict[str, Any]:
+    names = [names] if isinstance(names, str) else names
+    if not isinstance(names, list | tuple) or not names or not set(names) <= set(defined):
+        raise InputError(f"{key} lists one or more of {', '.join(defined)}, not {names}")
+    return {name: defined[name] for name in names}
+
+
+class _Batches(Dataset[dict[str, Any]]):
+    def __init__(self, pairs: Pairs, sentences: SentenceSet) -> None:
+        self.pairs, self.sentences, self.metainfo = pairs, sentences, {"captions": len(pairs)}
+
+    def __len__(self) -> int:
+        return len(self.pairs)
+
+    def __getitems__(self, keys: list[tuple[int, int, int]]) -> dict[str, Any]:
+        rows = np.array([index for *_, index in keys])
+        videos = self.pairs.videos[rows]
+        return {"sentences": self.sentences[rows], "features": self.pairs.features_of(videos), "videos": videos}

@@ -1,0 +1,4 @@
+_base_ = "model1.py"
+
+method = dict(name="Model 1c")
+features = ["image", "clip"]

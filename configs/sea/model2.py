@@ -1,0 +1,4 @@
+_base_ = "base.py"
+
+method = dict(name="Model 2")
+model = dict(type="W2VVPlusPlus", encoders=["netvlad"])

@@ -1,0 +1,4 @@
+_base_ = "base.py"
+
+method = dict(name="Model 3")
+model = dict(type="SEA", encoders=["bow", "netvlad"])

@@ -1,0 +1,4 @@
+_base_ = "model3.py"
+
+method = dict(name="Model 3c")
+features = ["image", "clip"]

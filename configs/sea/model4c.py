@@ -1,0 +1,4 @@
+_base_ = "model4.py"
+
+method = dict(name="Model 4c")
+features = ["image", "clip"]

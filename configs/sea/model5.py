@@ -1,0 +1,4 @@
+_base_ = "base.py"
+
+method = dict(name="Model 5")
+model = dict(type="SEA", encoders=["bow", "w2v", "gru"])

@@ -1,0 +1,4 @@
+_base_ = "model6.py"
+
+method = dict(name="Model 6c")
+features = ["image", "clip"]

@@ -1,0 +1,91 @@
+import numpy as np
+import pandas as pd
+import pytest
+from gensim.models import KeyedVectors
+from test_formats import write
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.formats.captions import read_collection, write_visualsearch
+from bcn_mm.formats.feature_store import FeatureStore, write_store
+from bcn_mm.retrieval.features import VideoFeatures
+from bcn_mm.retrieval.pairs import Pairs
+from bcn_mm.retrieval.settings import WordSettings
+from bcn_mm.retrieval.words import build_lexicon
+
+VALUES = np.arange(6, dtype="<f4").reshape(3, 2)
+
+
+def authors_store(folder, values=VALUES, ids="b 007 null", shape="3 2"):
+    write(folder / "shape.txt", shape)
+    write(folder / "id.txt", ids)
+    values.tofile(folder / "feature.bin")
+    return folder
+
+
+def test_stores_stand_side_by_side_in_the_listed_order(tmp_path):
+    write_store(tmp_path / "ours", [(["null"], np.array([[7.0]])), (["b", "my clip"], np.array([[8.0], [9.0]]))], {})
+    assert np.fromfile(tmp_path / "ours/feature.bin", "<f4").tolist() == [7, 8, 9]
+    assert (tmp_path / "ours/shape.txt").read_text() == "3 1\n"
+    stores = [FeatureStore(authors_store(tmp_path / "theirs")), FeatureStore(tmp_path / "ours")]
+    features = VideoFeatures(stores, pd.Series(["null", "007", "b"]))
+    assert (list(features.ids), features[:].tolist()) == (["null", "b"], [[4, 5, 7], [0, 1, 8]])
+    assert stores[1].rows_of(["my clip"]).tolist() == [2]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"shape": "3 3"}, "shape.txt: says 3 x 3, which is 36 bytes, but feature.bin has 24"),
+        ({"ids": "a b"}, "id.txt: has 2 ids"),
+        ({"ids": "a b a"}, "a is there twice"),
+        ({"values": VALUES * np.float32([[1], [np.nan], [1]])}, "feature of 007 holds NaN"),
+    ],
+)
+def test_a_store_that_disagrees_with_itself_is_refused(tmp_path, changes, message):
+    with pytest.raises(InputError, match=message):
+        FeatureStore(authors_store(tmp_path, **changes)).read(np.arange(3))
+
+
+def test_merged_sets_count_the_captions_that_they_skip(tmp_path, capsys):
+    write(tmp_path / "one/TextData/one.caption.txt", "b#enc#0 a dog #1\ngone#0 a cat\nb#1\nnull#0 a bird\n")
+    write(tmp_path / "two/data/tgif-v1.0.tsv", 'https://example.com/x/007.gif\t"a fish\n')
+    collections = [read_collection(tmp_path / "one", "visualsearch"), read_collection(tmp_path / "two", "tgif")]
+    store = FeatureStore(authors_store(tmp_path / "store"))
+    pairs = Pairs(collections, [VideoFeatures([store], collection.ids) for collection in collections])
+    assert (pairs.texts.tolist(), pairs.listed) == (["a dog #1", "a bird", '"a fish'], 5)
+    assert pairs.features_of(pairs.videos).tolist() == [[0, 1], [4, 5], [2, 3]]
+    notes = capsys.readouterr().err
+    assert "1 of 4 captions are skipped, since their video is missing or unreadable; gone" in notes
+    assert "1 of 4 captions are skipped, since they are empty" in notes
+
+
+def test_conceptual_captions_find_their_images_by_row(tmp_path):
+    write(tmp_path / "train.tsv", "a dog\thttp://example.com/a\na cat\thttp://example.com/b\n")
+    write(tmp_path / "images/00000/000000001.jpg", "")
+    collection = read_collection(tmp_path / "train.tsv", "conceptual")
+    assert collection.captions["text"][collection.videos.found()].tolist() == ["a cat"]
+
+
+def test_the_real_collections_and_writing_one_in_the_authors_layout(shared_data, tmp_path):
+    parts = [read_collection(shared_data / "msrvtt", "msrvtt", part) for part in ("train", "val", "test")]
+    assert [(part.videos.found().sum(), len(part.captions)) for part in parts] == [(n, 20 * n) for n in (750, 50, 200)]
+    msvd = read_collection(shared_data / "msvd/msvdval", "visualsearch")
+    assert (len(msvd.ids), len(msvd.captions)) == (100, 4291)
+    write_visualsearch(tmp_path, parts[1])
+    assert read_collection(tmp_path, "visualsearch").captions["video"].equals(parts[1].captions["video"])
+    with pytest.raises(InputError, match="in the way"):
+        write_visualsearch(tmp_path, parts[2])
+
+
+@pytest.mark.parametrize("name", ["store", "vectors.txt", "vectors.bin"])
+def test_given_word_vectors_in_each_format(tmp_path, name):
+    if name == "store":
+        authors_store(tmp_path / name, ids="cat zebra dog")
+    else:
+        vectors = KeyedVectors(2)
+        vectors.add_vectors(["cat", "zebra", "dog"], VALUES)
+        vectors.save_word2vec_format(tmp_path / name, binary=name.endswith("bin"))
+    settings = WordSettings(least_count=2, keep=1)
+    lexicon = build_lexicon(["A dog's DOG.", "a bird"], settings, with_vectors=True, given=tmp_path / name, seed=0)
+    assert (lexicon.frequent, lexicon.embedded) == (["a", "dog"], ["cat", "dog"])
+    assert lexicon.vectors.tolist() == [[0, 1], [4, 5]]
