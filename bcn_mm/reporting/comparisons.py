@@ -61,12 +61,22 @@ def _measured_notes(ours: Sequence[Comparison], headings: Mapping[str, str]) -> 
         # Rows may differ in their splits, and each distinct coverage is stated.
         for text in dict.fromkeys(coverage(record) for record in records if record.dataset == dataset):
             yield f"{heading}: {text}."
+    if failed := [f"{row.setup.approach} ({row.setup.pretraining})" for row in ours if _near_chance(row, headings)]:
+        yield (
+            f"Top-1 is not clearly above chance on one data set or more: {'; '.join(failed)}. A lead over such a row "
+            "shows that it failed at this size, not that its method is worse."
+        )
     if any(row.setup.protocol != "linear" for row in ours):
         yield "Fine-tuned and supervised rows use their last epoch."
         yield "The paper gives no fine-tuning recipe. Ours follow mmaction2's and are in configs/finetune."
     scored = [row.setup.approach for row in ours if any(r.training.get("trained_here") is False for r in row.records)]
     if scored:
         yield f"Scored from a given checkpoint, not trained here: {', '.join(scored)}."
+
+
+def _near_chance(row: Comparison, headings: Mapping[str, str]) -> bool:
+    cells = ((accuracy(own), chance(own[0], 1)) for dataset in headings if (own := row.on(dataset)))
+    return any(top1.interval and top1.interval[0] <= (level.value or 0) for top1, level in cells)
 
 
 def _published_notes(citation: str) -> Iterator[str]:
