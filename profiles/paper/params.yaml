@@ -153,7 +153,7 @@ retrieval:
   sea:
     description: The paper's settings on its own features. A cell that reads "not run" has not been measured.
     watch: VisualSearch/tgif-msrvtt10k/TextData
-    weights: profiles/paper/dvc.yaml # no feature is extracted here, and DVC needs a path
+    weights: configs/sea/base.py # no feature is extracted here, and DVC needs a path
     data:
       train: [{path: VisualSearch/tgif-msrvtt10k, format: visualsearch}]
       val: {path: VisualSearch/tv2016train, format: visualsearch, part: setA}
