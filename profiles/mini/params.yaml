@@ -99,7 +99,7 @@ retrieval:
       words: {width: 100}
       optim_wrapper: {optimizer: {lr: 0.0003}}
       schedule: {epochs: 15, halve_after: 2, stop_after: 3}
-      cpu_threads: 2
+      cpu_threads: 1
       save_epochs: false
       log_level: WARNING
 
