@@ -59,6 +59,14 @@ def test_merged_sets_count_the_captions_that_they_skip(tmp_path, capsys):
     assert "1 of 4 captions are skipped, since they are empty" in notes
 
 
+def test_a_tgif_table_from_a_spreadsheet_reads_the_same_or_names_the_line(tmp_path):
+    write(tmp_path / "tgif-v1.0.tsv", '"https://example.com/a.gif"\t"a\xa0cafe\u0301"\tchecked\r\n\t\r\n')
+    assert read_collection(tmp_path, "tgif").captions.to_numpy().tolist() == [["a", "a caf\xe9"]]
+    write(tmp_path / "tgif-v1.0.tsv", "a cat\thttps://example.com/a.gif\n")
+    with pytest.raises(InputError, match="line 1: expected an address, a tab and a sentence"):
+        read_collection(tmp_path, "tgif")
+
+
 def test_conceptual_captions_find_their_images_by_row(tmp_path):
     write(tmp_path / "train.tsv", "a dog\thttp://example.com/a\na cat\thttp://example.com/b\n")
     write(tmp_path / "images/00000/000000001.jpg", "")

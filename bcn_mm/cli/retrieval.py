@@ -87,11 +87,12 @@ def search(
     as_json: Json = False,
 ) -> None:
     """Find the videos that fit a sentence best. The search is exact."""
+    from bcn_mm.formats.text_files import plain_sentence
     from bcn_mm.formats.trecvid import MOST_SHOTS, read_topics, write_run
 
     if (sentence is None) == (topics is None) or (run and not topics):
         raise InputError("give a sentence or --topics, and --run only with --topics")
-    queries = read_topics(topics) if topics else {"": sentence or ""}
+    queries = read_topics(topics) if topics else {"": plain_sentence(sentence or "")}
 
     from bcn_mm.retrieval.index import Index
     from bcn_mm.retrieval.page import write_page

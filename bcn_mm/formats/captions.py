@@ -12,7 +12,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES, find_videos
 from bcn_mm.formats.listing import PART_NAMES, only_file, walk
-from bcn_mm.formats.text_files import numbered_lines, read_json, read_lines
+from bcn_mm.formats.text_files import numbered_lines, plain_sentence, read_json, read_lines, unquote
 from bcn_mm.video.frame_folder import PICTURE_SUFFIXES
 
 Caption = tuple[str, str]  # the video's id, and the text
@@ -52,7 +52,7 @@ def write_visualsearch(root: Path, collection: Collection) -> None:
     numbered = zip(captions["video"], captions.groupby("video").cumcount(), captions["text"], strict=True)
     texts = {
         root / "VideoSets" / f"{name}.txt": "".join(f"{video}\n" for video in collection.ids),
-        root / "TextData" / f"{name}.caption.txt": "".join(f"{v}#{n} {' '.join(t.split())}\n" for v, n, t in numbered),
+        root / "TextData" / f"{name}.caption.txt": "".join(f"{v}#{n} {t}\n" for v, n, t in numbered),
     }
     for path, text in texts.items():
         if text and path.exists() and path.read_bytes() != text.encode():
@@ -94,7 +94,9 @@ def read_tgif(root: Path, part: str | None) -> Collection:
     """`tgif-v1.0.tsv` has an address and a sentence a line, `splits/<part>.txt` addresses. A GIF keeps its name."""
     files = list(walk(root))
     table = only_file(root, [file for file in files if re.fullmatch(r"tgif.*\.tsv", file.name)], "tgif-v1.0.tsv")
-    captions = [(PurePosixPath(address).stem, text) for _, address, text in _tab_separated(table)]
+    captions = [
+        (PurePosixPath(address).stem, text) for _, address, text in _addressed_sentences(table, address_first=True)
+    ]
     if part:
         split = only_file(root, [file for file in files if file.match(f"splits/{part}.txt")], f"splits/{part}.txt")
         wanted = {PurePosixPath(address).stem for _, address in numbered_lines(split)}
@@ -106,7 +108,7 @@ def read_conceptual(path: Path, part: str | None) -> Collection:
     """`path` is a file of a sentence and an address a line. Images below its folder are named by row, from 0."""
     if path.is_dir() or part:
         raise InputError.at(path, "give the path of one .tsv file, and no part")
-    captions = [(str(line - 1), text) for line, text, _ in _tab_separated(path)]
+    captions = [(str(line - 1), text) for line, _, text in _addressed_sentences(path, address_first=False)]
     images = {str(int(file.stem)): file for file in sorted(path.parent.rglob("[0-9]*.*")) if _is_numbered_image(file)}
     return _from_files(path.parent, [image for image, _ in captions], captions, images)
 
@@ -141,13 +143,16 @@ def _is_numbered_image(file: Path) -> bool:
     return file.stem.isdecimal() and file.suffix.lower() in MEDIA_SUFFIXES
 
 
-def _tab_separated(path: Path) -> Iterator[tuple[int, str, str]]:
+def _addressed_sentences(path: Path, *, address_first: bool) -> Iterator[tuple[int, str, str]]:
+    """Line, address and sentence. Further cells are ignored."""
     for line, text in enumerate(read_lines(path), 1):
-        first, tab, second = text.partition("\t")
-        if tab:
-            yield line, first.strip(), second.strip()
-        elif first.strip():
-            raise InputError.at(path, "expected two cells with a tab between", line)
+        cells = [unquote(cell.strip()) for cell in f"{text}\t".split("\t")[:2]]
+        address, sentence = cells if address_first else cells[::-1]
+        if "://" in address and "\t" in text:
+            yield line, address, sentence
+        elif text.strip():
+            order = "an address, a tab and a sentence" if address_first else "a sentence, a tab and an address"
+            raise InputError.at(path, f"expected {order}, with no header", line)
 
 
 def _collection(
@@ -161,4 +166,5 @@ def _collection(
 def _from_files(root: Path, ids: list[str], captions: Sequence[Caption], files: dict[str, Path]) -> Collection:
     paths = [files[name].relative_to(root).as_posix() if name in files else f"{name}.mp4" for name in ids]
     clips = pd.DataFrame({"id": ids, "video": paths}, dtype=TEXT).assign(label=0)
-    return Collection(ClipTable(root, [""], clips), pd.DataFrame(captions, columns=["video", "text"], dtype=TEXT))
+    said = [(video, plain_sentence(text)) for video, text in captions]
+    return Collection(ClipTable(root, [""], clips), pd.DataFrame(said, columns=["video", "text"], dtype=TEXT))

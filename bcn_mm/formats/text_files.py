@@ -3,6 +3,7 @@
 import csv
 import json
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -86,6 +87,11 @@ def _split(path: Path, lines: Iterable[str], separator: str, lines_before: int) 
             line = lines_before + reader.line_num + 1
     except csv.Error as error:
         raise InputError.at(path, f"broken quoting ({error})", line) from error
+
+
+def plain_sentence(text: str) -> str:
+    """With single spaces and composed accents, so that it gives the same words however it was typed."""
+    return " ".join(unicodedata.normalize("NFC", text).split())
 
 
 def unquote(cell: str) -> str:

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
-from bcn_mm.formats.text_files import numbered_lines
+from bcn_mm.formats.text_files import numbered_lines, plain_sentence
 
 MOST_SHOTS = 1000
 # Judgments and text runs put this before the number that topic files and XML use.
@@ -33,7 +33,7 @@ def read_topics(path: Path) -> dict[str, str]:
             raise InputError.at(path, f"expected a topic's number and its query, found {text!r}", line)
         if TOPIC_PREFIX + number in topics:
             raise InputError.at(path, f"topic {number} is there twice", line)
-        topics[TOPIC_PREFIX + number] = query[0]
+        topics[TOPIC_PREFIX + number] = plain_sentence(query[0])
     return topics
 
 
