@@ -33,10 +33,9 @@ class SEA(nn.Module):
     ) -> None:
         super().__init__()
         self.lexicon, self.video_width, self.margin = lexicon, video_width, margin
-        self.encoders: Any = nn.ModuleDict(
-            {name: _built(ENCODERS, one, lexicon=lexicon) for name, one in encoders.items()}
-        )
-        widths = self.widths = self.space_inputs([encoder.width for encoder in self.encoders.values()])
+        built = {name: _built(ENCODERS, options, lexicon=lexicon) for name, options in encoders.items()}
+        self.encoders: Any = nn.ModuleDict(built)
+        widths = self.widths = self.space_inputs([encoder.width for encoder in built.values()])
         self.text_layers = nn.ModuleList(_projection(width, space, dropout) for width in widths)
         self.video_layers = nn.ModuleList(_projection(video_width, space, dropout) for _ in widths)
         self.width = len(widths) * space
