@@ -85,5 +85,7 @@ def test_a_mistake_in_a_claim_is_named(tmp_path, text, message):
 @pytest.mark.parametrize("path", ["params.yaml", "profiles/paper/params.yaml", "profiles/controlled/params.yaml"])
 def test_a_full_profile_has_every_row_that_its_claims_name(path):
     params = load_params(REPOSITORY / path)
-    claims = load_settings(list[Claim], params.claims_file(*params.claims), "claims")
+    claims = [
+        claim for name in params.claims for claim in load_settings(list[Claim], params.claims_file(name), "claims")
+    ]
     assert {name for claim in claims for name in (claim.better, claim.worse)} <= {e.row for e in catalogue(params)}
