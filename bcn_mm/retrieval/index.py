@@ -1,6 +1,7 @@
 """An index of videos in one or more models' common spaces, and exact search over it."""
 
 import shutil
+import warnings
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import torch
 from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
@@ -100,10 +102,13 @@ def top_matches(
     vectors: NDArray[np.float32], queries: NDArray[np.float32], top: int
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float32]]]:
     """Each query's best rows and their dot products. `vectors` is streamed, so it may be larger than memory."""
+    # torch's product is faster than NumPy's for a few queries. It warns of a read-only map, which is only read here.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        mapped = torch.from_numpy(vectors)
     for some in spans(len(queries), max(1, SCORES_AT_ONCE // len(vectors))):
         scores = np.empty((len(queries[some]), len(vectors)), np.float32)
         for rows in spans(len(vectors), max(1, BLOCK_BYTES // vectors[0].nbytes)):
-            scores[:, rows] = (vectors[rows] @ queries[some].T).T
+            scores[:, rows] = (mapped[rows] @ torch.from_numpy(queries[some]).T).T.numpy()
         for row in scores:
             best = best_rows(row, top)
             yield best, row[best]
