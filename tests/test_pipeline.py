@@ -50,5 +50,5 @@ def test_a_tiny_dvc_repro(run, write_tiny_params, checkout, tmp_path):
     changes = json.loads(run("dvc", "metrics", "diff", "--json", cwd=tmp_path).stdout)["reports/demo/metrics.json"]
     assert (changes["bcn.t2q"]["old"], changes["bcn.t2q"]["new"]) == (0, 100)
     plots = json.loads(run("dvc", "plots", "show", "--json", cwd=tmp_path).stdout)["data"]
-    assert len(plots["dvc.yaml::demo RSS"][0]["content"]["data"]["values"]) == 2 * 5
+    assert len(plots["demo RSS"][0]["content"]["data"]["values"]) == 2 * 5
     assert "reports/demo/figures/fig9_training.png" in plots

@@ -134,7 +134,9 @@ def test_verify_names_an_edited_record(copy, edit):
 def test_verify_recounts_a_record_whose_checksum_was_renewed(copy):
     path = copy.record("second_stage", 1, "bcn", "ucf101")
     record = Record.load(path)
-    record.splits[0].predictions[:] = [[9]] * record.splits[0].scored
+    split = record.splits[0]
+    # One hit becomes a miss, or one miss a hit, so the accuracy moves whatever it was.
+    split.predictions[0] = [9] if split.hits(1)[0] else [split.labels[0]]
     record.save(path)
     problems = "\n".join(verify(copy)["problems"])
     assert "do not follow from its predictions" in problems
