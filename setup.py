@@ -35,7 +35,7 @@ setup(
         "rich>=13",
         "ruamel.yaml>=0.18",
         "safetensors>=0.5",
-        "scikit-learn>=1.5",
+        "scikit-learn>=1.6",
         "scipy>=1.13",
         "threadpoolctl>=3",
         "torch>=2.6",

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 import torch
 from scipy.optimize import minimize
+from sklearn.svm import LinearSVC
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record
@@ -29,6 +30,39 @@ def test_the_svm_minimises_the_one_vs_rest_squared_hinge(classes):
 
     weights = [minimize(objective, np.zeros(6), args=np.where(labels == label, 1, -1)).x for label in range(classes)]
     np.testing.assert_allclose(linear_svm(features, labels, features), with_bias @ np.transpose(weights), atol=0.02)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    ("videos", "width", "classes", "scale", "offset"),
+    [(600, 40, 30, 0.2, 0), (60, 200, 6, 0.1, 0), (5000, 8, 3, 1, 0), (300, 20, 10, 30, 100), (200, 10, 4, 1e-3, 0)],
+    ids=["few violated margins", "wide", "several blocks", "unscaled", "tiny"],
+)
+def test_the_svm_scores_as_liblinear_does(videos, width, classes, scale, offset, dtype):
+    rng = np.random.default_rng(0)
+    labels = np.arange(videos + 100) % classes
+    features = offset + scale * (rng.normal(size=(classes, width))[labels] + rng.normal(size=(len(labels), width)))
+    features[:, 0] = 0  # a dead channel
+    train, test = np.split(features.astype(dtype), [videos])
+    peer = LinearSVC(C=8, dual=False, tol=1e-12, max_iter=100_000).fit(train, labels[:videos])
+    np.testing.assert_allclose(
+        linear_svm(train, labels[:videos], test, cost=8), peer.decision_function(test), atol=0.02
+    )
+
+
+def test_the_svm_falls_back_on_class_sizes_when_features_have_collapsed():
+    scores = linear_svm(np.zeros((4, 3)), np.array([0, 1, 1, 1]), np.zeros((1, 3)))
+    # Only the bias b is left, and b + 16 * (4 * b - sum of the signs) = 0.
+    np.testing.assert_allclose(scores, [[-32 / 65, 32 / 65]], atol=1e-5)
+
+
+def test_the_svm_refuses_what_it_cannot_fit():
+    with pytest.raises(ValueError, match="NaN"):
+        linear_svm(np.array([[np.nan], [1]]), np.arange(2), np.ones((1, 1)))
+    with pytest.raises(InputError, match="2 wide, but the test features 3"):
+        linear_svm(np.eye(2), np.arange(2), np.eye(3))
+    with pytest.raises(InputError, match="above 0"):
+        linear_svm(np.eye(2), np.arange(2), np.eye(2), cost=0)
 
 
 def test_a_class_without_training_videos_is_never_predicted():

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.svm import LinearSVC
+from sklearn.utils import check_array, check_X_y
 
 from bcn_mm.core.errors import InputError
 
@@ -16,13 +16,26 @@ def linear_svm(
 ) -> NDArray[np.float64]:
     """One-vs-rest with the squared hinge, scaling nothing. Column c of the (N, classes) scores belongs to label c.
 
-    A label below the largest that has no training example scores minus infinity.
+    A label below the largest that has no training example scores minus infinity. A GPU is used if there is one.
     """
+    # Reporting imports this package for its statistics, and should not wait for torch.
+    import torch
+
+    from bcn_mm.evaluation.squared_hinge import fit_hyperplanes
+
     labels = np.asarray(train_labels)
-    if len(np.unique(labels)) < 2 or labels.dtype.kind not in "iu" or labels.min() < 0:
+    classes = np.unique(labels)
+    if len(classes) < 2 or labels.dtype.kind not in "iu" or labels.min() < 0:
         raise InputError("the SVM needs training examples of two classes or more, labelled by whole numbers from 0")
-    model = LinearSVC(C=cost, random_state=0, max_iter=10_000).fit(train_features, labels)
-    margins = model.decision_function(test_features)
-    scores = np.full((len(test_features), labels.max() + 1), -np.inf)
-    scores[:, model.classes_] = margins if margins.ndim == 2 else np.stack([-margins, margins], axis=1)
+    if not 0 < cost < np.inf:
+        raise InputError(f"the SVM's cost must be a number above 0, not {cost}")
+    floats = [np.float64, np.float32]
+    train, _ = check_X_y(train_features, labels, dtype=floats, order="C", force_writeable=True)
+    test = check_array(test_features, dtype=floats)
+    if train.shape[1] != test.shape[1]:
+        raise InputError(f"the training features are {train.shape[1]} wide, but the test features {test.shape[1]}")
+    members = torch.from_numpy(labels[:, None] == classes).to("cuda" if torch.cuda.is_available() else "cpu")
+    weights = fit_hyperplanes(torch.from_numpy(train), members, cost).cpu().numpy()
+    scores = np.full((len(test), int(classes[-1]) + 1), -np.inf)
+    scores[:, classes] = test @ weights[:-1] + weights[-1]
     return scores
