@@ -3,8 +3,8 @@ import ast
 import pytest
 from conftest import REPOSITORY
 
-LAYERS = ["core", "video", "formats", "synthetic", "corpus", "text", "calibration", "models", "datasets", "engine"]
-LAYERS += ["evaluation", "retrieval", "diagnosis", "reporting", "study", "cli"]
+LAYERS = ["core", "video", "formats", "synthetic", "corpus", "text", "calibration", "networks", "models", "datasets"]
+LAYERS += ["engine", "evaluation", "retrieval", "diagnosis", "reporting", "study", "cli"]
 USES_OPENMMLAB = {"models", "datasets", "engine", "evaluation", "retrieval", "study", "cli"}
 
 

@@ -5,14 +5,21 @@ import torch
 from mmaction.registry import MODELS
 from mmaction.structures import ActionDataSample
 from mmengine.optim import OptimWrapper
+from mmengine.registry import init_default_scope
 from test_calibration import reference
 from torch.testing import assert_close
 
 import bcn_mm.models
-from bcn_mm.calibration import History
-from bcn_mm.models.lgd import LGDBlock
+from bcn_mm.calibration import History, build_store
+from bcn_mm.networks.folding import fold_batch_norm
+from bcn_mm.networks.lgd import LGDBlock
 
 SMALL = {"type": "LGDResNet3d", "stage_blocks": [1, 1], "base_channels": 8}
+
+
+@pytest.fixture(autouse=True)
+def mmaction_scope():
+    init_default_scope("mmaction")
 
 
 def test_the_released_backbone_and_one_step_at_the_papers_size():
@@ -45,6 +52,45 @@ def test_a_block_follows_the_diffusion_equations():
     new_context = torch.relu(block.local_to_global(maps.mean(dim=(2, 3, 4))) + block.global_to_global(context))
     merged = block.local(maps) + block.shortcut(maps) + block.global_to_local(new_context).view(2, 16, 1, 1, 1)
     assert_close(block(maps, context), (torch.relu(merged), new_context))
+
+
+def test_folding_keeps_the_output_and_spares_the_original():
+    torch.manual_seed(0)
+    network, clips = MODELS.build(SMALL), torch.randn(2, 3, 8, 16, 16)
+    for _ in range(20):
+        network(3 * torch.randn_like(clips) + 1)
+    folded = fold_batch_norm(network)
+    assert network.training and "stem.1.running_mean" in network.state_dict()
+    assert not any(isinstance(module, torch.nn.BatchNorm3d) for module in folded.modules())
+    assert_close(folded(clips), network.eval()(clips), atol=1e-4, rtol=1e-4)
+
+
+def test_the_backbone_loads_the_weights_that_init_cfg_names(tmp_path):
+    weights = MODELS.build(SMALL).state_dict()
+    torch.save(weights, tmp_path / "backbone.pth")
+    network = MODELS.build({**SMALL, "init_cfg": {"type": "Pretrained", "checkpoint": str(tmp_path / "backbone.pth")}})
+    network.init_weights()
+    assert_close(network.state_dict(), weights)
+
+
+@pytest.mark.parametrize("form", ["exact", "bounded"])
+def test_a_calibrated_step_never_reads_a_value_back_from_the_device(form):
+    # A tensor on the meta device has no values, so anything that would make the host wait for one raises.
+    with torch.device("meta"):
+        head = MODELS.build({"type": "BCNHead", "num_queries": 5, "num_prototypes": 90, "calibration": {}})
+        store, clips = build_store(form, 10, 90, primary_bytes=96), torch.arange(4)
+        supervision = {
+            "query": clips,
+            "target_ids": torch.zeros(4, 2, dtype=torch.long),
+            "target_weights": torch.ones(4, 2),
+            "prototype_query": torch.arange(90) % 5,
+            "history": store.read(clips),
+        }
+        head.stage = 2
+        losses = head.loss(torch.ones(4, 2048, 1, 2, 2), supervision)
+        (losses["loss_query"] + losses["loss_text"]).backward()
+        store.write(clips, *head.rows_to_remember)
+    assert head.fc_text.weight.grad.is_meta
 
 
 def test_clips_are_normalised_and_stay_channels_last():

@@ -17,6 +17,8 @@ from bcn_mm.engine.checkpoint import RUN_KEY, load_checkpoint
 from bcn_mm.engine.monitor import CHECKPOINT_KEY as MONITOR_KEY
 from bcn_mm.evaluation.inference import VideoRows, digest_weights, map_videos
 from bcn_mm.formats import ClipTable
+from bcn_mm.models import BCNRecognizer
+from bcn_mm.networks.folding import fold_batch_norm
 
 # A batch holds about this many pixels, or one video if that is more.
 PIXELS_PER_BATCH = 2**19
@@ -50,11 +52,21 @@ class VideoEncoder:
     def extract(self, table: ClipTable, *, views: int = 10, interval: int | None = None, workers: int = 1) -> VideoRows:
         """`interval` replaces the training one, for videos of another frame rate."""
         shape = replace(self.shape, interval=interval or self.shape.interval)
-        batch_size = max(1, PIXELS_PER_BATCH // (views * shape.length * shape.size**2))
-        return map_videos(VideoViews(table, shape, views), self._embed, batch_size=batch_size, workers=workers)
+        return embed_videos(self.model, table, shape, views=views, workers=workers)
 
-    def _embed(self, batch: dict[str, Any]) -> torch.Tensor:
-        return self.model.embed(self.model.data_preprocessor(batch)["inputs"])
+
+def embed_videos(model: BCNRecognizer, table: ClipTable, shape: ClipShape, *, views: int, workers: int) -> VideoRows:
+    folded = fold_batch_norm(model)
+
+    def embed(batch: dict[str, Any]) -> torch.Tensor:
+        return folded.embed(folded.data_preprocessor(batch)["inputs"])
+
+    batch_size = videos_per_batch(shape, views)
+    return map_videos(VideoViews(table, shape, views), embed, batch_size=batch_size, workers=workers)
+
+
+def videos_per_batch(shape: ClipShape, views: int) -> int:
+    return max(1, PIXELS_PER_BATCH // (views * shape.length * shape.size**2))
 
 
 def save_features(path: Path, table: ClipTable, features: VideoRows, weights_digest: str) -> None:

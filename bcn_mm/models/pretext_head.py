@@ -6,7 +6,7 @@ from typing import Any
 from mmengine.model import BaseModule
 from torch import Tensor, nn
 
-from bcn_mm.models.lgd import global_average
+from bcn_mm.networks.lgd import global_average
 
 
 class PretextHead(BaseModule):

@@ -7,7 +7,7 @@ from mmaction.registry import MODELS
 from mmaction.utils import OptSampleList
 from torch import Tensor
 
-from bcn_mm.models.lgd import global_average
+from bcn_mm.networks.lgd import global_average
 
 
 @MODELS.register_module()

@@ -1,0 +1,1 @@
+"""Networks in plain torch, which can be timed or used where OpenMMLab is not installed."""
