@@ -30,6 +30,8 @@ class _GapCurve:
 
     def __init__(self, points: NDArray[np.float64], references: int, rng: np.random.Generator) -> None:
         draws = rng.uniform(points.min(axis=0), points.max(axis=0), (references, *points.shape))
+        # Only the draws' spread is used, and single precision halves the time to find it.
+        draws = draws.astype(np.float32)
         seed = int(rng.integers(2**32))
         self.fit = cache(lambda k: _k_means(points, k, seed))
         self.expected = cache(lambda k: np.array([_k_means(draw, k, seed)[1] for draw in draws]))
@@ -52,10 +54,14 @@ class _GapCurve:
 
 def _principal_coordinates(points: NDArray[np.floating]) -> NDArray[np.float64]:
     """The points on their principal axes: distances are kept, and the bounding box is the PCA-aligned one."""
-    left, spread, _ = np.linalg.svd(points - points.mean(axis=0, dtype=np.float64), full_matrices=False)
-    return (left * spread)[:, spread > spread[0] * 1e-6]
+    centred = points - points.mean(axis=0, dtype=np.float64)
+    # The smaller of the two Gram matrices gives the axes several times faster than an SVD.
+    wide = len(points) < points.shape[1]
+    variances, vectors = np.linalg.eigh(centred @ centred.T if wide else centred.T @ centred)
+    kept = np.flatnonzero(variances > variances[-1] * 1e-12)[::-1]
+    return vectors[:, kept] * np.sqrt(variances[kept]) if wide else centred @ vectors[:, kept]
 
 
-def _k_means(points: NDArray[np.float64], k: int, seed: int) -> tuple[NDArray[np.int32], float]:
+def _k_means(points: NDArray[np.floating], k: int, seed: int) -> tuple[NDArray[np.int32], float]:
     fit = KMeans(k, n_init=RESTARTS if k > 1 else 1, random_state=seed).fit(points)
     return fit.labels_, float(np.log(max(fit.inertia_, np.finfo(float).tiny)))

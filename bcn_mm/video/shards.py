@@ -48,7 +48,10 @@ class PackedClip:
         wanted, positions = distinct_indices(indices)
         if wanted[-1] >= self.count_frames():
             raise VideoError(self.shard, f"frame {wanted[-1]} was asked for, but the clip has {self.frames}")
-        return np.stack(list(self._checked(wanted)))[positions]
+        pictures = list(self._checked(wanted))
+        return np.stack([pictures[position] for position in positions.flat]).reshape(
+            *positions.shape, *pictures[0].shape
+        )
 
     def pictures(self) -> Iterator[Frames]:
         """Every frame in turn. Finish one clip before reading another, since a process has one decoder."""
