@@ -71,6 +71,18 @@ def test_every_method_learns_on_the_same_budget(train_tiny, method):
     assert fired <= {"bcn_q": {"t2q"}, "bcn_t": {"q2t"}, "qs_ts": set()}.get(method, {"t2q", "q2t"})
 
 
+def test_a_compiled_backbone_trains_to_the_same_weights_under_the_same_names(train_tiny, bcn_checkpoint):
+    graphs = []
+
+    def counting(graph, inputs):
+        graphs.append(graph)
+        return graph.forward
+
+    with torch.compiler.set_stance(force_backend=counting):
+        assert_identical(train_tiny("bcn", {"compile_backbone": True}), bcn_checkpoint)
+    assert len(graphs) == 1
+
+
 def test_workers_do_not_change_a_run_but_the_seed_does(train_tiny, bcn_checkpoint):
     assert_identical(train_tiny("bcn", {"train_dataloader.num_workers": 2}), bcn_checkpoint)
     assert curve(train_tiny("bcn", {"randomness.seed": 1})) != curve(bcn_checkpoint)

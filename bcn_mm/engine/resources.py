@@ -1,8 +1,5 @@
 """Fitting a run to the machine: threads, memory, precision and the distributed wrapper."""
 
-import ctypes
-import platform
-
 import cv2
 import joblib
 import torch
@@ -11,10 +8,9 @@ from mmengine.dist import is_distributed
 from mmengine.runner import Runner
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.memory import keep_freed_memory
 from bcn_mm.engine.distributed import AnyDeviceDataParallel, local_processes
-
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-KEPT_BYTES = 2**30
+from bcn_mm.engine.loop import bare_model
 
 
 def make_runner(config: Config) -> Runner:
@@ -30,9 +26,13 @@ def make_runner(config: Config) -> Runner:
         unused = config.get("find_unused_parameters", False)
         config.model_wrapper_cfg = {"type": AnyDeviceDataParallel.__name__, "find_unused_parameters": unused}
     try:
-        return Runner.from_cfg(config)
+        runner = Runner.from_cfg(config)
     except (TypeError, KeyError) as error:
         raise InputError.at(config.filename, f"the config cannot be built: {error}") from error
+    # The heads stay as they are: their batches hold titles, which would be compiled anew at every step.
+    if config.get("compile_backbone"):
+        bare_model(runner).backbone.compile()
+    return runner
 
 
 def configure_process(threads: int | None, workers: int) -> None:
@@ -41,11 +41,4 @@ def configure_process(threads: int | None, workers: int) -> None:
         raise InputError(f"cpu_threads and num_workers are whole numbers, not {threads!r} and {workers!r}")
     torch.set_num_threads(threads or max(1, joblib.cpu_count() // local_processes() - workers))
     cv2.setNumThreads(0)
-    _keep_freed_memory()
-
-
-def _keep_freed_memory() -> None:
-    # glibc returns every large freed block to the kernel, and a step then pays page faults to get it back.
-    if platform.libc_ver()[0] == "glibc":
-        for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
-            ctypes.CDLL(None).mallopt(option, KEPT_BYTES)
+    keep_freed_memory()

@@ -3,6 +3,7 @@ default_scope = "mmaction"
 randomness = dict(seed=0)
 cpu_threads = None  # the cores that the loader's workers leave
 mixed_precision = True  # on a GPU only
+compile_backbone = False  # with torch.compile
 
 custom_hooks = [
     dict(type="StageSwitchHook"),
