@@ -72,6 +72,8 @@ def _dataset_state(dataset: dict[str, Any]) -> str:
 
 
 def _duration(hours: float) -> str:
+    if hours < 1.5 / 60:
+        return "a minute or less"
     if hours < 2:
         return f"{60 * hours:.0f} minutes"
     return f"{hours:.0f} hours" if hours < 72 else f"{hours / 24:,.0f} days"
