@@ -9,7 +9,7 @@ DATA_FOLDER := $(patsubst ~/%,$(HOME)/%,$(DATA))
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: setup repro test lint verify
+.PHONY: setup repro test lint verify bench
 
 setup: $(VENV)/installed
 
@@ -35,6 +35,14 @@ test: setup
 
 verify: setup
 	"$(BIN)/bcn-mm" verify
+
+bench: setup
+	@for name in svm prototypes calibration backbone features; do echo "== $$name"; python benchmarks/$$name.py || exit 1; done
+ifdef DATA
+	python benchmarks/loader.py "$(DATA_FOLDER)/kinetics400" "$(DATA_FOLDER)/originals" "$(DATA_FOLDER)/ucf101"
+else
+	@echo "The loader's benchmark needs real videos: give DATA=FOLDER, or run benchmarks/loader.py on your own folders."
+endif
 
 lint: setup
 	"$(BIN)/ruff" check .
