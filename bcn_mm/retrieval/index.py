@@ -105,10 +105,12 @@ def top_matches(
     # torch's product is faster than NumPy's for a few queries. It warns of a read-only map, which is only read here.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         mapped = torch.from_numpy(vectors)
+    device = "cuda" if torch.cuda.is_available() else "cpu"
     for some in spans(len(queries), max(1, SCORES_AT_ONCE // len(vectors))):
-        scores = np.empty((len(queries[some]), len(vectors)), np.float32)
+        asked = torch.from_numpy(queries[some]).to(device)
+        scores = np.empty((len(asked), len(vectors)), np.float32)
         for rows in spans(len(vectors), max(1, BLOCK_BYTES // vectors[0].nbytes)):
-            scores[:, rows] = (mapped[rows] @ torch.from_numpy(queries[some]).T).T.numpy()
+            scores[:, rows] = (mapped[rows].to(device) @ asked.T).T.cpu().numpy()
         for row in scores:
             best = best_rows(row, top)
             yield best, row[best]
