@@ -14,7 +14,7 @@ from torch import nn
 
 from bcn_mm.core.errors import InputError
 
-# The others wait while the first process fits an SVM, which takes hours on Kinetics.
+# The others wait while the first process fits an SVM, which can outlast torch's default limit.
 PATIENCE = timedelta(days=2)
 SLURM_VARIABLES = {"RANK": "SLURM_PROCID", "WORLD_SIZE": "SLURM_NTASKS", "LOCAL_RANK": "SLURM_LOCALID"}
 
