@@ -3,6 +3,7 @@ import re
 
 import pytest
 from conftest import REPOSITORY
+from ruamel.yaml import YAML
 
 
 def stages_run(done):
@@ -12,6 +13,13 @@ def stages_run(done):
 @pytest.mark.parametrize("profile", ["controlled", "mini", "paper"])
 def test_every_profile_has_the_same_graph(profile):
     assert (REPOSITORY / "profiles" / profile / "dvc.yaml").read_text() == (REPOSITORY / "dvc.yaml").read_text()
+
+
+def test_a_stage_that_follows_the_models_follows_the_backbone_too():
+    stages = YAML(typ="safe").load(REPOSITORY / "dvc.yaml")["stages"].values()
+    inputs = [stage.get("do", stage).get("deps", []) for stage in stages]
+    with_models = [paths for paths in inputs if "${root}/bcn_mm/models" in paths]
+    assert with_models and all("${root}/bcn_mm/networks" in paths for paths in with_models)
 
 
 @pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 13), ("controlled", 5 * (6 + 4))])

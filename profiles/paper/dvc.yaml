@@ -86,6 +86,7 @@ stages:
       - &corpus_pack ${root}/work/${profile}/packs/corpora/${ablations.corpus}
       - &prototypes ${root}/work/${profile}/prototypes/${ablations.corpus}
       - &calibration ${root}/bcn_mm/calibration
+      - &networks ${root}/bcn_mm/networks
       - &models ${root}/bcn_mm/models
       - &datasets ${root}/bcn_mm/datasets
       - &engine ${root}/bcn_mm/engine
@@ -103,6 +104,7 @@ stages:
         - *corpus_pack
         - *prototypes
         - *calibration
+        - *networks
         - *models
         - *datasets
         - *engine
@@ -122,6 +124,7 @@ stages:
       - *corpus_pack
       - *prototypes
       - *calibration
+      - *networks
       - *models
       - *datasets
       - *engine
@@ -169,6 +172,7 @@ stages:
       - ${root}/work/${profile}/prototypes/${item.run.corpus}
       - *base_configs
       - *calibration
+      - *networks
       - *models
       - *datasets
       - *engine
@@ -203,6 +207,7 @@ stages:
         - ${root}/configs/baselines
         - *finetune_configs
         - *benchmark_packs
+        - *networks
         - *models
         - *datasets
         - *engine
