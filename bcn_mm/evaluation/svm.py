@@ -21,6 +21,7 @@ def linear_svm(
     # Reporting imports this package for its statistics, and should not wait for torch.
     import torch
 
+    from bcn_mm.core.device import compute_device
     from bcn_mm.evaluation.squared_hinge import fit_hyperplanes
 
     labels = np.asarray(train_labels)
@@ -34,7 +35,7 @@ def linear_svm(
     test = check_array(test_features, dtype=floats)
     if train.shape[1] != test.shape[1]:
         raise InputError(f"the training features are {train.shape[1]} wide, but the test features {test.shape[1]}")
-    members = torch.from_numpy(labels[:, None] == classes).to("cuda" if torch.cuda.is_available() else "cpu")
+    members = torch.from_numpy(labels[:, None] == classes).to(compute_device())
     weights = fit_hyperplanes(torch.from_numpy(train), members, cost).cpu().numpy()
     scores = np.full((len(test), int(classes[-1]) + 1), -np.inf)
     scores[:, classes] = test @ weights[:-1] + weights[-1]

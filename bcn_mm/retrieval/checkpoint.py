@@ -11,6 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.settings import parse_settings
@@ -49,7 +50,7 @@ class Trained:
         model.load_state_dict(tensors)
         sources = parse_settings(dict[str, FeatureSource], header["features"], path)
         features = {name: _moved(source, path, _beside) for name, source in sources.items()}
-        return cls(model.to("cuda" if torch.cuda.is_available() else "cpu").eval(), features, header["run"])
+        return cls(model.to(compute_device()).eval(), features, header["run"])
 
 
 def read_header(path: Path) -> dict[str, Any]:

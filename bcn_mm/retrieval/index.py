@@ -12,6 +12,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.parts import spans
 from bcn_mm.core.stored import read_manifest, staged_folder
@@ -105,7 +106,7 @@ def top_matches(
     # torch's product is faster than NumPy's for a few queries. It warns of a read-only map, which is only read here.
     with warnings.catch_warnings(action="ignore", category=UserWarning):
         mapped = torch.from_numpy(vectors)
-    device = "cuda" if torch.cuda.is_available() else "cpu"
+    device = compute_device()
     for some in spans(len(queries), max(1, SCORES_AT_ONCE // len(vectors))):
         asked = torch.from_numpy(queries[some]).to(device)
         scores = np.empty((len(asked), len(vectors)), np.float32)

@@ -13,6 +13,7 @@ import torch
 from mmaction.registry import MODELS
 from mmengine.config import Config
 
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.engine.config import load_config
 from bcn_mm.engine.resources import configure_process
@@ -94,7 +95,7 @@ def _packing_trial(table: ClipTable, found: np.ndarray, settings: PackSettings) 
 def _training_trial(config: Config) -> tuple[float, int]:
     """Clips a second through the backbone on all of this machine's devices, and the size of its weights."""
     configure_process(config.get("cpu_threads"), 0)
-    device, clip = "cuda" if torch.cuda.is_available() else "cpu", config.train_dataloader.dataset.clip
+    device, clip = compute_device(), config.train_dataloader.dataset.clip
     backbone = MODELS.build(config.model.backbone).to(device)
     # A CPU is as fast on one large clip as on many.
     most = config.train_dataloader.batch_size

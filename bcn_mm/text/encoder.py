@@ -10,6 +10,7 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files
 
@@ -58,7 +59,7 @@ class TitleEncoder:
     @cached_property
     def _model(self) -> Any:
         model = load_pretrained(transformers.AutoModel, self.name, dtype=torch.float32)
-        return model.to("cuda" if torch.cuda.is_available() else "cpu").eval()
+        return model.to(compute_device()).eval()
 
 
 def token_mean(model: Any, batch: Any) -> torch.Tensor:
