@@ -15,7 +15,7 @@ setup: $(VENV)/installed
 
 $(VENV)/installed: setup.py constraints.txt
 	$(PYTHON) -m venv $(VENV)
-	"$(BIN)/pip" install --quiet --constraint constraints.txt --editable ".[collect,dev]"
+	"$(BIN)/pip" install --quiet --constraint constraints.txt --editable ".[collect,dev,tensorboard]"
 	touch $@
 
 repro: setup

@@ -1,6 +1,22 @@
 from pathlib import Path
 
 from setuptools import find_packages, setup
+from setuptools.command.build_py import build_py
+
+
+class BuildWithStudyTemplate(build_py):
+    """Puts the configs, the stage graph and mim's scripts into `bcn_mm/.mim/`, where `bcn-mm init` finds them."""
+
+    def run(self) -> None:
+        super().run()
+        if self.editable_mode:
+            return
+        for pattern in Path("bcn_mm/study/template.txt").read_text(encoding="utf-8").split():
+            for file in Path().glob(pattern):
+                target = Path(self.build_lib, "bcn_mm", ".mim", file)
+                self.mkpath(str(target.parent))
+                self.copy_file(str(file), str(target))
+
 
 setup(
     name="bcn_mm",
@@ -10,7 +26,8 @@ setup(
     long_description_content_type="text/markdown",
     license="MIT",
     packages=find_packages(include=["bcn_mm*"]),
-    package_data={"bcn_mm.reporting": ["published.yaml"]},
+    package_data={"bcn_mm.reporting": ["published.yaml"], "bcn_mm.study": ["template.txt"]},
+    cmdclass={"build_py": BuildWithStudyTemplate},
     python_requires=">=3.11",
     install_requires=[
         "av>=18",
@@ -26,8 +43,10 @@ setup(
         "numpy>=2.2",
         "onedl-mim>=0.5.1",
         "opencv-python",
+        "openpyxl>=3.1",
         "openxlab==0.0.11",  # mim needs it, and later releases pin an old setuptools
         "pandas>=2.2,<3",
+        "pebble>=5.1",
         "pillow>=10",
         "platformdirs>=4",
         "pyarrow>=17",
@@ -42,6 +61,10 @@ setup(
         "transformers>=5,<6",
         "typer>=0.15",
     ],
-    extras_require={"collect": ["yt-dlp"], "dev": ["mypy", "pytest", "ruff"]},
+    extras_require={
+        "collect": ["yt-dlp"],
+        "tensorboard": ["tensorboard"],
+        "dev": ["build", "hypothesis", "mypy", "psutil", "pytest", "ruff"],
+    },
     entry_points={"console_scripts": ["bcn-mm = bcn_mm.cli.main:main"]},
 )

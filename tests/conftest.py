@@ -1,6 +1,5 @@
 import os
 import re
-import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -154,14 +153,6 @@ def bcn_checkpoint(train_tiny):
 
 
 @pytest.fixture
-def checkout(run, tmp_path):
-    for folder in ("configs", "bcn_mm", "profiles"):
-        shutil.copytree(
-            REPOSITORY / folder, tmp_path / folder, symlinks=True, ignore=shutil.ignore_patterns("dvc.lock")
-        )
-    for file in ("dvc.yaml", "params.yaml", ".dvcignore", ".gitignore"):
-        shutil.copy(REPOSITORY / file, tmp_path)
-    run("git", "init", cwd=tmp_path)
-    run("dvc", "init", cwd=tmp_path)
-    shutil.copy(REPOSITORY / ".dvc/config", tmp_path / ".dvc")
+def new_study(run, tmp_path):
+    run("bcn-mm", "init", tmp_path)
     return tmp_path

@@ -86,8 +86,13 @@ def test_a_failed_pack_leaves_the_earlier_one(corpus, packed, tmp_path):
 
 @pytest.fixture
 def transcoded(monkeypatch):
-    names, real = [], pack._transcode
-    monkeypatch.setattr(pack, "_transcode", lambda *job: names.append(job[1].path.name) or real(*job))
+    names, real = [], pack.map_clips
+
+    def recording(work, segments, *arguments, **options):
+        names.extend(segment.path.name for segment in segments)
+        return real(work, segments, *arguments, **options)
+
+    monkeypatch.setattr(pack, "map_clips", recording)
     return names
 
 

@@ -1,5 +1,12 @@
 import json
+import os
 import re
+import shutil
+import sys
+import sysconfig
+import venv
+from functools import partial
+from pathlib import Path
 
 import pytest
 from conftest import REPOSITORY
@@ -23,16 +30,38 @@ def test_a_stage_that_follows_the_models_follows_the_backbone_too():
 
 
 @pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 13), ("controlled", 5 * (6 + 4))])
-def test_a_profiles_whole_graph_resolves(run, checkout, profile, pretrained):
+def test_a_profiles_whole_graph_resolves(run, new_study, profile, pretrained):
     # Without --force, DVC looks for the data even in a dry run.
-    done = run("dvc", "repro", "--dry", "--force", f"profiles/{profile}/dvc.yaml", cwd=checkout)
+    done = run("dvc", "repro", "--dry", "--force", f"profiles/{profile}/dvc.yaml", cwd=new_study)
     assert done.stdout.count("bcn-mm stage train ") == pretrained
     assert done.stdout.count("bcn-mm stage retrieval sea") == (profile != "controlled")
     assert f"profiles/{profile}/dvc.yaml:summary" in stages_run(done)
 
 
-def test_a_tiny_dvc_repro(run, write_tiny_params, checkout, tmp_path):
-    params = write_tiny_params(checkout)
+@pytest.fixture
+def run_installed(run, tmp_path_factory):
+    """Runs a command in an environment that has the package from a wheel, and borrows only its dependencies."""
+    folder = tmp_path_factory.mktemp("installed")
+    ignored = shutil.ignore_patterns(".git", ".venv", "build", "cache", "data", "work*", "*_cache", "*.egg-info")
+    source = shutil.copytree(REPOSITORY, folder / "source", symlinks=True, ignore=ignored)
+    run(
+        sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, source
+    )  # the wheel is built from the sdist
+    shutil.rmtree(source)
+    venv.create(folder / "env", symlinks=True)
+    python = folder / "env/bin/python"
+    run(sys.executable, "-m", "pip", "--python", python, "install", "--no-deps", "--no-index", *folder.glob("*.whl"))
+    (packages,) = folder.glob("env/lib/*/site-packages")
+    (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    path = os.pathsep.join([str(python.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
+    return partial(run, variables={"PATH": path})
+
+
+def test_a_tiny_dvc_repro_from_the_wheel(run_installed, write_tiny_params, tmp_path):
+    run = run_installed
+    run("bcn-mm", "init", tmp_path)
+    assert (tmp_path / "bcn_mm").resolve().parent.name == "site-packages"
+    params = write_tiny_params(tmp_path)
     run("dvc", "repro", "ablations", cwd=tmp_path)
     (table3,) = (tmp_path / "reports/demo").glob("table3_*.md")
     assert re.search(r"\| BCN( \| ✓){4} \| [\d.]+ ± [\d.]+ \| [\d.]+ \| [\d.]+% \| [\d.]+% \|", table3.read_text())
@@ -46,7 +75,9 @@ def test_a_tiny_dvc_repro(run, write_tiny_params, checkout, tmp_path):
     assert rerun == ["second_stage@bcn-0", "evaluate@second_stage-0", "ablations"]
     assert "equal by construction" in table3.read_text()
 
-    assert not [stage for stage in stages_run(run("dvc", "repro", cwd=tmp_path)) if "stage@" in stage]
+    rest = run("dvc", "repro", cwd=tmp_path)
+    assert not [stage for stage in stages_run(rest) if "stage@" in stage]
+    assert not re.search("mmengine|Warning|WARNING", rest.stdout + rest.stderr)
     (table5,) = (tmp_path / "reports/demo").glob("table5_*.md")
     for row in (r"I3D \| supervised", r"CPD\\\* \| linear", r"CPD\\\* \| fine-tuned"):
         assert re.search(rf"\| {row} \| [^|]+ \| tiny \w+ \| [\d. ±]+ \| not run \| - \| - \|", table5.read_text())

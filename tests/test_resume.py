@@ -49,21 +49,21 @@ def assert_same(checkpoint, other, *parts):
         assert_close(checkpoint[part], other[part], atol=0, rtol=0)
 
 
-def test_dvc_repro_carries_on_after_sigkill(run, checkout, write_tiny_params):
-    path = write_tiny_params(checkout)
+def test_dvc_repro_carries_on_after_sigkill(run, new_study, write_tiny_params):
+    path = write_tiny_params(new_study)
     plain, values = load_params(path), YAML(typ="safe").load(path)
     values["recipe"]["custom_imports"] = {"imports": ["bcn_mm.engine", "killer"]}
     values["recipe"]["custom_hooks"] = [{"type": name} for name in HOOKS]
     values["recipe"]["default_hooks"]["checkpoint"]["interval"] = 2
-    (checkout / "kills").write_text("before3 saving10 before13")
+    (new_study / "kills").write_text("before3 saving10 before13")
     for workers, survives in ((0, False), (2, False), (2, False), (2, True)):
         values["recipe"]["train_dataloader"]["num_workers"] = workers
         YAML().dump(values, path)
         variables = {"PYTHONPATH": str(Path(__file__).parent)}
-        run("dvc", "repro", "second_stage", cwd=checkout, succeeds=survives, variables=variables)
+        run("dvc", "repro", "second_stage", cwd=new_study, succeeds=survives, variables=variables)
     expected = [0, 1, 2, *range(2, 10), *range(8, 13), 12, 13, 14]
-    assert list(map(int, (checkout / "steps").read_text().split())) == expected
-    assert not list(checkout.rglob("*.partial"))
+    assert list(map(int, (new_study / "steps").read_text().split())) == expected
+    assert not list(new_study.rglob("*.partial"))
 
     resumed = load_checkpoint(plain.checkpoint("second_stage", 0, "bcn"))
     train_method(plain, "first_stage", "qs_ts", 0)

@@ -1,5 +1,6 @@
 """Small videos whose every frame shows its own number."""
 
+import wave
 from fractions import Fraction
 
 import av
@@ -22,11 +23,22 @@ def frame_numbers(frames):
     return ((frames[:, height // 3, centres, 1] > 128) @ (1 << np.arange(BITS))).tolist()
 
 
-def write_numbered(path, count=40, *, codec="libx264", size=(48, 64), pixels="yuv420p", times=None, rotation=0):
+def write_numbered(
+    path,
+    count=40,
+    *,
+    codec="libx264",
+    size=(48, 64),
+    pixels="yuv420p",
+    times=None,
+    rotation=0,
+    options=None,
+    muxer=None,
+):
     """10 frames a second, unless `times` gives each frame's time in tenths of a second."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    with av.open(str(path), "w") as container:
-        stream = container.add_stream(codec, rate=10)
+    with av.open(str(path), "w", container_options=muxer) as container:
+        stream = container.add_stream(codec, rate=10, options=options)
         stream.height, stream.width, stream.pix_fmt = *size, pixels
         stream.codec_context.gop_size = 12
         if rotation:
@@ -37,3 +49,80 @@ def write_numbered(path, count=40, *, codec="libx264", size=(48, 64), pixels="yu
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
+
+
+# Each has 40 frames.
+AWKWARD = {
+    "h264.mp4": {},
+    "b_frames.mp4": {"options": {"x264-params": "bframes=3:b-adapt=0:scenecut=0"}},
+    "fragmented.mp4": {"muxer": {"movflags": "frag_keyframe+empty_moov"}},
+    "vp8.webm": {"codec": "libvpx"},
+    "vp9.webm": {"codec": "libvpx-vp9"},
+    "live.webm": {"codec": "libvpx", "muxer": {"live": "1"}},
+    "mpeg4.avi": {"codec": "mpeg4"},
+    "over_counted.avi": {"codec": "mpeg4"},
+    "hevc.mp4": {"codec": "libx265", "options": {"x265-params": "log-level=none"}},
+    "animation.gif": {"codec": "gif", "pixels": "rgb8"},
+    "late_start.mkv": {"times": range(50, 90)},
+    "variable_rate.mp4": {"times": [number * (number + 1) // 2 for number in range(40)]},
+    "odd.mkv": {"size": (47, 65), "pixels": "yuv444p"},
+    "grey.mkv": {"codec": "ffv1", "pixels": "gray"},
+    "ten_bit.mkv": {"pixels": "yuv420p10le"},
+    "portrait.mp4": {"size": (96, 64)},
+}
+BROKEN = {
+    "missing.mp4": "missing",
+    "empty.mp4": "empty file",
+    "page.mp4": "a web page",
+    "noise.mp4": "does not decode",
+    "sound.mp4": "no video stream",
+    "cover.mp4": "no video stream",
+    "cut.mp4": "cut short",
+    "cut_streamable.mp4": "cut short",
+    "cut.webm": "cut short",
+    "cut.avi": "cut short",
+    "wide.mkv": "8200x16 is above the limit",
+    "long.mkv": "longer than the limit of 4 hours",
+}
+
+
+def write_awkward(path):
+    write_numbered(path, **AWKWARD[path.name])
+    if path.stem == "over_counted":
+        data = bytearray(path.read_bytes())
+        for header, offset in ((b"avih", 24), (b"strh", 40)):
+            place = data.index(header) + offset
+            assert data[place] == 40
+            data[place] = 70
+        path.write_bytes(data)
+    return path
+
+
+def write_broken(path):
+    contents = {"empty": b"", "page": b"\n<!DOCTYPE html><html>Not found</html>", "noise": bytes(range(256)) * 9}
+    if path.stem in contents:
+        path.write_bytes(contents[path.stem])
+    elif path.stem == "sound":
+        with wave.open(str(path), "wb") as sound:
+            sound.setparams((1, 2, 8000, 0, "NONE", ""))
+            sound.writeframes(bytes(1600))
+    elif path.stem == "cover":
+        _write_sound_with_cover(path)
+    elif path.stem.startswith("cut"):
+        codec = {".mp4": "libx264", ".webm": "libvpx", ".avi": "mpeg4"}[path.suffix]
+        write_numbered(path, 200, codec=codec, muxer={"movflags": "faststart"} if "streamable" in path.stem else None)
+        path.write_bytes(path.read_bytes()[: path.stat().st_size * (3 if "streamable" in path.stem else 2) // 4])
+    elif path.stem != "missing":
+        write_numbered(path, 2, **({"size": (16, 8200)} if path.stem == "wide" else {"times": [0, 5 * 36_000]}))
+    return path
+
+
+def _write_sound_with_cover(path):
+    with av.open(str(path), "w") as container:
+        sound, cover = container.add_stream("aac", rate=8000, layout="mono"), container.add_stream("png")
+        cover.height, cover.width, cover.pix_fmt = 48, 64, "rgb24"
+        cover.disposition = av.stream.Disposition.attached_pic
+        silence = av.AudioFrame.from_ndarray(np.zeros((1, 1024), np.float32), format="fltp", layout="mono")
+        silence.sample_rate = 8000
+        for stream, frame in ((cover, av.VideoFrame.from_ndarray(numbered_frame(1), format="rgb24")), (sound, silence)):
+            container.mux(stream.encode(frame) + stream.encode())

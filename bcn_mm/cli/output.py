@@ -1,6 +1,7 @@
 """What every command shares: `--json`, and errors as one message."""
 
 import json
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -27,6 +28,8 @@ def plain_errors() -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
+    except KeyboardInterrupt:
+        sys.exit(128 + signal.SIGINT)
 
 
 def reasons(failures: list[dict[str, str]]) -> list[str]:
@@ -52,28 +55,3 @@ def metrics_summary(metrics: dict[str, dict[str, float]], prefix: str = "") -> s
         + ", ".join(f"{metric.replace('top', 'top-')} {value:.1f}" for metric, value in values.items())
         for name, values in metrics.items()
     )
-
-
-def doctor_summary(findings: dict[str, Any]) -> str:
-    lines = [f"{name}: {_dataset_state(dataset)}" for name, dataset in findings["datasets"].items()]
-    disk, hours = findings["disk_gb"], findings["hours"]
-    lines.append(f"Disk: about {disk['needed']:,.1f} GB; {disk['free']:,.0f} GB are free.")
-    lines.append(
-        f"Time on {findings['device']}, which trains about {findings['clips_per_second']:,.1f} clips a second:"
-    )
-    lines += [f"  {task}: {_duration(value)}" for task, value in {**hours, "in all": sum(hours.values())}.items()]
-    return "\n".join(lines)
-
-
-def _dataset_state(dataset: dict[str, Any]) -> str:
-    if dataset["state"] == "found":
-        return f"found; {dataset['missing']:,} of {dataset['listed']:,} listed videos are missing"
-    return "will be generated" if dataset["state"] == "generated" else f"not usable ({dataset['problem']})"
-
-
-def _duration(hours: float) -> str:
-    if hours < 1.5 / 60:
-        return "a minute or less"
-    if hours < 2:
-        return f"{60 * hours:.0f} minutes"
-    return f"{hours:.0f} hours" if hours < 72 else f"{hours / 24:,.0f} days"

@@ -24,9 +24,12 @@ DEFAULT_PARAMS = Path("params.yaml")
 
 
 def _load(path: Path) -> "Params":
+    from bcn_mm.study.create import check_code_link
     from bcn_mm.study.params import load_params
 
-    return load_params(path)
+    params = load_params(path)
+    check_code_link(params.root)
+    return params
 
 
 @contextmanager

@@ -1,11 +1,18 @@
 """Atomic writes: a reader sees the old file or the new one, never half of one."""
 
+import errno
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from bcn_mm.core.errors import InputError
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+LEAST_FREE_BYTES = 2**16
 
 
 @contextmanager
@@ -14,10 +21,32 @@ def atomic_file(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        yield temporary
-        temporary.replace(path)
+        with naming_a_full_disk(path):
+            yield temporary
+            move_into_place(temporary, path)
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def move_into_place(finished: Path, path: Path) -> None:
+    # Flushed first, or a power cut could leave the new name on an empty file.
+    with finished.open("rb") as file:
+        os.fsync(file.fileno())
+    finished.replace(path)
+
+
+@contextmanager
+def naming_a_full_disk(path: Path) -> Iterator[None]:
+    """torch, NumPy and safetensors each report one as another error, and without the file's name."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        refused = any(getattr(cause, "errno", None) in NO_ROOM for cause in (error, error.__context__))
+        if refused or shutil.disk_usage(path.parent).free < LEAST_FREE_BYTES:
+            raise InputError.at(path, "cannot be written: the disk or its quota is full") from error
+        raise
 
 
 def write_text(path: Path, text: str) -> None:

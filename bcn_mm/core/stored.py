@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.files import write_json
+from bcn_mm.core.files import move_into_place, naming_a_full_disk, write_json
 from bcn_mm.core.hashing import digest_json
 
 FORMAT_VERSIONS = {
@@ -27,6 +27,7 @@ FORMAT_VERSIONS = {
     "retrieval-record": 1,
     "status": 1,
     "title-cache": 1,
+    "weights": 1,
 }
 
 
@@ -38,6 +39,8 @@ def stamp(kind: str) -> dict[str, Any]:
 def check_stamp(kind: str, header: object, path: Path) -> None:
     if not isinstance(header, Mapping) or header.get("format") != f"bcn_mm.{kind}":
         raise InputError.at(path, f"not a bcn_mm {kind} file")
+    if not isinstance(header.get("version"), int):
+        raise InputError.at(path, "states no format version")
     if header["version"] > FORMAT_VERSIONS[kind]:
         known = FORMAT_VERSIONS[kind]
         raise InputError.at(path, f"{kind} format {header['version']} is newer than {known}; upgrade bcn_mm")
@@ -90,7 +93,10 @@ def staged_folder(
     earlier = read_stamped(kind, manifest_file)["files"] if manifest_file.exists() else []
     for left_by_a_kill in folder.glob(f".partial-{kind}-*"):
         shutil.rmtree(left_by_a_kill)
-    with tempfile.TemporaryDirectory(dir=folder, prefix=f".partial-{kind}-") as name:
+    with (
+        tempfile.TemporaryDirectory(dir=folder, prefix=f".partial-{kind}-") as name,
+        naming_a_full_disk(manifest_file),
+    ):
         scratch, manifest = Path(name), stamp(kind)
         yield scratch, manifest
         files = {path.name: path for path in scratch.iterdir()} | dict(adopted or {})
@@ -101,5 +107,5 @@ def staged_folder(
         for file in earlier:
             (folder / Path(file).name).unlink(missing_ok=True)
         for file, source in files.items():
-            source.replace(folder / file)
+            move_into_place(source, folder / file)
         write_json(manifest_file, {**manifest, "files": sorted(files)})

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bcn_mm.core.parallel import parallel_map
 from bcn_mm.core.parts import EVERY_PART, Parts, Shard, spans
 from bcn_mm.formats import ClipTable
 from bcn_mm.video.fingerprint import BITS, DECODED_SHORT_SIDE, PAPER_BITS, Codes, Fingerprint, fingerprint
+from bcn_mm.video.isolation import map_clips
 
 PART_CLIPS = 4096
 NOTHING = Fingerprint(np.empty((0, BITS // 8), np.uint8), np.zeros(PAPER_BITS, np.float16))
@@ -55,7 +55,7 @@ def fingerprint_parts(table: ClipTable, cache: Path, shard: Shard = EVERY_PART) 
     parts = Parts(cache, "fingerprints", len(rows), lambda part: table.take(rows[part]).video_state())
     for part in parts.missing(shard):
         clips = [table.clip(row, DECODED_SHORT_SIDE) for row in range(len(table))[rows[part]]]
-        results = parallel_map(fingerprint, clips, f"Fingerprinting part {part + 1} of {parts.count}", len(clips))
+        results = map_clips(fingerprint, clips, f"Fingerprinting part {part + 1} of {parts.count}", len(clips))
         parts.save(part, **Fingerprints.gather(results).arrays)
     return parts
 

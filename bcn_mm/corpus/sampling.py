@@ -8,11 +8,10 @@ from typing import Any
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.parallel import parallel_map
 from bcn_mm.core.spreadsheet import write_csv
 from bcn_mm.corpus.settings import Sampling
 from bcn_mm.formats import ClipTable
-from bcn_mm.video.decode import Segment, VideoError
+from bcn_mm.video.isolation import map_clips
 from bcn_mm.video.probe import segment_seconds
 
 MILLISECONDS = 3
@@ -33,7 +32,7 @@ def write_clips(videos: ClipTable, out: Path, sampling: Sampling) -> dict[str, A
         raise InputError.at(out, "is in the way; move it or choose another name")
     segments = map(videos.segment, range(len(videos)))
     clips, left_out = [], []
-    for row, length in enumerate(parallel_map(_length, segments, "Measuring videos", len(videos))):
+    for row, length in enumerate(map_clips(segment_seconds, segments, "Measuring videos", len(videos))):
         segment, listed = videos.segment(row), videos.clips.iloc[row]
         sections = [] if isinstance(length, str) else uniform_sections(length, sampling)
         if not sections:
@@ -46,10 +45,3 @@ def write_clips(videos: ClipTable, out: Path, sampling: Sampling) -> dict[str, A
         raise InputError.at(videos.segment(0).path, f"{left_out[0]['reason']}, and no other video gives a clip either")
     write_csv(out, pd.DataFrame(clips, columns=["video", "query", "title", "start", "end"]))
     return {"videos": len(videos) - len(left_out), "clips": len(clips), "left_out": left_out}
-
-
-def _length(segment: Segment) -> float | str:
-    try:
-        return segment_seconds(segment)
-    except VideoError as error:
-        return error.reason

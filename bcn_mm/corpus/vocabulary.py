@@ -8,7 +8,8 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.corpus import search_form
-from bcn_mm.formats.text_files import find_column, numbered_lines, read_json, read_table, unquote
+from bcn_mm.formats.tables import find_column, read_table
+from bcn_mm.formats.text_files import numbered_lines, read_json, unquote
 
 NAME_COLUMNS = ("query", "label", "name", "class", "word")
 # A list has one of these forms only if every line has it, since "4 wheeler" is a query too.

@@ -42,10 +42,11 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
         self.text.check_made_from(self.table)
         self.transforms = [TRANSFORMS.build(transform) for transform in pipeline]
         self.queries = self.table.clips["label"].to_numpy()
-        self.frame_counts = self.table.count_frames()
+        self.checked = self.table.checked()
+        self.frame_counts = self.checked.count_frames()
         self.readable = np.flatnonzero(self.frame_counts)
         if self.unreadable > max_unreadable * len(self.table) or not len(self):
-            example = self.table.clips["id"].iat[int(np.argmin(self.frame_counts))]
+            example = "{id} ({reason})".format(**self.checked.unreadable().iloc[0])
             share = f"{self.unreadable} of {len(self.table)} clips are unreadable, such as {example}"
             raise InputError.at(path, f"{share}; max_unreadable is {max_unreadable:.0%}")
         self.metainfo = {"classes": self.table.classes}

@@ -36,7 +36,7 @@ class LabelledClips(Dataset[dict[str, Any]]):
     collate = staticmethod(pseudo_collate)
 
     def __init__(self, table: ClipTable, rows: NDArray[np.intp], pipeline: Sequence[dict[str, Any]]) -> None:
-        self.table, self.rows, self.labels = table, rows, table.clips["label"].to_numpy()
+        self.table, self.rows, self.labels = table.checked(), rows, table.clips["label"].to_numpy()
         steps = [self._adapt(step) for step in pipeline if step["type"] not in FILE_OPENERS]
         self.transforms = [TRANSFORMS.build({"_scope_": "mmaction", **step}) for step in steps]
         self.metainfo = {"classes": table.classes}

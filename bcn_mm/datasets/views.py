@@ -15,7 +15,7 @@ class VideoViews(Dataset[dict[str, Any]]):
     """An item holds `frames` of (views, T, size, size, 3)."""
 
     def __init__(self, table: ClipTable, shape: ClipShape, views: int) -> None:
-        self.table, self.shape = table, shape
+        self.table, self.shape = table.checked(), shape
         self.decode, self.crop = DecodeUniformClips(views), CentreCropResize()
 
     def __len__(self) -> int:

@@ -1,6 +1,5 @@
 """Checkpoints: mmengine's layout, written atomically, with a versioned description of the run."""
 
-import os
 import pickle
 from collections.abc import Mapping
 from pathlib import Path
@@ -44,17 +43,18 @@ class AtomicCheckpointHook(Hook):
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict[str, Any]) -> None:
         source, loop = runner.cfg.load_from, runner.train_loop
-        if not runner.cfg.get("resume") and loop.stages != [2]:
+        saved, continued = checkpoint.get(RUN_KEY), runner.cfg.get("resume") or loop.stages == [2]
+        if saved is None and not continued:
             return
-        saved = checkpoint.get(RUN_KEY)
         check_stamp("checkpoint", saved, source)
         assert saved is not None
         if saved["hashes"]["data"] != self.run["hashes"]["data"]:
-            raise InputError.at(source, "was trained on another corpus or vocabulary")
+            advice = "" if continued else "; to start from its backbone alone, load the file from `bcn-mm export`"
+            raise InputError.at(source, f"was trained on another corpus or vocabulary{advice}")
         if runner.cfg.get("resume"):
             if saved["hashes"]["config"] != self.run["hashes"]["config"]:
                 raise InputError.at(source, "was made under other settings and cannot be resumed")
-        elif checkpoint["meta"]["iter"] != loop.spans[2].start:
+        elif continued and checkpoint["meta"]["iter"] != loop.spans[2].start:
             raise InputError.at(
                 source, f"stopped at iteration {checkpoint['meta']['iter']}, but stage 1 ends at {loop.spans[2].start}"
             )
@@ -81,8 +81,6 @@ class AtomicCheckpointHook(Hook):
         path = checkpoint_path(self.path, runner.work_dir)
         with atomic_file(path) as temporary, temporary.open("wb") as file:
             torch.save(checkpoint, file)
-            file.flush()
-            os.fsync(file.fileno())  # or a power cut could leave the new name on an empty file
         runner.logger.info(f"Saved iteration {iteration} to {path}")
 
 

@@ -9,6 +9,7 @@ from mmengine.runner import Runner
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.memory import keep_freed_memory
+from bcn_mm.engine.console import QuietRunner
 from bcn_mm.engine.distributed import AnyDeviceDataParallel, local_processes
 from bcn_mm.engine.loop import bare_model
 
@@ -26,7 +27,7 @@ def make_runner(config: Config) -> Runner:
         unused = config.get("find_unused_parameters", False)
         config.model_wrapper_cfg = {"type": AnyDeviceDataParallel.__name__, "find_unused_parameters": unused}
     try:
-        runner = Runner.from_cfg(config)
+        runner = QuietRunner.from_cfg(config)
     except (TypeError, KeyError) as error:
         raise InputError.at(config.filename, f"the config cannot be built: {error}") from error
     # The heads stay as they are: their batches hold titles, which would be compiled anew at every step.

@@ -4,19 +4,27 @@ from copy import deepcopy
 from pathlib import Path
 
 from mmengine.config import Config
-from mmengine.dist import barrier
+from mmengine.dist import barrier, is_main_process
 from mmengine.runner import Runner
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.progress import note
+from bcn_mm.core.spreadsheet import write_csv
 from bcn_mm.engine.checkpoint import checkpoint_path, load_checkpoint
 from bcn_mm.engine.distributed import split_batch
 from bcn_mm.engine.resources import make_runner
+from bcn_mm.formats import ClipTable
 from bcn_mm.text.supervision import TextSupervision
+
+UNREADABLE_FILE = "unreadable.csv"
 
 
 def train(config: Config) -> Path:
     """Pre-train as `config` says. Returns the checkpoint's path."""
-    build_runner(config).train()
+    runner = build_runner(config)
+    if is_main_process():
+        _report_unreadable(runner.train_dataloader.dataset.checked, Path(config.work_dir, UNREADABLE_FILE))
+    runner.train()
     barrier()
     return checkpoint_path(config.default_hooks.checkpoint.get("path"), config.work_dir)
 
@@ -31,6 +39,13 @@ def build_runner(config: Config) -> Runner:
         config.train_cfg.total_batch, config.train_dataloader.batch_size
     )
     return make_runner(config)
+
+
+def _report_unreadable(corpus: ClipTable, path: Path) -> None:
+    path.unlink(missing_ok=True)
+    if len(unreadable := corpus.unreadable()):
+        write_csv(path, unreadable)
+        note(f"{len(unreadable):,} of {len(corpus):,} clips are unreadable and skipped; {path} gives the reasons.")
 
 
 def _size_head(config: Config) -> None:

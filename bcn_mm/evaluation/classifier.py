@@ -51,7 +51,8 @@ def _evaluate(
     backbone: dict[str, torch.Tensor] | None = None,
     checkpoint: str | None = None,
 ) -> Record:
-    table, work_dir = read_benchmark(benchmark), Path(config.work_dir)
+    listed, work_dir = read_benchmark(benchmark), Path(config.work_dir)
+    table = listed.checked()
     config.model.cls_head.update(num_classes=len(table.classes))
     config.model.cls_head.average_clips = config.model.cls_head.get("average_clips") or "prob"
     splits, digests = [], []
@@ -78,7 +79,7 @@ def _evaluate(
         protocol={"name": protocol, "splits": benchmark.protocol.splits},
         metrics=mean_metrics(splits),
         training={"trained_here": not checkpoint, "settings": settings},
-        hashes={"config": digest_json(settings), "data": table.digest(), "weights": digest_texts(digests), **origin},
+        hashes={"config": digest_json(settings), "data": listed.digest(), "weights": digest_texts(digests), **origin},
         environment=describe_environment(get_device()),
         classes=table.classes,
         splits=splits,

@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes, digest_texts
-from bcn_mm.core.parallel import parallel_map
+from bcn_mm.core.limits import DECODING_SECONDS
 from bcn_mm.formats.columns import text_buffers
-from bcn_mm.video.decode import Clip, Segment, VideoError
+from bcn_mm.video.decode import Clip, Segment, UnreadableClip
 from bcn_mm.video.frame_folder import FrameFolder
+from bcn_mm.video.isolation import map_clips
 
 TEXT = "string[pyarrow]"  # no Python object per clip
 PARTS = ("train", "val", "test")
@@ -29,7 +30,7 @@ class ClipTable:
 
     Columns: `id`; `video`, a path relative to `root`; `label`, an index into `classes`; and `split_1`, `split_2`, ...,
     each holding train, val, test or nothing. Optional: `start` and `end` in seconds, `title`, and `group`, which
-    clips cut from one source share.
+    clips cut from one source share. A checked table also has `frames` and `failure`.
     """
 
     root: Path
@@ -80,15 +81,33 @@ class ClipTable:
         return (FrameFolder if path.is_dir() else Segment)(path, start, end, short_side)
 
     def clip(self, row: int, short_side: int | None = None) -> Clip:
-        return self.segment(row, short_side)
+        segment = self.segment(row, short_side)
+        if "frames" not in self.clips:
+            return segment
+        frames = int(self.clips["frames"].iat[row])
+        return replace(segment, known_frames=frames) if frames else self._unreadable(row)
 
     def found(self) -> NDArray[np.bool_]:
         return np.fromiter(((self.root / video).exists() for video in self.clips["video"]), bool, len(self))
 
+    def checked(self, time_limit: float = DECODING_SECONDS) -> Self:
+        """Decodes every clip once, in other processes. One that fails there is not decoded again through the result."""
+        if "failure" in self.clips:
+            return self
+        segments, frames = map(self.segment, range(len(self))), np.zeros(len(self), np.int64)
+        failures = np.full(len(self), "", object)
+        for row, result in enumerate(map_clips(Segment.check, segments, "Checking", len(self), time_limit=time_limit)):
+            (failures if isinstance(result, str) else frames)[row] = result
+        return replace(self, clips=self.clips.assign(frames=frames, failure=pd.array(failures, TEXT)))
+
     def count_frames(self) -> NDArray[np.int64]:
-        """Frames in each clip, 0 where it is unreadable. This decodes every file once."""
-        counts = parallel_map(_count_or_zero, map(self.segment, range(len(self))), "Counting frames", len(self))
-        return np.array(list(counts), np.int64)
+        """Frames in each clip, 0 where it is unreadable."""
+        return self.checked().clips["frames"].to_numpy()
+
+    def unreadable(self) -> pd.DataFrame:
+        """The `id` and `reason` of each clip that cannot be read."""
+        clips = self.checked().clips
+        return clips.loc[clips["failure"] != "", ["id", "failure"]].rename(columns={"failure": "reason"})
 
     def digest(self) -> str:
         """Of the listing, and of the video files' sizes."""
@@ -117,6 +136,9 @@ class ClipTable:
         counts = {part: {"listed": len(rows), "found": int(found[rows].sum())} for part, rows in parts.items()}
         return {"classes": len(self.classes), "splits": {part: n for part, n in counts.items() if n["listed"]}}
 
+    def _unreadable(self, row: int) -> UnreadableClip:
+        return UnreadableClip(Path(self.clips["video"].iat[row]), self.clips["failure"].iat[row])
+
     def _seconds(self, column: str, row: int) -> float | None:
         if column not in self.clips or np.isnan(seconds := self.clips[column].iat[row]):
             return None
@@ -141,10 +163,3 @@ def _digest_column(column: pd.Series) -> str:
 
 def _file_state(path: Path) -> tuple[int, int] | None:
     return ((stat := path.stat()).st_size, stat.st_mtime_ns) if path.exists() else None
-
-
-def _count_or_zero(segment: Segment) -> int:
-    try:
-        return segment.count_frames()
-    except VideoError:
-        return 0

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from bcn_mm.core.arrays import map_array
+
 
 def save_columns(table: pd.DataFrame, folder: Path) -> dict[str, str]:
     """Returns each column's kind, for the manifest. Missing text is stored as empty."""
@@ -43,7 +45,7 @@ def _map_text(folder: Path, name: str) -> pd.arrays.ArrowStringArray:
 
 
 def _map(folder: Path, name: str) -> np.ndarray:
-    return np.asarray(np.load(_path(folder, name), mmap_mode="r"))
+    return map_array(_path(folder, name))
 
 
 def _path(folder: Path, name: str) -> Path:

@@ -8,14 +8,14 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
-from bcn_mm.formats.text_files import read_table
+from bcn_mm.formats.tables import TABLE_SUFFIXES, read_table
 
-DEFAULT_NAME = "corpus.csv"
+DEFAULT_NAMES = [f"corpus{suffix}" for suffix in TABLE_SUFFIXES]
 TIME_COLUMNS = ("start", "end")
 
 
 def read_corpus(path: Path) -> ClipTable:
-    """`path` is the table, or a folder that holds one `corpus.csv`."""
+    """`path` is the table, or a folder that holds one named `corpus`."""
     path = _locate(path)
     rows = read_table(path, ("video", "query", "title"), TIME_COLUMNS)
     _refuse_first(path, rows["video"] == "", "no video")
@@ -40,9 +40,11 @@ def read_titles(path: Path) -> ClipTable:
 def _locate(path: Path) -> Path:
     if not path.is_dir():
         return path
-    tables = [path / DEFAULT_NAME] if (path / DEFAULT_NAME).is_file() else sorted(path.rglob(DEFAULT_NAME))
+    here = [path / name for name in DEFAULT_NAMES if (path / name).is_file()]
+    tables = here or [file for file in path.rglob("corpus.*") if file.name in DEFAULT_NAMES]
     if len(tables) != 1:
-        raise InputError.at(path, f"holds {len(tables)} files named {DEFAULT_NAME}; give the table's own path")
+        names = ", ".join(DEFAULT_NAMES)
+        raise InputError.at(path, f"holds {len(tables)} files named one of {names}; give the table's own path")
     return tables[0]
 
 

@@ -57,11 +57,11 @@ def find_videos(folder: Path) -> list[Path]:
     return found
 
 
-def read_loose_videos(paths: Iterable[Path]) -> ClipTable:
+def read_loose_videos(paths: Iterable[Path], *, keep_missing: bool = False) -> ClipTable:
     """An unlabelled table of the given files and of the videos under the given folders."""
     videos: list[Path] = []
     for path in paths:
-        if not path.exists():
+        if not path.exists() and not keep_missing:
             raise InputError.at(path, "no such file or folder")
         found = find_videos(path) if path.is_dir() else [path]
         if not found:

@@ -8,7 +8,8 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
 from bcn_mm.formats.listing import PART_NAMES, Listing, label_of, labels_by_name, walk
-from bcn_mm.formats.text_files import HEADER_WITHIN_LINES, read_table
+from bcn_mm.formats.tables import read_table
+from bcn_mm.formats.tables.sheet import HEADER_WITHIN_LINES
 
 COLUMNS = ("youtube_id", "time_start", "time_end", "split")
 

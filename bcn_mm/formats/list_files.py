@@ -1,5 +1,6 @@
 """The `list` format: mmaction2's `path label` lines, or `folder frames label` for extracted frames."""
 
+import posixpath
 import re
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def _parse(file: Path, line: int, text: str) -> tuple[str, int]:
     entry = LINE.fullmatch(text.replace("\\", "/"))
     if not entry or int(entry["label"]) >= MOST_CLASSES:
         raise InputError.at(file, f"expected a path and a class number from 0, found {text!r}", line)
-    return entry["path"], int(entry["label"])
+    return posixpath.normpath(entry["path"]), int(entry["label"])
 
 
 def _video_folder(file: Path, part: str, names: list[str]) -> Path:

@@ -1,7 +1,7 @@
 """The `pack` format: a clip table together with its transcoded clips."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +29,8 @@ class PackedTable(ClipTable):
     content_digest: str
 
     def clip(self, row: int, short_side: int | None = None) -> Clip:
-        return self.shards.clip(self.clips["packed_row"].iat[row])
+        clip = self.shards.clip(self.clips["packed_row"].iat[row])
+        return clip if clip.frames else self._unreadable(row)
 
     def count_frames(self) -> NDArray[np.int64]:
         return self.shards.index["frames"][self.clips["packed_row"]].astype(np.int64)
@@ -77,7 +78,7 @@ def write_pack(table: ClipTable, folder: Path, settings: PackSettings) -> dict[s
         manifest.update(settings=asdict(settings), classes=table.classes, columns=save_columns(clips, scratch))
         manifest.update(digest=digest_texts([*digests, digest_frame(table.clips)]))
     discard_parts(folder)
-    unreadable = clips.loc[index["frames"] == 0, ["id", "failure"]].rename(columns={"failure": "reason"})
+    unreadable = replace(table, clips=clips).unreadable()
     return {"listed": len(table), "packed": len(table) - len(unreadable), "unreadable": unreadable.to_dict("records")}
 
 

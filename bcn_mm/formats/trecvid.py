@@ -1,6 +1,7 @@
 """TRECVID ad-hoc search files: topics, judgments, and runs as text or XML."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -15,6 +16,7 @@ MOST_SHOTS = 1000
 TOPIC_PREFIX = "1"
 XML_ROOT, XML_RUN, XML_TOPIC = "videoAdhocSearchResults", "videoAdhocSearchRunResult", "videoAdhocSearchTopicResult"
 DTD = "https://www-nlpir.nist.gov/projects/tv2020/dtds/videoAdhocSearchResults.dtd"
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 Run = dict[str, list[tuple[str, float]]]  # by topic: each line's shot and score
 
@@ -61,7 +63,10 @@ def read_run(path: Path) -> Run:
 def write_run(path: Path, run: Run, *, tag: str, attributes: Mapping[str, str] | None = None, seconds: int = 0) -> None:
     """Shots are listed best first. `attributes` replace those of the XML's run element."""
     if path.suffix.lower() == ".xml":
-        return write_text(path, _xml(run, {"desc": tag, **(attributes or {})}, seconds))
+        text = _xml(run, {"desc": tag, **(attributes or {})}, seconds)
+        if unfit := NOT_IN_XML.search(text):
+            raise InputError.at(path, f"XML cannot hold the character {unfit[0]!r}, which an id or the team has")
+        return write_text(path, text)
     if spaced := [
         name for name in (tag, *(shot for shots in run.values() for shot, _ in shots)) if len(name.split()) != 1
     ]:

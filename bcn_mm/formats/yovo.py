@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
+from bcn_mm.core.limits import LONGEST_TEXT, TEXT_TOO_LONG, check_table_size
 from bcn_mm.core.progress import note
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.corpus import search_form
@@ -107,12 +108,16 @@ def _lines(path: Path) -> pa.Array:
     """Stripped, with whatever follows the last newline. A title may hold U+2028, which ends no line."""
     if not path.is_file():
         raise InputError.at(path, "no such file, and each part needs its four lists")
+    check_table_size(path, path.stat().st_size)
     try:
         text = pa.array([path.read_bytes().removeprefix(codecs.BOM_UTF8)], pa.large_binary()).cast(pa.large_string())
     except pa.ArrowInvalid as error:
         raise InputError.at(path, NOT_UTF8) from error
     old_mac = not pc.match_substring(text, "\n")[0].as_py()
-    return pc.utf8_trim_whitespace(pc.split_pattern(text, "\r" if old_mac else "\n").flatten())
+    lines = pc.utf8_trim_whitespace(pc.split_pattern(text, "\r" if old_mac else "\n").flatten())
+    if len(long := np.flatnonzero(pc.greater(pc.utf8_length(lines), LONGEST_TEXT))):
+        raise InputError.at(path, TEXT_TOO_LONG, int(long[0]) + 1)
+    return lines
 
 
 def _first_of_each(clips: pa.Table) -> pa.Table:

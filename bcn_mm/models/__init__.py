@@ -3,6 +3,7 @@
 from bcn_mm.models import compat  # noqa: F401  (must come first)
 
 # isort: split
+from bcn_mm.models import exported  # noqa: F401  (registers the loader for safetensors)
 from bcn_mm.models.bcn_head import BCNHead
 from bcn_mm.models.cpd_head import CPDHead
 from bcn_mm.models.embedding_head import TitleEmbeddingHead

@@ -1,6 +1,5 @@
 """A trained retrieval model as one safetensors file, with its words and a description of its video features."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
@@ -8,19 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file
 
 from bcn_mm.core.device import compute_device
-from bcn_mm.core.errors import InputError
-from bcn_mm.core.files import atomic_file
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.stored import check_stamp, stamp
+from bcn_mm.core.tensor_files import read_header, write_tensors
 from bcn_mm.retrieval.model import SEA, build_model
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.retrieval.words import Lexicon
 
-KIND, HEADER, VECTORS = "retrieval-model", "bcn_mm", "word_vectors"
+KIND, VECTORS = "retrieval-model", "word_vectors"
 
 
 @dataclass(frozen=True)
@@ -37,13 +34,11 @@ class Trained:
         sources = {name: asdict(_moved(source, path, os.path.relpath)) for name, source in self.features.items()}
         header = {**stamp(KIND), "run": self.run, "features": sources, "video_width": self.model.video_width}
         header["words"] = [list(lexicon.frequent), list(lexicon.embedded)]
-        tensors = {name: tensor.cpu().clone() for name, tensor in self.model.state_dict().items()}
-        with atomic_file(path) as temporary:
-            save_file({**tensors, VECTORS: torch.from_numpy(lexicon.vectors)}, temporary, {HEADER: json.dumps(header)})
+        write_tensors(path, {**self.model.state_dict(), VECTORS: torch.from_numpy(lexicon.vectors)}, header)
 
     @classmethod
     def load(cls, path: Path) -> "Trained":
-        header, tensors = read_header(path), load_file(path)
+        header, tensors = read_model_header(path), load_file(path)
         frequent, embedded = header["words"]
         lexicon = Lexicon(frequent, embedded, tensors.pop(VECTORS).numpy())
         model = build_model(header["run"]["settings"]["model"], lexicon, header["video_width"])
@@ -53,15 +48,8 @@ class Trained:
         return cls(model.to(compute_device()).eval(), features, header["run"])
 
 
-def read_header(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        raise InputError.at(path, "no such model file")
-    try:
-        with safe_open(path, "pt") as file:
-            header = json.loads((file.metadata() or {}).get(HEADER, "{}"))
-    except (SafetensorError, ValueError) as error:
-        raise InputError.at(path, f"not a whole retrieval model ({error})") from error
-    check_stamp(KIND, header, path)
+def read_model_header(path: Path) -> dict[str, Any]:
+    check_stamp(KIND, header := read_header(path), path)
     return header
 
 

@@ -147,7 +147,7 @@ class _SpreadFrames:
     collate = list
 
     def __init__(self, table: ClipTable, count: int, processor: Any, resize: bool) -> None:
-        self.table, self.count, self.processor = table, count, processor
+        self.table, self.count, self.processor = table.checked(), count, processor
         self.options = {} if resize else {"do_resize": False, "do_center_crop": False}
 
     def __len__(self) -> int:

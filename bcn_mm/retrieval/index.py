@@ -12,6 +12,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 
+from bcn_mm.core.arrays import map_array, new_mapped_array
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.parts import spans
@@ -40,7 +41,7 @@ def build_index(
     indexed = collection.ids.isin(ids).to_numpy(bool)
     with staged_folder("index", folder) as (scratch, manifest):
         shape = (len(ids), sum(one.model.width for one in trained))
-        vectors = np.lib.format.open_memmap(scratch / VECTORS, "w+", np.float32, shape)
+        vectors = new_mapped_array(scratch / VECTORS, np.float32, shape)
         for rows in spans(len(ids), VIDEOS_AT_ONCE):
             vectors[rows] = np.hstack(
                 [one.model.embed_videos(f[rows]) for one, f in zip(trained, features, strict=True)]
@@ -65,10 +66,7 @@ class Index:
     def __init__(self, folder: Path) -> None:
         self.folder, self.manifest = folder, read_manifest("index", folder)
         self.videos: pd.DataFrame = map_columns(folder, self.manifest["columns"])
-        try:
-            self.vectors = np.asarray(np.load(folder / VECTORS, mmap_mode="r"))
-        except (ValueError, EOFError) as error:
-            raise InputError.at(folder / VECTORS, "is damaged; make the index again") from error
+        self.vectors = map_array(folder / VECTORS)
 
     @cached_property
     def models(self) -> list[Any]:

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from mmengine.config import Config
 from mmengine.dist import is_distributed
-from mmengine.runner import Runner
 from torch.utils.data import DataLoader, Dataset
 
 from bcn_mm.core.errors import InputError
@@ -19,6 +18,7 @@ from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
 from bcn_mm.core.progress import note
 from bcn_mm.core.seeding import keyed_seed
 from bcn_mm.core.settings import parse_settings
+from bcn_mm.engine.console import QuietRunner
 from bcn_mm.engine.epoch_resume import EpochResumeHook
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.engine.sampler import KeyedEpochSampler
@@ -110,7 +110,7 @@ class Training:
         selection, saved = BestEpochHook(validate, self.schedule), self._saved_epoch(phase)
         sampler = KeyedEpochSampler(batches, self.seed)
         resumed = bool(self.config.resume and saved and saved.is_file())
-        Runner(
+        QuietRunner(
             Trainee(model),
             self.config.work_dir,
             train_dataloader=DataLoader(batches, self.schedule.batch_size, sampler=sampler, collate_fn=dict),

@@ -11,7 +11,7 @@ from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.engine.config import load_config
 from bcn_mm.retrieval import train
-from bcn_mm.retrieval.checkpoint import Trained, read_header
+from bcn_mm.retrieval.checkpoint import Trained, read_model_header
 from bcn_mm.retrieval.evaluate import Examination
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
@@ -80,7 +80,7 @@ def _train_unless_done(training: train.Training, path: Path) -> None:
     """A model that a stopped run finished is kept if its settings, data and code are the same."""
     code = digest_files(sorted(Path(train.__file__).parent.glob("*.py")))
     expected = {"hashes": training.hashes, "code": code}
-    if not (path.is_file() and expected.items() <= read_header(path)["run"].items()):
+    if not (path.is_file() and expected.items() <= read_model_header(path)["run"].items()):
         training.config.resume = training.config.save_epochs
         trained = training.run()
         replace(trained, run=trained.run | expected).save(path)

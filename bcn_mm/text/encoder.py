@@ -76,4 +76,4 @@ def load_pretrained(kind: Any, name: str, **options: object) -> Any:
         return kind.from_pretrained(name, **options)
     except (OSError, ValueError) as error:
         cause = str(error).splitlines()[0]
-        raise InputError(f"text model {name!r} could not be loaded or downloaded: {cause}") from error
+        raise InputError(f"the model {name!r} could not be loaded or downloaded: {cause}") from error

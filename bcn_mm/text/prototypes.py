@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.lib.format import open_memmap
 from numpy.typing import NDArray
 
+from bcn_mm.core.arrays import new_mapped_array
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.core.hashing import digest_files, digest_json
@@ -133,9 +133,9 @@ class PrototypeBuilder:
     def _write_titles(self, folder: Path) -> NDArray[np.float32]:
         """Returns the mass that each title's target drops."""
         count, keep = len(self.titles), min(self.settings.keep, len(self._prototypes))
-        features = open_memmap(folder / "title_features.npy", "w+", np.float32, (count, self.encoder.width))
-        ids = open_memmap(folder / "target_ids.npy", "w+", np.int32, (count, keep))
-        weights = open_memmap(folder / "target_weights.npy", "w+", np.float32, (count, keep))
+        features = new_mapped_array(folder / "title_features.npy", np.float32, (count, self.encoder.width))
+        ids = new_mapped_array(folder / "target_ids.npy", np.int32, (count, keep))
+        weights = new_mapped_array(folder / "target_weights.npy", np.float32, (count, keep))
         dropped = np.empty(count, np.float32)
         for part, rows in enumerate(self.title_spans):
             targets, features[rows] = self.targets.load(part), self.features[rows]

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from bcn_mm.core.arrays import map_array
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.stored import read_manifest
@@ -36,7 +37,7 @@ class TextSupervision:
 
     @cached_property
     def arrays(self) -> dict[str, np.ndarray]:
-        return {name: np.asarray(np.load(self.folder / f"{name}.npy", mmap_mode="r")) for name in ARRAYS}
+        return {name: map_array(self.folder / f"{name}.npy") for name in ARRAYS}
 
     @property
     def bytes_per_clip(self) -> int:

@@ -1,10 +1,11 @@
 """Frames from video files as users have them. Frame i is the i-th frame that decodes, whatever the header says."""
 
+import math
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
+from typing import NoReturn, Protocol
 
 import av
 import numpy as np
@@ -13,6 +14,8 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike, NDArray
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.limits import LONGEST_CLIP_HOURS, LONGEST_SIDE
+from bcn_mm.video.download_faults import download_fault
 
 Frames = NDArray[np.uint8]
 
@@ -37,16 +40,39 @@ class Clip(Protocol):
 
 
 @dataclass(frozen=True)
+class UnreadableClip:
+    """A clip that has failed before, and is not given to a decoder again."""
+
+    path: Path
+    reason: str
+
+    def _fail(self, *_: object) -> NoReturn:
+        raise VideoError(self.path, self.reason)
+
+    count_frames = read = pictures = _fail
+
+
+@dataclass(frozen=True)
 class Segment:
-    """A file, or its part from `start` to `end` seconds, as upright RGB no larger than `short_side`."""
+    """A file, or its part from `start` to `end` seconds, as upright RGB no larger than `short_side`.
+
+    `known_frames` spares counting them again.
+    """
 
     path: Path
     start: float | None = None
     end: float | None = None
     short_side: int | None = None
+    known_frames: int | None = None
 
     def count_frames(self) -> int:
-        return sum(1 for _ in self._decode())
+        return self.known_frames or self.check()
+
+    def check(self) -> int:
+        """Decode every frame, and convert the first. Returns their number."""
+        with closing(self._decode()) as frames:
+            next(self._convert(frames))
+            return 1 + sum(1 for _ in frames)
 
     def pictures(self) -> Iterator[Frames]:
         """Every frame in turn, each (H, W, 3)."""
@@ -58,6 +84,10 @@ class Segment:
         with closing(self._decode()) as frames:
             pictures = list(self._convert(self._select(frames, set(wanted))))
         return np.stack(pictures)[positions]
+
+    def seconds_of(self, duration: float) -> float:
+        """How much of a video that lasts `duration` this is."""
+        return max(0.0, min(duration, self.end or math.inf) - (self.start or 0))
 
     def _select(self, frames: Iterable[av.VideoFrame], wanted: set[int]) -> Iterator[av.VideoFrame]:
         last, number = max(wanted), 0
@@ -73,7 +103,10 @@ class Segment:
         for frame in frames:
             # The first frame sets the size, since a stream may change it midway.
             width, height = size = size or _scaled_size(frame.width, frame.height, self.short_side)
-            scaled = reformatter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
+            try:
+                scaled = reformatter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
+            except av.FFmpegError as error:
+                raise VideoError(self.path, f"its colours cannot be converted: {error.strerror}") from error
             yield np.rot90(scaled.to_ndarray(), round(frame.rotation / 90)).astype(np.uint8, copy=False)
 
     def _decode(self) -> Generator[av.VideoFrame, None, None]:
@@ -85,11 +118,14 @@ class Segment:
             raise VideoError(self.path, f"no frames from {self.start} s on" if self.start else "no frames")
 
     def _frames_in_range(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
+        if self.seconds_of(stated_duration(container, stream) or 0) > 3600 * LONGEST_CLIP_HOURS:
+            raise VideoError(self.path, f"longer than the limit of {LONGEST_CLIP_HOURS} hours; give a start and an end")
         stream.thread_count = 1  # callers run one process a core
         origin, tick = stream.start_time or 0, stream.time_base or 1
         if self.start:
             container.seek(origin + int(self.start / tick), stream=stream)
         for frame in container.decode(stream):
+            check_frame_size(self.path, frame.width, frame.height)
             seconds = float(((frame.pts or 0) - origin) * tick)
             if self.end is not None and seconds >= self.end:
                 return
@@ -99,18 +135,39 @@ class Segment:
 
 @contextmanager
 def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    """Any failure of FFmpeg inside the block becomes a `VideoError`."""
-    if not path.is_file():
-        raise VideoError(path, "missing")
+    """Any failure of FFmpeg or of the file system inside the block becomes a `VideoError`."""
     try:
+        if fault := download_fault(path) if path.is_file() else "missing":
+            raise VideoError(path, fault)
         # An absolute path is never taken for a URL.
         with av.open(str(path.absolute()), metadata_errors="ignore") as container:
-            if not container.streams.video:
-                raise VideoError(path, "no video stream")
-            yield container, container.streams.video[0]
+            yield container, _video_stream(path, container)
     except av.FFmpegError as error:
-        reason = "empty file" if path.stat().st_size == 0 else f"does not decode: {error.strerror}"
-        raise VideoError(path, reason) from error
+        raise VideoError(path, f"does not decode: {error.strerror}") from error
+    except OSError as error:
+        raise VideoError(path, f"cannot be read: {error.strerror}") from error
+
+
+def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
+    # A sound file's cover picture is a video stream too.
+    streams = (one for one in container.streams.video if not one.disposition & av.stream.Disposition.attached_pic)
+    if (stream := next(streams, None)) is None:
+        raise VideoError(path, "no video stream")
+    if stream.codec_context is None:
+        raise VideoError(path, "no decoder for its codec")
+    check_frame_size(path, stream.width, stream.height)
+    return stream
+
+
+def check_frame_size(path: Path, width: int, height: int) -> None:
+    if max(width, height) > LONGEST_SIDE:
+        raise VideoError(path, f"{width}x{height} is above the limit of {LONGEST_SIDE:,} pixels a side")
+
+
+def stated_duration(container: InputContainer, stream: av.VideoStream) -> float | None:
+    if stream.duration:
+        return float(stream.duration * (stream.time_base or 1))
+    return container.duration / av.time_base if container.duration else None
 
 
 def read_frames(path: Path | str, indices: ArrayLike) -> Frames:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bcn_mm.video.decode import Clip, Frames, VideoError
+from bcn_mm.video.decode import Clip, Frames
 
 Codes = NDArray[np.uint8]  # (frames, BITS / 8)
 
@@ -27,12 +27,9 @@ class Fingerprint(NamedTuple):
     bit_means: NDArray[np.float16]  # (PAPER_BITS,) over all hashed frames
 
 
-def fingerprint(clip: Clip) -> Fingerprint | str:
-    """Or the reason why the clip cannot be read. One without detail has no keyframes."""
-    try:
-        codes = frame_codes(np.stack([_thumbnail(picture) for picture in clip.pictures()]))
-    except VideoError as error:
-        return error.reason
+def fingerprint(clip: Clip) -> Fingerprint:
+    """A clip without detail has no keyframes."""
+    codes = frame_codes(np.stack([_thumbnail(picture) for picture in clip.pictures()]))
     ones = np.unpackbits(codes, axis=1, count=PAPER_BITS).sum(axis=0)
     return Fingerprint(_keyframes(codes), (ones / max(1, len(codes))).astype(np.float16))
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from PIL import Image
 
-from bcn_mm.video.decode import Frames, Segment, VideoError, distinct_indices
+from bcn_mm.video.decode import Frames, Segment, VideoError, check_frame_size, distinct_indices
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
 
@@ -41,8 +41,9 @@ class FrameFolder(Segment):
         for file in files:
             try:
                 with Image.open(file) as picture:
+                    check_frame_size(self.path, *picture.size)
                     pixels = np.asarray(picture.convert("RGB"))
-            except OSError as error:
+            except (OSError, Image.DecompressionBombError) as error:
                 raise VideoError(self.path, f"{file.name} does not decode") from error
             yield av.VideoFrame.from_ndarray(pixels, format="rgb24")
 

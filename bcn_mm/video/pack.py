@@ -16,9 +16,10 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.parallel import parallel_map
-from bcn_mm.video.decode import Segment, VideoError
+from bcn_mm.core.limits import DECODING_SECONDS
+from bcn_mm.video.decode import Segment
 from bcn_mm.video.encode import X264_REPEATABLE, to_yuv
+from bcn_mm.video.isolation import map_clips
 from bcn_mm.video.probe import segment_seconds
 
 INDEX_FILE = "index.npy"
@@ -32,6 +33,7 @@ class PackSettings:
     gop: int = 16
     crf: int = 23
     shard_clips: int = 4096
+    time_limit: float = DECODING_SECONDS
 
     def __post_init__(self) -> None:
         if self.short_side < 2 or min(self.gop, self.shard_clips) < 1 or not 0 <= self.crf <= 51:
@@ -48,8 +50,11 @@ def pack_segments(
     """Write one shard. Returns its rows of the index, and for each clip why it is unreadable, if it is."""
     index, failures = np.zeros(len(segments), INDEX_DTYPE), [""] * len(segments)
     description = f"Packing the clips of shard {shard + 1} of {shards}"
+    results = map_clips(
+        partial(_transcode, settings), segments, description, len(segments), time_limit=settings.time_limit
+    )
     with path.open("wb") as file:
-        for row, packed in enumerate(parallel_map(partial(_transcode, settings), segments, description, len(segments))):
+        for row, packed in enumerate(results):
             if isinstance(packed, str):
                 failures[row] = packed
             else:
@@ -59,12 +64,9 @@ def pack_segments(
     return index, failures
 
 
-def _transcode(settings: PackSettings, segment: Segment) -> tuple[int, float, bytes] | str:
-    """The frame count, the length and the packed bytes, or the reason for failing."""
-    try:
-        packets, seconds = _encode(segment, settings), segment_seconds(segment)
-    except VideoError as error:
-        return error.reason
+def _transcode(settings: PackSettings, segment: Segment) -> tuple[int, float, bytes]:
+    """The frame count, the length and the packed bytes."""
+    packets, seconds = _encode(segment, settings), segment_seconds(segment)
     table_bytes = (len(packets) + 1) * OFFSET_DTYPE.itemsize
     offsets = np.cumsum([table_bytes, *map(len, packets)]).astype(OFFSET_DTYPE)
     return len(packets), seconds, b"".join([offsets.tobytes(), *packets])

@@ -12,6 +12,7 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike
 
+from bcn_mm.core.arrays import map_array
 from bcn_mm.video.decode import Frames, VideoError, distinct_indices
 from bcn_mm.video.pack import INDEX_FILE, OFFSET_DTYPE, shard_path
 
@@ -24,7 +25,7 @@ class Shards:
 
     @cached_property
     def index(self) -> np.ndarray:
-        return np.load(self.folder / INDEX_FILE, mmap_mode="r")
+        return map_array(self.folder / INDEX_FILE)
 
     def clip(self, row: int) -> "PackedClip":
         shard, offset, frames, _ = self.index[row].tolist()
@@ -39,8 +40,6 @@ class PackedClip:
     gop: int
 
     def count_frames(self) -> int:
-        if not self.frames:
-            raise VideoError(self.shard.parent, "this clip was unreadable when it was packed")
         return self.frames
 
     def read(self, indices: ArrayLike) -> Frames:

@@ -1,0 +1,59 @@
+"""What a run shows while it trains. mmengine's log file still gets everything."""
+
+import logging
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from mmengine.hooks import Hook, LoggerHook, logger_hook
+from mmengine.logging import MMLogger
+from mmengine.runner import Runner
+
+from bcn_mm.core.progress import Progress, note
+
+PACKAGE = Path(__file__).parents[1]
+# mmengine gives these on every run, about its own use of itself.
+ROUTINE_WARNINGS = ('"FileClient" will be deprecated', '"HardDiskBackend" is the alias')
+
+
+class QuietRunner(Runner):
+    """Shows progress, losses and warnings on standard error, but not the environment, the config or the hooks."""
+
+    def build_logger(self, *arguments: Any, **options: Any) -> MMLogger:
+        logger = super().build_logger(*arguments, **options)
+        logger.handlers[0] = _Notes(logger.handlers[0].level)
+        return logger
+
+    def train(self) -> Any:
+        with ExitStack() as bars:
+            if self.rank == 0 and self.logger.handlers[0].level <= logging.INFO:
+                self.register_hook(_ProgressHook(bars))
+            return super().train()
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        message = record.getMessage()
+        if record.levelno >= logging.WARNING:
+            if not message.startswith(ROUTINE_WARNINGS):
+                note(f"{record.levelname.lower()}: {message}")
+        elif Path(record.pathname).is_relative_to(PACKAGE) or _is_loss_line(record):
+            note(message)
+
+
+def _is_loss_line(record: logging.LogRecord) -> bool:
+    from_hook = (record.pathname, record.funcName) == (logger_hook.__file__, LoggerHook.after_train_iter.__name__)
+    return from_hook and not record.getMessage().startswith("Exp name")
+
+
+class _ProgressHook(Hook):
+    """`bars` takes the bar down however the run ends."""
+
+    def __init__(self, bars: ExitStack) -> None:
+        self.bars = bars
+
+    def before_train(self, runner: Runner) -> None:
+        self.progress = self.bars.enter_context(Progress("Training steps", runner.max_iters - runner.iter))
+
+    def after_train_iter(self, runner: Runner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
+        self.progress.advance()

@@ -1,0 +1,20 @@
+"""A checkpoint's backbone as a safetensors file, which others can load without trusting it."""
+
+from pathlib import Path
+from typing import Any
+
+from bcn_mm.core.stored import stamp
+from bcn_mm.core.tensor_files import write_tensors
+from bcn_mm.engine.checkpoint import RUN_KEY, load_checkpoint
+from bcn_mm.models.exported import KIND
+
+
+def export_backbone(checkpoint: Path, out: Path) -> dict[str, Any]:
+    """Returns the file's header, which says how to build the backbone and what clips it was trained on."""
+    stored = load_checkpoint(checkpoint)
+    run, settings = stored[RUN_KEY], stored[RUN_KEY]["settings"]
+    header = stamp(KIND) | {"method": run["method"]["name"], "hashes": run["hashes"]}
+    header |= {key: settings["model"].get(key) for key in ("backbone", "data_preprocessor")}
+    header["clip"] = settings["dataset"].get("clip")
+    write_tensors(out, {name: w for name, w in stored["state_dict"].items() if name.startswith("backbone.")}, header)
+    return header

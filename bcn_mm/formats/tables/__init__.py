@@ -1,0 +1,64 @@
+"""Tables as people, spreadsheets and scripts save them: delimited text, .xlsx and Parquet. Every cell stays text."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+import pandas as pd
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.limits import LONGEST_TEXT, TEXT_TOO_LONG
+from bcn_mm.core.spreadsheet import unguard
+from bcn_mm.formats.clip_table import TEXT
+from bcn_mm.formats.tables.delimited import open_delimited
+from bcn_mm.formats.tables.parquet import open_parquet
+from bcn_mm.formats.tables.sheet import NotText, Sheet, column_names
+from bcn_mm.formats.tables.workbook import open_workbook
+
+OPENERS = {".xlsx": open_workbook, ".parquet": open_parquet}
+TABLE_SUFFIXES = (".csv", ".tsv", *OPENERS)
+CHUNK_ROWS = 100_000
+
+
+def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+    """The named columns, stripped, and indexed by line or row number."""
+    sheet = _open(path, required)
+    columns = [name for name in (*required, *optional) if name in sheet.header]
+    for name in columns:
+        if sheet.header.count(name) > 1:
+            raise InputError.at(path, f"two columns are named {name!r}", sheet.header_line)
+    rows, chunks = _wanted_cells(path, sheet, columns), []
+    while chunk := dict(islice(rows, CHUNK_ROWS)):
+        chunks.append(pd.DataFrame(list(chunk.values()), list(chunk), columns, dtype=TEXT))
+    if not chunks:
+        raise InputError.at(path, "no rows below the header", sheet.header_line)
+    return pd.concat(chunks)
+
+
+def find_column(path: Path, names: Sequence[str]) -> str | None:
+    """The first of `names` that heads a column. A word list may start with such a word, so it is no table."""
+    for name in names:
+        with suppress(InputError):
+            if len(_open(path, [name]).header) > 1 or path.suffix.lower() in OPENERS:
+                return name
+    return None
+
+
+def _open(path: Path, required: Sequence[str]) -> Sheet:
+    return OPENERS.get(path.suffix.lower(), open_delimited)(path, required)
+
+
+def _wanted_cells(path: Path, sheet: Sheet, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
+    places = [sheet.header.index(name) for name in columns]
+    for line, cells in sheet.rows:
+        # Empty rows, and the header again where two files were joined.
+        if not "".join(cells).strip() or column_names(cells) == sheet.header:
+            continue
+        wanted = [cells[place] for place in places]
+        for name, cell in zip(columns, wanted, strict=True):
+            if isinstance(cell, NotText):
+                raise InputError.at(path, f"{name} is {cell}; store this column as text, or times as seconds", line)
+            if len(cell) > LONGEST_TEXT:
+                raise InputError.at(path, TEXT_TOO_LONG, line)
+        yield line, [unguard(cell.strip()) for cell in wanted]

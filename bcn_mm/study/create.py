@@ -1,0 +1,83 @@
+"""A study folder, in which `dvc repro` runs from an installed package."""
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.files import atomic_file
+
+PACKAGE = Path(__file__).resolve().parents[1]
+# setup.py copies the same files into the wheel.
+TEMPLATE_PATTERNS = Path(__file__).with_name("template.txt")
+CODE_LINK = "bcn_mm"
+IGNORED = (f"/{CODE_LINK}", "/data/", "/dvc_plots/", "/work/", "/work_dirs/", "__pycache__/", "*.pth")
+
+
+def create_study(folder: Path) -> list[str]:
+    """Adds what `folder` lacks and replaces nothing. Returns the files that it has in another form than the package."""
+    link = folder / CODE_LINK
+    if link.exists() and not link.is_symlink():
+        raise InputError.at(link, "is in the way; a study keeps its link to the installed code there")
+    folder.mkdir(parents=True, exist_ok=True)
+    _start_repository(folder)
+    kept = [name for name, source in _template() if not _add(source, folder / name)]
+    _ignore_outputs(folder / ".gitignore")
+    # The stages depend on the code, so that an upgrade reruns those that it touches.
+    link.unlink(missing_ok=True)
+    link.symlink_to(PACKAGE, target_is_directory=True)
+    return kept
+
+
+def check_code_link(folder: Path) -> None:
+    link = folder / CODE_LINK
+    if link.is_symlink() and link.resolve() != PACKAGE:
+        cause = (
+            f"leads to another installation than this one, so DVC watches the wrong code; run `bcn-mm init {folder}`"
+        )
+        raise InputError.at(link, cause)
+
+
+def _template() -> Iterator[tuple[str, Path]]:
+    # An editable install has no copy, and takes the checkout's own files.
+    root = PACKAGE / ".mim" if (PACKAGE / ".mim").is_dir() else PACKAGE.parent
+    for pattern in TEMPLATE_PATTERNS.read_text(encoding="utf-8").split():
+        yield from ((file.relative_to(root).as_posix(), file) for file in sorted(root.glob(pattern)))
+
+
+def _add(source: Path, target: Path) -> bool:
+    """Whether `target` then equals `source`."""
+    if not target.exists():
+        with atomic_file(target) as temporary:
+            shutil.copyfile(source, temporary)
+    return target.read_bytes() == source.read_bytes()
+
+
+def _ignore_outputs(path: Path) -> None:
+    present = path.read_bytes() if path.exists() else b""
+    if absent := [line for line in map(str.encode, IGNORED) if line not in present.splitlines()]:
+        with atomic_file(path) as temporary:
+            temporary.write_bytes(b"\n".join([*present.splitlines(), *absent, b""]))
+
+
+def _start_repository(folder: Path) -> None:
+    if not shutil.which("git"):
+        raise InputError("a study is a git repository, and git is not installed")
+    if not (folder / ".git").exists():
+        _run(folder, "git", "init")
+    if not (folder / ".dvc").exists():
+        own_ignores = (folder / ".dvcignore").exists()
+        _run(folder, sys.executable, "-m", "dvc", "init")
+        # DVC's defaults make way for the template's, which turn its analytics off.
+        for name in (".dvc/config", *([] if own_ignores else [".dvcignore"])):
+            (folder / name).unlink()
+
+
+def _run(folder: Path, *command: str) -> None:
+    environment = {**os.environ, "DVC_NO_ANALYTICS": "1"}
+    done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise InputError.at(folder, f"`{' '.join(command[-2:])}` failed: {' '.join(done.stderr.split())}")
