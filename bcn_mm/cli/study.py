@@ -19,12 +19,16 @@ def init(folder: Annotated[Path, typer.Argument(help="A new folder, or a study."
 
 
 def doctor(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
-    """Say which of a profile's data sets are found, what they lack, and roughly what disk and time it needs here."""
+    """Say which of a profile's data sets are found, what they lack, and roughly what disk and time it needs here.
+
+    Exits with 1 if a data set is not usable.
+    """
     from bcn_mm.study.doctor import examine
     from bcn_mm.study.params import load_params
 
     findings = examine(load_params(params))
     show(findings, _summary(findings), as_json)
+    raise typer.Exit(any(dataset["state"] == "unusable" for dataset in findings["datasets"].values()))
 
 
 def _summary(findings: dict[str, Any]) -> str:

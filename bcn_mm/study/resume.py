@@ -11,7 +11,7 @@ from mmengine.dist import barrier, get_world_size, is_main_process
 from bcn_mm.core.hashing import digest_files, digest_json
 from bcn_mm.core.progress import note
 
-TRAINING_CODE = ("calibration", "models", "datasets", "engine")
+TRAINING_CODE = ("calibration", "networks", "models", "datasets", "engine")
 FINISHED = "finished"
 LOCK_FILE = Path("dvc.lock")  # DVC runs a stage beside its lock file
 

@@ -252,6 +252,8 @@ stages:
         - ${root}/data/${profile}/${item.watch}
         - ${root}/${item.weights}
         - ${root}/configs/sea
+        - *networks
+        - *evaluation
         - ${root}/bcn_mm/retrieval
       outs:
         - ${root}/work/${profile}/retrieval/models/${key}: {cache: false, persist: true}
