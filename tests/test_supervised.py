@@ -1,3 +1,4 @@
+import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,12 +7,13 @@ import pytest
 import torch
 from conftest import REPOSITORY
 from mmaction.registry import MODELS
+from mmengine.dataset import pseudo_collate
 from torch.testing import assert_close
 from videos import frame_numbers, write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record
-from bcn_mm.datasets import LabelledClips
+from bcn_mm.datasets import LabelledClips, collate_labelled
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.supervised import build_supervised_runner
 from bcn_mm.evaluation.classifier import fine_tune, run_baseline
@@ -105,3 +107,11 @@ def test_any_mmaction2_config_and_checkpoint_is_one_entry(study, tmp_path):
     small["model"]["backbone"]["depth"] = 34
     with pytest.raises(InputError, match="cannot be loaded into this model"):
         run_baseline_seeds(params, "tsn")
+
+
+@pytest.mark.parametrize("widths", [(2, 2), (2, 3)])
+def test_a_batch_leaves_a_worker_as_mmengine_collates_it(widths):
+    samples = [{"inputs": torch.rand(width), "data_samples": f"sample {n}"} for n, width in enumerate(widths)]
+    arrived, expected = pickle.loads(pickle.dumps(collate_labelled(samples))), pseudo_collate(samples)
+    assert (type(arrived["inputs"]), arrived["data_samples"]) == (list, expected["data_samples"])
+    torch.testing.assert_close(arrived["inputs"], expected["inputs"], rtol=0, atol=0)

@@ -2,7 +2,7 @@
 
 import bcn_mm.models  # noqa: F401  (applies the import workarounds)
 from bcn_mm.datasets.corpus import WebCorpusDataset, collate_clips
-from bcn_mm.datasets.labelled import DecodeListedFrames, LabelledClips
+from bcn_mm.datasets.labelled import DecodeListedFrames, LabelledClips, collate_labelled
 from bcn_mm.datasets.transforms import (
     CentreCropResize,
     ClipShape,
@@ -25,4 +25,5 @@ __all__ = [
     "VideoViews",
     "WebCorpusDataset",
     "collate_clips",
+    "collate_labelled",
 ]

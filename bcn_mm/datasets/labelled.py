@@ -1,12 +1,15 @@
 """A clip table behind mmaction2's own pipelines, for fine-tuning and the supervised baselines."""
 
+import pickle
 import random
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import torch
 from mmaction.registry import TRANSFORMS
 from mmengine.dataset import pseudo_collate
+from mmengine.registry import FUNCTIONS
 from numpy.typing import NDArray
 from torch.utils.data import Dataset
 
@@ -27,13 +30,31 @@ class DecodeListedFrames:
         return {**results, "imgs": list(frames), "img_shape": size, "original_shape": size}
 
 
+@FUNCTIONS.register_module()
+def collate_labelled(samples: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """mmengine's `pseudo_collate`, but the batch leaves a loader worker as one tensor and not as two for each clip."""
+    return _Batch(pseudo_collate(samples))
+
+
+class _Batch(dict[str, Any]):
+    def __reduce__(self) -> tuple[Any, ...]:
+        clips = self["inputs"]
+        if not all(isinstance(clip, torch.Tensor) and clip.shape == clips[0].shape for clip in clips):
+            return dict, (dict(self),)
+        return _unstack, (torch.stack(clips), pickle.dumps({**self, "inputs": None}))
+
+
+def _unstack(clips: torch.Tensor, rest: bytes) -> dict[str, Any]:
+    return {**pickle.loads(rest), "inputs": list(clips)}
+
+
 class LabelledClips(Dataset[dict[str, Any]]):
     """Some `rows` of a table. The pipeline's file readers are replaced by the table's, and its flips follow the labels.
 
     A key is an index, or in training (seed, epoch, index), which fixes the augmentation.
     """
 
-    collate = staticmethod(pseudo_collate)
+    collate = staticmethod(collate_labelled)
 
     def __init__(self, table: ClipTable, rows: NDArray[np.intp], pipeline: Sequence[dict[str, Any]]) -> None:
         self.table, self.rows, self.labels = table.checked(), rows, table.clips["label"].to_numpy()

@@ -27,7 +27,8 @@ def make_runner(config: Config) -> Runner:
         unused = config.get("find_unused_parameters", False)
         config.model_wrapper_cfg = {"type": AnyDeviceDataParallel.__name__, "find_unused_parameters": unused}
     try:
-        runner = QuietRunner.from_cfg(config)
+        # Otherwise every save of a checkpoint runs the config through yapf, which takes half a second.
+        runner = QuietRunner.from_cfg(Config(config.to_dict(), filename=config.filename, format_python_code=False))
     except (TypeError, KeyError) as error:
         raise InputError.at(config.filename, f"the config cannot be built: {error}") from error
     # The heads stay as they are: their batches hold titles, which would be compiled anew at every step.

@@ -53,6 +53,7 @@ def build_supervised_runner(config: Config, clips: LabelledClips) -> Runner:
     config.auto_scale_lr = None
     sampler = {"type": "KeyedEpochSampler", "step_clips": loader.batch_size * config.optim_wrapper.accumulative_counts}
     loader.update(sampler=sampler, persistent_workers=loader.get("num_workers", 0) > 0)
+    loader.setdefault("collate_fn", {"type": "collate_labelled"})
     saved = config.get("resume_file")
     config.custom_hooks = [*config.get("custom_hooks", []), {"type": "EpochResumeHook", "path": saved}]
     if saved and Path(saved).is_file():

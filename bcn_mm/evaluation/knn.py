@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.neighbors import KNeighborsClassifier
 
 
 def knn(
@@ -14,6 +13,9 @@ def knn(
     temperature: float = 0.07,
 ) -> NDArray[np.float64]:
     """Each neighbour votes with exp(cosine / temperature). The (N, classes) scores are laid out as `linear_svm`'s."""
+    # Every stage imports this package for its settings, and should not wait for scikit-learn.
+    from sklearn.neighbors import KNeighborsClassifier
+
     model = KNeighborsClassifier(
         min(neighbours, len(train_labels)),
         metric="cosine",

@@ -2,7 +2,6 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.utils import check_array, check_X_y
 
 from bcn_mm.core.errors import InputError
 
@@ -18,8 +17,9 @@ def linear_svm(
 
     A label below the largest that has no training example scores minus infinity. A GPU is used if there is one.
     """
-    # Reporting imports this package for its statistics, and should not wait for torch.
+    # Every stage imports this package for its settings, and should not wait for these.
     import torch
+    from sklearn.utils import check_array, check_X_y
 
     from bcn_mm.core.device import compute_device
     from bcn_mm.evaluation.squared_hinge import fit_hyperplanes

@@ -16,7 +16,6 @@ from bcn_mm.engine.checkpoint import DEFAULT_NAME
 from bcn_mm.engine.config import load_config, training_settings
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.engine.train import train
-from bcn_mm.evaluation.benchmark import evaluate
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.study.params import ABLATION_GROUPS, Params, entry
 from bcn_mm.study.resume import resume_folder
@@ -94,6 +93,9 @@ def evaluate_group(params: Params, group: str, seed: int) -> dict[str, dict[str,
 
 def evaluate_config(config: Config, checkpoint: Path, record_paths: Mapping[str, Path]) -> dict[str, dict[str, float]]:
     """Run the linear protocol on the config's `benchmarks` and save the records. Returns their metrics."""
+    # Imported here, since training does without scikit-learn.
+    from bcn_mm.evaluation.benchmark import evaluate
+
     benchmarks = parse_settings(dict[str, Benchmark], config.to_dict()["benchmarks"], "benchmarks")
     workers = config.train_dataloader.get("num_workers", 0)
     configure_process(config.get("cpu_threads"), workers)
