@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from scipy.ndimage import zoom
 from scipy.spatial.distance import cdist
+from videos import record_decoding
 
 from bcn_mm.core.parts import Shard
 from bcn_mm.corpus import fingerprints
@@ -89,10 +90,10 @@ def test_the_papers_index_finds_what_all_pairs_of_frames_do(threshold):
 
 
 def test_jobs_share_the_fingerprints_and_none_is_made_twice(videos, monkeypatch):
-    whole, made, real = matches(videos), [], fingerprints.fingerprint
+    whole = matches(videos)
     shutil.rmtree(videos / "cache")
     monkeypatch.setattr(fingerprints, "PART_CLIPS", 3)
-    monkeypatch.setattr(fingerprints, "fingerprint", lambda clip: made.append(clip.path) or real(clip))
+    made = record_decoding(monkeypatch, fingerprints)
     fingerprint_parts(read_loose_videos([videos / "ours"]), videos / "cache", Shard(1, 2))
     assert len(made) == 3
     assert matches(videos) == whole

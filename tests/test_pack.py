@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from videos import frame_numbers, write_numbered
+from videos import frame_numbers, record_decoding, write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.parts import Shard
@@ -86,26 +86,19 @@ def test_a_failed_pack_leaves_the_earlier_one(corpus, packed, tmp_path):
 
 @pytest.fixture
 def transcoded(monkeypatch):
-    names, real = [], pack.map_clips
-
-    def recording(work, segments, *arguments, **options):
-        names.extend(segment.path.name for segment in segments)
-        return real(work, segments, *arguments, **options)
-
-    monkeypatch.setattr(pack, "map_clips", recording)
-    return names
+    return record_decoding(monkeypatch, pack)
 
 
 def test_jobs_share_the_shards_and_a_changed_file_is_packed_again(corpus, packed, tmp_path, transcoded):
     pack_parts(corpus, tmp_path / "shared", SETTINGS, Shard(1, 2))
-    assert transcoded == ["tall.webm", "single.mp4"]
+    assert [path.name for path in transcoded] == ["tall.webm", "single.mp4"]
     with pytest.raises(InputError, match=r"no pack\.json"):
         read_dataset(tmp_path / "shared", "pack")
     pack_parts(corpus, tmp_path / "shared", SETTINGS, Shard(0, 2))
     transcoded.clear()
     (tmp_path / "single.mp4").touch()
     write_pack(corpus, tmp_path / "shared", SETTINGS)
-    assert transcoded == ["tall.webm", "single.mp4"]
+    assert [path.name for path in transcoded] == ["tall.webm", "single.mp4"]
     assert read_dataset(tmp_path / "shared", "pack").digest() == packed.digest()
     assert not list((tmp_path / "shared").glob(".*"))
 

@@ -1,15 +1,17 @@
 import csv
 import re
+from dataclasses import replace
 
 import pytest
 from markdown_it import MarkdownIt
+from PIL import Image
 from records import BOTH, record
 
 from bcn_mm.reporting import markdown
 from bcn_mm.reporting.ablations import table2, table3
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
 from bcn_mm.reporting.export import to_csv, to_latex
-from bcn_mm.reporting.figures.classes import confusions
+from bcn_mm.reporting.figures.classes import class_pictures, confusions
 from bcn_mm.reporting.pages import page
 from bcn_mm.reporting.published import Setup, load_published
 from bcn_mm.reporting.results import MethodResults, Results
@@ -107,6 +109,14 @@ def test_users_text_stays_text_in_the_exports():
     assert list(csv.reader(to_csv(table).splitlines()))[1] == ["'=1+1", 'a,"b"']
     assert r"{[}x{]} BCN\_Q \& \textbackslash{}input\{y\} \$ & - \\" in to_latex(table)
     assert r"\caption{100\%." in to_latex(table)
+
+
+def test_users_text_is_no_formula_in_a_figure(tmp_path):
+    # As mathematics, the first name does not parse.
+    named = replace(record("QS", 40), classes=[r"$\frac{$", "5$ or 6$", "_hidden", "猫 🐈", *"efgh"])
+    (picture,) = class_pictures([named], [named], r"$\nothing$")
+    with Image.open(picture.save(tmp_path, r"$\nothing$")) as saved:
+        assert saved.size == (1375, 528)
 
 
 def test_confusions_pool_the_seeds():

@@ -45,7 +45,7 @@ def test_the_seeded_loss_curve(train_tiny, monkeypatch):
     def drawn_clip(shards, row):
         frames = np.random.default_rng(row).integers(128, size=(20, 32, 38, 3), dtype=np.uint8)
         frames[..., row % 3] += 100
-        return SimpleNamespace(read=lambda indices: frames[indices])
+        return SimpleNamespace(frames=1, read=lambda indices: frames[indices])
 
     # Drawn frames keep the codec's build out of it. The figures were recorded from this code, and a refactor must
     # not move them; the tolerance allows for another CPU's rounding.

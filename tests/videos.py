@@ -126,3 +126,15 @@ def _write_sound_with_cover(path):
         silence.sample_rate = 8000
         for stream, frame in ((cover, av.VideoFrame.from_ndarray(numbered_frame(1), format="rgb24")), (sound, silence)):
             container.mux(stream.encode(frame) + stream.encode())
+
+
+def record_decoding(monkeypatch, module):
+    """Returns a list that gains the path of each clip that `module` hands to the decoding processes."""
+    paths, real = [], module.map_clips
+
+    def recording(work, clips, *arguments, **options):
+        paths.extend(clip.path for clip in clips)
+        return real(work, clips, *arguments, **options)
+
+    monkeypatch.setattr(module, "map_clips", recording)
+    return paths
