@@ -96,7 +96,7 @@ def write_tiny_params(text_model):
         comparisons["supervised_recipe"] = {
             "train_dataloader": loader,
             "test_dataloader": dict(loader),
-            "log_level": "ERROR",
+            "log_level": "WARNING",
         }
         comparisons["supervised_recipe"] |= {"train_cfg": {"max_epochs": 2}, "auto_scale_lr": {"base_batch_size": 6}}
         comparisons["baselines"] = {"i3d": {**comparisons["baselines"]["i3d"], "benchmark": "ucf101"}}

@@ -79,7 +79,7 @@ def test_a_tiny_dvc_repro_from_the_wheel(run_installed, write_tiny_params, tmp_p
 
     rest = run("dvc", "repro", cwd=tmp_path)
     assert not [stage for stage in stages_run(rest) if "stage@" in stage]
-    assert not re.search("mmengine|Warning|WARNING", rest.stdout + rest.stderr)
+    assert not re.search("(?i)mmengine|warning", rest.stdout + rest.stderr)
     (table5,) = (tmp_path / "reports/demo").glob("table5_*.md")
     for row in (r"I3D \| supervised", r"CPD\\\* \| linear", r"CPD\\\* \| fine-tuned"):
         assert re.search(rf"\| {row} \| [^|]+ \| tiny \w+ \| [\d. ±]+ \| not run \| - \| - \|", table5.read_text())

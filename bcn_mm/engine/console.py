@@ -12,8 +12,8 @@ from mmengine.runner import Runner
 from bcn_mm.core.progress import Progress, note
 
 PACKAGE = Path(__file__).parents[1]
-# mmengine gives these on every run, about its own use of itself.
-ROUTINE_WARNINGS = ('"FileClient" will be deprecated', '"HardDiskBackend" is the alias')
+# Two are about mmengine's use of itself. The third says that loaded weights were not initialised again, as intended.
+ROUTINE_WARNINGS = ('"FileClient" will be deprecated', '"HardDiskBackend" is the alias', "init_weights of ")
 
 
 class QuietRunner(Runner):
