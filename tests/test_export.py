@@ -8,7 +8,7 @@ from safetensors.torch import save_file
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.engine.export import export_backbone
-from bcn_mm.models.exported import load_safetensors
+from bcn_mm.models.exported import load_from_safetensors
 
 
 def test_the_export_is_the_backbone_of_a_stock_recognizer(run, bcn_checkpoint, tmp_path):
@@ -41,4 +41,4 @@ def test_an_export_from_a_later_release_is_refused(tmp_path):
     path = tmp_path / "later.safetensors"
     save_file({"w": torch.zeros(1)}, path, {"bcn_mm": json.dumps({"format": "bcn_mm.weights", "version": 2})})
     with pytest.raises(InputError, match="format 2 is newer"):
-        load_safetensors(str(path))
+        load_from_safetensors(str(path))

@@ -25,6 +25,12 @@ def _silence_missing_operators() -> None:
     warnings.filterwarnings("ignore", message="Fail to import ``MultiScaleDeformableAttention``")
 
 
+def _silence_renamed_option() -> None:
+    # Earlier releases of torch lack the option that replaces this one.
+    warnings.filterwarnings("ignore", message="`broadcast_buffers` is deprecated", category=FutureWarning)
+
+
 _silence_missing_operators()
+_silence_renamed_option()
 _skip_multimodal_models()
 _stand_in_for_drn()

@@ -13,7 +13,7 @@ KIND = "weights"
 
 
 @CheckpointLoader.register_scheme(prefixes=r".+\.safetensors$")
-def load_safetensors(filename: str, map_location: object = None) -> dict[str, Any]:
+def load_from_safetensors(filename: str, map_location: object = None) -> dict[str, Any]:
     # A file without our header is someone else's plain state dict.
     if header := read_header(Path(filename)):
         check_stamp(KIND, header, Path(filename))
