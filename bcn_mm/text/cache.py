@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bcn_mm.core.arrays import map_array
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.hashing import digest_bytes, digest_texts
 from bcn_mm.core.parts import EVERY_PART, Shard, spans
@@ -54,14 +55,14 @@ class TitleFeatures:
         files, rows = self.file[titles], self.row[titles]
         features = np.empty((len(files), self.encoder.width), np.float32)
         for file in np.unique(files):
-            features[files == file] = np.load(self.files[file], mmap_mode="r")[rows[files == file]]
+            features[files == file] = map_array(self.files[file])[rows[files == file]]
         return features
 
     def _find_cached(self) -> None:
         order = np.argsort(self.keys)
         sorted_keys = self.keys[order]
         for path in sorted(self.folder.glob(f"*{KEYS}")):
-            keys = np.load(path)
+            keys = map_array(path)
             places = np.searchsorted(sorted_keys, keys).clip(max=len(order) - 1)
             wanted = np.flatnonzero(sorted_keys[places] == keys)
             self._note(path.name.removesuffix(KEYS), order[places[wanted]], wanted)
