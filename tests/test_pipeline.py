@@ -29,7 +29,7 @@ def test_a_stage_that_follows_the_models_follows_the_backbone_too():
     assert with_models and all("${root}/bcn_mm/networks" in paths for paths in with_models)
 
 
-@pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 13), ("controlled", 5 * (6 + 4))])
+@pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 3 * 13), ("controlled", 5 * (7 + 4))])
 def test_a_profiles_whole_graph_resolves(run, new_study, profile, pretrained):
     # Without --force, DVC looks for the data even in a dry run.
     done = run("dvc", "repro", "--dry", "--force", f"profiles/{profile}/dvc.yaml", cwd=new_study)

@@ -52,7 +52,7 @@ ablations: {corpus: some, benchmarks: [k400]}
 methods:
   from_scratch: [untrained, qs, ts]
   first_stage: qs_ts
-  second_stage: [qs_ts, bcn]
+  second_stage: [qs_ts, bcn, bcn_released]
 
 calibration: {query_threshold: 0.5, text_threshold: 0.7, momentum: 0.9, store: exact}
 
@@ -101,4 +101,4 @@ diagnosis:
 
 retrieval: {}
 
-claims: [controlled]
+claims: [controlled, pretraining]

@@ -5,7 +5,7 @@ description: >-
   first caption as title) and evaluated on six classes of UCF101. Not comparable with any published figure.
 root: ../..
 launch: ""
-seeds: [0]
+seeds: [0, 1, 2]
 
 generate: {}
 
@@ -103,4 +103,4 @@ retrieval:
       save_epochs: false
       log_level: WARNING
 
-claims: [bcn, sea, sea_without_pretraining]
+claims: [bcn, pretraining, sea, sea_without_pretraining]
