@@ -1,6 +1,7 @@
 import csv
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
@@ -10,6 +11,7 @@ from records import BOTH, record
 from bcn_mm.reporting import markdown
 from bcn_mm.reporting.ablations import table2, table3
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
+from bcn_mm.reporting.diagnosis import Diagnosed, diagnosis_tables
 from bcn_mm.reporting.export import to_csv, to_latex
 from bcn_mm.reporting.figures.classes import class_pictures, confusions
 from bcn_mm.reporting.pages import page
@@ -42,6 +44,24 @@ def test_table_3_shows_what_each_row_uses_and_how_often_it_fired():
     assert "not above" not in text
 
 
+@pytest.mark.parametrize(
+    ("shares", "cell"),
+    [
+        ([0.1, 0.2, 0.3], "20.0% ± 24.8"),  # t(2) = 4.303, times 10 over the root of 3
+        ([0.0001, 0.0002, 0.0003], "0.0200% ± 0.0248"),
+        ([0, 0, 0], "0.0%"),
+    ],
+)
+def test_a_firing_rate_counts_each_seed_once_however_many_benchmarks_scored_it(shares, cell):
+    head = {**BOTH, "calibration": {"query_to_text": False}}
+    records = [
+        record("BCN_Q", 50, head=head, rates={"t2q": share}, seed=seed, dataset=dataset)
+        for seed, share in enumerate(shares)
+        for dataset in ("d", "e")
+    ]
+    assert f"| {cell} |  |\n" in page([table3(results(bcn_q=records))])
+
+
 def test_table_3_owns_up_to_silent_branches_weak_rows_and_unequal_budgets():
     silent = record("BCN", 20, head={**BOTH, "calibration": {}}, rates={"t2q": 0, "q2t": 0}, iterations=200)
     text = shown(
@@ -57,6 +77,17 @@ def test_users_text_stays_text_in_a_table(text):
     tokens = MarkdownIt().enable("table").parse(markdown.table(["h", "i"], [[text, "x"]]))
     cell = [token for token in tokens if token.type == "inline"][2]
     assert [(child.type, child.content) for child in cell.children] == [("text", text)]
+
+
+def test_the_diagnosis_gives_firing_and_change_an_interval_over_seeds():
+    def stored(fired, refined):
+        target = {"target": "query", "clips": "all", "count": 100, "fired": fired, "primary": 0.5, "refined": refined}
+        sweep = {"thresholds": [0.5], "t2q": [[0]], "q2t": [[0]]}
+        return {"method": {"name": "BCN"}, "targets": [target], "sweep": sweep, "thresholds": [0.5, 0.5], "clips": 100}
+
+    seeds = {Path("0"): stored(10, 0.51), Path("1"): stored(20, 0.52), Path("2"): stored(30, 0.53)}
+    text = page(diagnosis_tables([Diagnosed("bcn", "web", seeds)], "Generated."))
+    assert "| BCN on web | query | all | 100 | 20.0% ± 24.8 | 50.0 | 52.0 | +2.0 ± 2.5 |" in text
 
 
 def test_a_published_column_stands_beside_its_measured_one():

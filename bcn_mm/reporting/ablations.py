@@ -8,7 +8,7 @@ from bcn_mm.reporting.pages import PAGES
 from bcn_mm.reporting.published import Column, PublishedTable, column_headings, published_table
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scores import TOP, accuracy, chance
-from bcn_mm.reporting.table import NOT_RUN, Cell, Table, measured
+from bcn_mm.reporting.table import NOT_RUN, Cell, Table, rate
 
 Text = TypeVar("Text", str, Cell)
 Rows = list[list[Cell | str]]
@@ -98,7 +98,4 @@ def _firing(row: MethodResults, branch: str) -> Cell:
         return Cell("")
     if not row.records:
         return Cell(NOT_RUN)
-    rate = row.firing_rate(branch)
-    # A rare branch must not read as one that never fired.
-    text = f"{rate:.1%}" if rate == 0 or rate >= 0.001 else f"{rate:.4%}"
-    return measured(text, 100 * rate, (record.path for record in row.records))
+    return rate(row.firing_rates(branch), (record.path for record in row.records))

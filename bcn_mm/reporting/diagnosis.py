@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bcn_mm.evaluation.statistics import over_seeds
-from bcn_mm.reporting.table import Cell, Table, estimated, measured
+from bcn_mm.reporting.table import Cell, Table, estimated, measured, rate
 
 SEEN = "The heads are those at the end of training, and see each clip once, at its centre and without augmentation."
 TARGET_NOTES = (
@@ -57,27 +57,19 @@ def _target_rows(run: Diagnosed) -> Iterator[list[Cell | str]]:
         for entry in stored["targets"]:
             gathered.setdefault((entry["target"], entry["clips"]), {})[path] = entry
     for (target, clips), entries in sorted(gathered.items(), key=lambda item: item[0][0]):
-        mean = {
-            key: fmean(entry[key] for entry in entries.values()) for key in ("count", "fired", "primary", "refined")
-        }
-        firing, primary, refined = (
-            100 * share for share in (mean["fired"] / mean["count"], mean["primary"], mean["refined"])
-        )
-        texts = (
-            (f"{mean['count']:.0f}", mean["count"]),
-            (f"{firing:.1f}%", firing),
-            (f"{primary:.1f}", primary),
-            (f"{refined:.1f}", refined),
-        )
-        change = over_seeds([100 * (entry["refined"] - entry["primary"]) for entry in entries.values()])
-        figures = [measured(text, value, entries) for text, value in texts]
-        yield [run.label, target, clips, *figures, estimated(change, entries, signed=True)]
+        seeds = list(entries.values())
+        count = fmean(seed["count"] for seed in seeds)
+        firing = rate([seed["fired"] / seed["count"] for seed in seeds], entries)
+        means = (100 * fmean(seed[key] for seed in seeds) for key in ("primary", "refined"))
+        closeness = [measured(f"{mean:.1f}", mean, entries) for mean in means]
+        change = estimated(over_seeds([100 * (s["refined"] - s["primary"]) for s in seeds]), entries, signed=True)
+        yield [run.label, target, clips, measured(f"{count:.0f}", count, entries), firing, *closeness, change]
 
 
 def _sweep_table(run: Diagnosed) -> Table:
     thresholds = run.first["sweep"]["thresholds"]
     rows: list[list[Cell | str]] = [
-        [branch, f"{threshold:g}", *(measured(f"{rate:.1f}", rate, run.seeds) for rate in rates)]
+        [branch, f"{threshold:g}", *(measured(f"{percent:.1f}", percent, run.seeds) for percent in rates)]
         for branch in ("t2q", "q2t")
         for threshold, rates in zip(thresholds, run.rates(branch).tolist(), strict=True)
     ]

@@ -31,8 +31,11 @@ def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterat
     calibrated = [row for row in rows if row.records and (row.uses["t2q"] or row.uses["q2t"])]
     if not calibrated:
         return
-    yield "t2q and q2t are firing rates: the percentage of second-stage samples whose query or text target was refined."
-    silent = [results.label(row) for row in calibrated if not row.firing_rate("t2q") + row.firing_rate("q2t")]
+    yield (
+        "t2q and q2t are firing rates: the percentage of second-stage samples whose query or text target was refined. "
+        "Their intervals are over seeds alone."
+    )
+    silent = [results.label(row) for row in calibrated if not any(row.firing_rates("t2q") + row.firing_rates("q2t"))]
     if silent:
         yield f"No branch fired in {', '.join(silent)}: those rows and QS+TS are equal by construction."
     last = calibrated[0].records[0].training["last_epoch"]

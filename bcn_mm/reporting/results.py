@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from statistics import fmean
 from typing import Any
 
 from bcn_mm.core.records import Record
@@ -59,8 +58,9 @@ class MethodResults:
     def accuracy(self, dataset: str, metric: str) -> Cell:
         return accuracy(self.on(dataset), metric)
 
-    def firing_rate(self, branch: str) -> float:
-        return fmean(record.training["firing_rates"].get(branch, 0.0) for record in self.records)
+    def firing_rates(self, branch: str) -> list[float]:
+        """One a seed, since a seed's records on several data sets come from one training run."""
+        return list({one.seed: one.training["firing_rates"].get(branch, 0.0) for one in self.records}.values())
 
 
 @dataclass(frozen=True)

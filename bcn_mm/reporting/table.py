@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bcn_mm.evaluation.statistics import Estimate
+from bcn_mm.evaluation.statistics import Estimate, over_seeds
 
 NOT_RUN, NO_FIGURE = "not run", "-"
 
@@ -48,3 +48,14 @@ def estimated(estimate: Estimate, sources: Iterable[Path | None], *, signed: boo
     if not estimate.errors:
         return measured(mean, estimate.mean, sources)
     return measured(f"{mean} ± {estimate.margin():.1f}", estimate.mean, sources, estimate.interval)
+
+
+def rate(shares: Sequence[float], sources: Iterable[Path | None]) -> Cell:
+    """One share a seed, as a percentage with its 95% interval over the seeds."""
+    estimate = over_seeds([100 * share for share in shares])
+    # A rare event must not read as one that never happened.
+    digits = 4 if 0 < estimate.mean < 0.1 else 1
+    text = f"{estimate.mean:.{digits}f}%"
+    if len(set(shares)) == 1:
+        return measured(text, estimate.mean, sources)
+    return measured(f"{text} ± {estimate.margin():.{digits}f}", estimate.mean, sources, estimate.interval)
