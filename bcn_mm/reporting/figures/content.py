@@ -65,6 +65,7 @@ def _draw_distributions(example: dict[str, Any], axes: Axes) -> None:
     places = np.arange(len(example["classes"]))
     for offset, (key, (label, colour)) in enumerate(BARS.items(), -1):
         axes.bar(places + 0.27 * offset, example[key], 0.27, color=colour, label=label)
-    axes.set_xticks(places, [shorten(name, 14) for name in example["classes"]])
+    names = [shorten(name, 24) for name in example["classes"]]
+    axes.set_xticks(places, names, rotation=15, ha="right", rotation_mode="anchor")
     title = "t2q: over the queries" if example["branch"] == "t2q" else "q2t: over the prototypes"
     axes.set(title=title, ylim=(0, 1), ylabel="probability")
