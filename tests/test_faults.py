@@ -88,6 +88,8 @@ def interrupt(command, awaited, cwd):
     """Ctrl-C on a terminal, once `awaited` shows there. Returns the exit status, the screen and surviving children."""
     screen, (ours, theirs) = b"", pty.openpty()
     options = {"stdout": theirs, "stderr": theirs, "env": os.environ | {"TERM": "xterm", "COLUMNS": "120"}}
+    # A suite that was started in the background ignores Ctrl-C, and the command would inherit that.
+    options["preexec_fn"] = lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     with subprocess.Popen([sys.executable, *map(str, command)], cwd=cwd, start_new_session=True, **options) as process:
         os.close(theirs)
         while not re.search(awaited, screen):
