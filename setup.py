@@ -33,13 +33,16 @@ setup(
         "av>=18",
         "dvc>=3.60,<4",
         "faiss-cpu>=1.9",
+        "filelock>=3.16",
         "gensim>=4.4",
+        "huggingface_hub>=1",
         "importlib_metadata",  # mmaction2 needs it and does not say so
         "joblib>=1.4",
         "matplotlib>=3.9",
         "mmaction2==1.2.0",
         "mmcv-lite==2.1.0",  # mmaction2 refuses 2.2
         "mmengine>=0.11.0rc3,<0.12",  # 0.10 cannot load checkpoints under this torch
+        "networkx>=3",
         "numpy>=2.2",
         "onedl-mim>=0.5.1",
         "opencv-python",
@@ -49,6 +52,7 @@ setup(
         "pebble>=5.1",
         "pillow>=10",
         "platformdirs>=4",
+        "psutil>=6",
         "pyarrow>=17",
         "pydantic>=2.12",
         "rich>=13",
@@ -56,6 +60,7 @@ setup(
         "safetensors>=0.5",
         "scikit-learn>=1.6",
         "scipy>=1.13",
+        "submitit>=1.5.2",
         "threadpoolctl>=3",
         "torch>=2.6",
         "transformers>=5,<6",
@@ -64,7 +69,7 @@ setup(
     extras_require={
         "collect": ["yt-dlp"],
         "tensorboard": ["tensorboard"],
-        "dev": ["build", "hypothesis", "mypy", "psutil", "pytest", "ruff"],
+        "dev": ["build", "hypothesis", "mypy", "pytest", "ruff"],
     },
     entry_points={"console_scripts": ["bcn-mm = bcn_mm.cli.main:main"]},
 )

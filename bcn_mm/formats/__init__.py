@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.registry import Registry
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.corpus import read_corpus
 from bcn_mm.formats.folders import read_folders
@@ -15,7 +16,8 @@ from bcn_mm.formats.something import read_ssv1, read_ssv2
 from bcn_mm.formats.ucf101 import read_ucf101
 from bcn_mm.formats.yovo import read_yovo
 
-READERS: dict[str, Callable[[Path], ClipTable]] = {
+READERS: Registry[Callable[[Path], ClipTable]] = Registry("format")
+READERS |= {
     "corpus": read_corpus,
     "folders": read_folders,
     "hmdb51": read_hmdb51,
@@ -33,9 +35,8 @@ __all__ = ["READERS", "ClipTable", "read_dataset"]
 
 def read_dataset(path: Path | str, format: str, *, classes: Sequence[str] | None = None) -> ClipTable:
     """The clip table of the data set at `path`, narrowed to `classes` if they are given."""
-    if format not in READERS:
-        raise InputError(f"unknown format {format!r}; choose from {', '.join(READERS)}")
+    reader = READERS.find(format)
     if not Path(path).exists():
         raise InputError.at(path, "no such file or folder")
-    table = READERS[format](Path(path))
+    table = reader(Path(path))
     return table if classes is None else table.restrict(classes)
