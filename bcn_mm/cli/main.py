@@ -2,7 +2,7 @@
 
 import typer
 
-from bcn_mm.cli import checkpoints, collection, data, provenance, retrieval, stages, study
+from bcn_mm.cli import checkpoints, collection, data, provenance, retrieval, running, stages, study
 from bcn_mm.cli.dedup import dedup
 from bcn_mm.cli.output import plain_errors
 
@@ -14,7 +14,7 @@ app = typer.Typer(
 )
 app.add_typer(stages.app, name="stage", rich_help_panel="Studies")
 for panel, commands in {
-    "Studies": (study.init, study.doctor, provenance.explain, provenance.verify),
+    "Studies": (study.init, running.run, running.graph, study.doctor, provenance.explain, provenance.verify),
     "Data": (data.inspect, data.check, data.pack, data.prototypes, dedup),
     "Collecting a corpus": (collection.queries, collection.collect, collection.fetch, collection.clips),
     "Checkpoints": (checkpoints.embed, checkpoints.export),

@@ -1,4 +1,4 @@
-"""`bcn-mm stage ...`: the commands in `dvc.yaml`."""
+"""`bcn-mm stage ...`: the two commands in `dvc.yaml`, and one for each kind of work by itself."""
 
 import os
 import sys
@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bcn_mm.cli.output import Json, metrics_summary, prototypes_summary, show
+from bcn_mm.cli.output import Json, metrics_summary, pack_summary, prototypes_summary, show
 from bcn_mm.cli.sharded import ShardOption, run_pack, run_prototypes, show_share
+from bcn_mm.core.progress import note
 
 if TYPE_CHECKING:
     from bcn_mm.study.params import Params
@@ -29,6 +30,8 @@ def _load(path: Path) -> "Params":
 
     params = load_params(path)
     check_code_link(params.root)
+    if "DVC_STAGE" in os.environ and os.environ.get("RANK", "0") == "0":
+        note("This dvc.yaml can miss a change in code, clips or models. `bcn-mm graph` writes one that does not.")
     return params
 
 
@@ -49,9 +52,49 @@ def _show_metrics(metrics: dict[str, dict[str, dict[str, float]]], as_json: bool
 
 
 @app.command()
+def keys(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
+    """Write down what each stage follows from, so that DVC sees any change in code, configs, clips or models."""
+    from bcn_mm.study.graph import GRAPH_FILE, check_graph
+    from bcn_mm.study.key_files import write_key_files
+    from bcn_mm.study.params import load_params
+
+    profile = load_params(params)
+    check_graph(profile, params.with_name(GRAPH_FILE))
+    count = write_key_files(profile)
+    show({"stages": count}, f"Checked the inputs of {count} stages.", as_json)
+
+
+@app.command()
+def run(
+    name: Annotated[str, typer.Argument(help="Such as from_scratch@qs-0.")],
+    force: Annotated[bool, typer.Option("--force", help="Also the jobs that are done.")] = False,
+    params: ParamsFile = DEFAULT_PARAMS,
+    as_json: Json = False,
+) -> None:
+    """Do those jobs of one stage that are not done. The stages that it reads from must have run."""
+    from bcn_mm.study.params import load_params
+    from bcn_mm.study.perform import dvc_was_forced, perform
+    from bcn_mm.study.stages import find_cell
+
+    cell = find_cell(load_params(params), name)
+    with redirect_stdout(sys.stderr):
+        ran = perform(cell, force=force or dvc_was_forced())
+    show({"stage": name, "ran": ran}, f"{name}: {len(ran)} of {len(cell.jobs)} jobs had to run.", as_json)
+
+
+@app.command(hidden=True)
+def launched(job_file: Path) -> None:
+    """What the parameter `launch` is put before."""
+    from bcn_mm.study.perform import perform_launched
+
+    with _on_all_processes():
+        perform_launched(job_file)
+
+
+@app.command()
 def generate(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """Write the generated corpus and stand-in benchmarks."""
-    from bcn_mm.study.prepare import generate_data
+    from bcn_mm.study.by_hand import generate_data
 
     summary = generate_data(_load(params))
     show(summary, f"Generated {summary['videos']} videos.", as_json)
@@ -66,16 +109,20 @@ def pack(
     as_json: Json = False,
 ) -> None:
     """Pack one benchmark or corpus."""
-    from bcn_mm.study.prepare import benchmark_to_pack, corpus_to_pack
+    from bcn_mm.study.by_hand import benchmark_to_pack, corpus_to_pack, pack_data
 
-    run_pack(*(corpus_to_pack if corpus else benchmark_to_pack)(_load(params), name), shard, as_json)
+    if shard is None:
+        summary = pack_data(_load(params), name, corpus=corpus)
+        show(summary, pack_summary(summary), as_json)
+    else:
+        run_pack(*(corpus_to_pack if corpus else benchmark_to_pack)(_load(params), name), shard, as_json)
 
 
 @app.command()
 def dedup(corpus: str, params: ParamsFile = DEFAULT_PARAMS, shard: ShardOption = None, as_json: Json = False) -> None:
     """Remove a corpus's copies of the benchmarks' clips, and write the leakage report."""
     from bcn_mm.core.parts import Shard
-    from bcn_mm.study.corpora import fingerprint_share, remove_copies
+    from bcn_mm.study.by_hand import fingerprint_share, remove_copies
 
     if shard is None:
         summary = remove_copies(_load(params), corpus)
@@ -91,16 +138,16 @@ def prototypes(
 ) -> None:
     """Build a corpus's text prototypes and targets, and count it for Table 1."""
     from bcn_mm.formats.packed import read_pack
-    from bcn_mm.study.corpora import record_corpus
+    from bcn_mm.study.by_hand import build_text
     from bcn_mm.text.prototypes import PrototypeBuilder
     from bcn_mm.text.summary import SUMMARY_FILE
 
     profile = _load(params)
-    # A cache shared among corpora would let their order decide the features' rounding.
-    folder, cache = profile.prototypes(corpus), profile.work / "title_cache" / corpus
-    builder = PrototypeBuilder(read_pack(profile.corpus_pack(corpus)), folder, profile.text, cache=cache)
-    if summary := run_prototypes(builder, shard, as_json):
-        record_corpus(profile, corpus)
+    folder = profile.prototypes(corpus)
+    if shard is not None:
+        pack = read_pack(profile.corpus_pack(corpus))
+        run_prototypes(PrototypeBuilder(pack, folder, profile.text, cache=profile.title_cache(corpus)), shard, as_json)
+    elif summary := build_text(profile, corpus):
         show(summary, prototypes_summary(summary, folder / SUMMARY_FILE), as_json)
 
 
@@ -109,7 +156,7 @@ def train(
     group: Group, method: str, seed: Seed = 0, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False
 ) -> None:
     """Pre-train one method."""
-    from bcn_mm.study.runs import train_method
+    from bcn_mm.study.by_hand import train_method
 
     with _on_all_processes():
         checkpoint = train_method(_load(params), group, method, seed)
@@ -119,7 +166,7 @@ def train(
 @app.command()
 def evaluate(group: Group, seed: Seed = 0, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """Run the linear protocol on a group of the ablations' checkpoints."""
-    from bcn_mm.study.runs import evaluate_group
+    from bcn_mm.study.by_hand import evaluate_group
 
     with _on_all_processes():
         metrics = evaluate_group(_load(params), group, seed)
@@ -131,7 +178,7 @@ def transfer(
     group: Group, method: str, seed: Seed = 0, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False
 ) -> None:
     """Take one checkpoint through its protocols on every benchmark."""
-    from bcn_mm.study.comparisons import run_transfer
+    from bcn_mm.study.by_hand import run_transfer
 
     with _on_all_processes():
         metrics = run_transfer(_load(params), group, method, seed)
@@ -141,7 +188,7 @@ def transfer(
 @app.command()
 def baseline(key: str, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """Train or score one supervised baseline."""
-    from bcn_mm.study.comparisons import run_baseline_seeds
+    from bcn_mm.study.by_hand import run_baseline_seeds
 
     with _on_all_processes():
         metrics = run_baseline_seeds(_load(params), key)
@@ -153,7 +200,7 @@ def diagnose(
     group: Group, method: str, seed: Seed = 0, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False
 ) -> None:
     """Measure what one run's calibration does, and store the data of the figures."""
-    from bcn_mm.study.diagnose import diagnose
+    from bcn_mm.study.by_hand import diagnose
 
     with _on_all_processes():
         path = diagnose(_load(params), group, method, seed)
@@ -163,7 +210,7 @@ def diagnose(
 @app.command()
 def retrieval(study: str, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """Train, fuse and score one study's retrieval models."""
-    from bcn_mm.study.retrieval import run_study
+    from bcn_mm.study.by_hand import run_study
 
     with redirect_stdout(sys.stderr):
         metrics = run_study(_load(params), study)
@@ -185,6 +232,7 @@ def report(
     everything = not (tables or summary or retrieval)
     paths = made.write_tables(made.numbers if everything else tables or [])
     paths += made.write_retrieval([retrieval] if retrieval else list(made.params.retrieval) if everything else [])
+    paths += made.write_sweeps(list(made.params.sweeps) if everything else [])
     paths += made.write_summary() if summary or everything else []
     text = "\n".join(f"Wrote {path}." for path in paths if path.suffix in (".md", ".png"))
     show({"reports": list(map(str, paths))}, text, as_json)

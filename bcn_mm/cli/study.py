@@ -15,7 +15,11 @@ def init(folder: Annotated[Path, typer.Argument(help="A new folder, or a study."
 
     kept = create_study(folder)
     lines = [f"Kept {name}, which differs from this release's." for name in kept]
-    show({"study": str(folder), "kept": kept}, "\n".join([*lines, f"Run `dvc repro` in {folder}."]), as_json)
+    show(
+        {"study": str(folder), "kept": kept},
+        "\n".join([*lines, f"Run `bcn-mm run` or `dvc repro` in {folder}."]),
+        as_json,
+    )
 
 
 def doctor(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:

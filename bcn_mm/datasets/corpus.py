@@ -14,7 +14,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.datasets.transforms import ClipShape
-from bcn_mm.formats import read_dataset
+from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.text.supervision import TextSupervision
 
 
@@ -23,23 +23,21 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
     """A corpus, packed or as its original files. An item's key is (seed, epoch, index), which fixes its augmentation.
 
     Unreadable clips are left out and counted; more than `max_unreadable` of them, as a share, is an error.
+    Without `prototypes` an item has its query alone, and the corpus needs no titles.
     """
 
     def __init__(
         self,
         path: str,
         format: str,
-        prototypes: str,
+        prototypes: str | None,
         pipeline: Sequence[dict[str, Any]],
         clip: dict[str, int] | None = None,
         max_unreadable: float = 0.1,
     ) -> None:
         self.shape = parse_settings(ClipShape, dict(clip or {}), "train_dataloader.dataset.clip")
         self.table = read_dataset(path, format)
-        if "title" not in self.table.clips:
-            raise InputError.at(path, "has no titles; pre-training needs a corpus")
-        self.text = TextSupervision(Path(prototypes))
-        self.text.check_made_from(self.table)
+        self.text = _text_supervision(self.table, path, prototypes) if prototypes else None
         self.transforms = [TRANSFORMS.build(transform) for transform in pipeline]
         self.queries = self.table.clips["label"].to_numpy()
         self.checked = self.table.checked()
@@ -69,8 +67,22 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
         }
         for transform in self.transforms:
             sample = transform(sample)
-        listed = {"clip": row, "query": self.queries[row], "title_text": self.table.clips["title"].iat[row]}
-        return {"frames": sample["frames"], **listed, **self.text.of_clip(row)}
+        item = {"frames": sample["frames"], "clip": row, "query": self.queries[row]}
+        if self.text:
+            item |= {"title_text": self.table.clips["title"].iat[row], **self.text.of_clip(row)}
+        return item
+
+
+def check_titles(corpus: ClipTable, path: str) -> None:
+    if "title" not in corpus.clips or (corpus.clips["title"] == "").all():
+        raise InputError.at(path, "has no titles, and this method reads them; QS learns from the queries alone")
+
+
+def _text_supervision(corpus: ClipTable, path: str, prototypes: str) -> TextSupervision:
+    check_titles(corpus, path)
+    text = TextSupervision(Path(prototypes))
+    text.check_made_from(corpus)
+    return text
 
 
 @FUNCTIONS.register_module()

@@ -17,6 +17,7 @@ from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.stored import check_stamp, stamp
 from bcn_mm.engine.config import training_settings
 from bcn_mm.engine.loop import bare_model
+from bcn_mm.text.supervision import TextSupervision
 
 RUN_KEY = "bcn_mm"
 DEFAULT_NAME = "checkpoint.pth"
@@ -48,7 +49,7 @@ class AtomicCheckpointHook(Hook):
             return
         check_stamp("checkpoint", saved, source)
         assert saved is not None
-        if saved["hashes"]["data"] != self.run["hashes"]["data"]:
+        if not self._has_same_data(runner, saved):
             advice = "" if continued else "; to start from its backbone alone, load the file from `bcn-mm export`"
             raise InputError.at(source, f"was trained on another corpus or vocabulary{advice}")
         if runner.cfg.get("resume"):
@@ -60,6 +61,14 @@ class AtomicCheckpointHook(Hook):
             )
         elif _shapes(checkpoint["state_dict"]) != _shapes(bare_model(runner).state_dict()):
             raise InputError.at(source, "holds another network than this config builds")
+
+    def _has_same_data(self, runner: Runner, saved: dict[str, Any]) -> bool:
+        if saved["hashes"]["data"] == self.run["hashes"]["data"]:
+            return True
+        # A checkpoint without the corpus's own digest knows unpacked files by their sizes.
+        dataset = runner.train_dataloader.dataset
+        by_sizes = _digest_data(dataset.table.listing_digest(), dataset.text)
+        return "digest" not in saved["corpus"] and saved["hashes"]["data"] == by_sizes
 
     def _save(self, runner: Runner, iteration: int) -> None:
         if not is_main_process():
@@ -102,18 +111,22 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
 
 def _describe_run(runner: Runner) -> dict[str, Any]:
     dataset, settings = runner.train_dataloader.dataset, training_settings(runner.cfg)
-    text = dataset.text.manifest
+    digest = dataset.table.digest()
+    corpus = {"clips": len(dataset.table), "unreadable": dataset.unreadable, "queries": len(dataset.table.classes)}
+    if dataset.text:
+        text = dataset.text.manifest
+        corpus["text_model"] = Path(text["settings"]["model"]).name  # a record names no folder of this machine
+        corpus |= {name: text[name] for name in ("prototypes", "dropped_mass")}
     return stamp("checkpoint") | {
         "method": runner.cfg.method.to_dict(),
         "settings": settings,
-        "hashes": {"config": digest_json(settings), "data": digest_json([dataset.table.digest(), text["digest"]])},
-        "corpus": {
-            "clips": len(dataset.table),
-            "unreadable": dataset.unreadable,
-            "text_model": Path(text["settings"]["model"]).name,  # a record names no folder of this machine
-            **{name: text[name] for name in ("queries", "prototypes", "dropped_mass")},
-        },
+        "hashes": {"config": digest_json(settings), "data": _digest_data(digest, dataset.text)},
+        "corpus": {**corpus, "digest": digest},
     }
+
+
+def _digest_data(corpus: str, text: TextSupervision | None) -> str:
+    return digest_json([corpus, text.manifest["digest"] if text else None])
 
 
 def _shapes(state: Mapping[str, torch.Tensor]) -> dict[str, torch.Size]:

@@ -1,36 +1,29 @@
-"""Loading a config, and the part of it that decides a run's result."""
+"""Loading a config together with the code that it names."""
 
-import json
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import mmaction
 from mmengine.config import Config, DictAction
 from mmengine.dist import get_world_size
 from mmengine.utils import import_modules_from_strings
 
+from bcn_mm.core.config_files import pretraining_settings, read_config
 from bcn_mm.core.errors import InputError
-
-MMACTION_PREFIX = "mmaction::"
-LOCATION_KEYS = ("path", "prototypes")
+from bcn_mm.core.registry import look_for_modules_in
 
 
 def load_config(path: Path, overrides: Iterable[Mapping[str, Any]] = ()) -> Config:
-    """Each override is a nested or dotted mapping, merged in turn. `mmaction::...` names a config of mmaction2's."""
-    if str(path).startswith(MMACTION_PREFIX):
-        path = Path(mmaction.__file__).parent / ".mim" / "configs" / str(path).removeprefix(MMACTION_PREFIX)
-    if not path.is_file():
-        raise InputError.at(path, "no such config")
+    """As `read_config`, with the config's `custom_imports` imported."""
+    return with_imports(read_config(path, overrides))
+
+
+def with_imports(config: Config) -> Config:
+    look_for_modules_in(Path())
     try:
-        config = Config.fromfile(path)
-    except (SyntaxError, NameError, KeyError, TypeError, OSError) as error:
-        raise InputError.at(path, f"not a valid config: {error}", getattr(error, "lineno", None)) from error
-    config.setdefault("method", {}).setdefault("name", path.stem)
-    for override in overrides:
-        config.merge_from_dict(dict(override))
-    # mmengine has imported only what the file itself names.
-    import_modules_from_strings(**config.get("custom_imports", {"imports": []}))
+        import_modules_from_strings(**(config.get("custom_imports") or {"imports": []}))
+    except ImportError as error:
+        raise InputError.at(config.filename, f"custom_imports: {error.__context__ or error}") from error
     return config
 
 
@@ -46,16 +39,5 @@ def parse_options(options: Iterable[str]) -> dict[str, Any]:
 
 
 def training_settings(config: Config) -> dict[str, Any]:
-    """All that decides the weights, as plain values; not where the files lie or how many workers read them."""
-    values = config.to_dict()
-    loader = values["train_dataloader"]
-    settings = {
-        "model": values["model"],
-        "dataset": {key: value for key, value in loader["dataset"].items() if key not in LOCATION_KEYS},
-        "batch_size": loader["batch_size"],
-        "world_size": get_world_size(),
-        "schedule": values["train_cfg"],
-        "optimizer": values["optim_wrapper"],
-        "seed": values["randomness"]["seed"],
-    }
-    return json.loads(json.dumps(settings, default=str))
+    """All that decides the weights, as plain values, with this run's number of processes."""
+    return pretraining_settings(config, get_world_size())

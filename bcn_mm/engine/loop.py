@@ -49,7 +49,8 @@ class TwoStageLoop(BaseLoop):
         # The runner sets these two when it resumes.
         self._iter, self._epoch = self.spans[stages[0]].start if stages else 0, 0
         self.max_iters, self.max_epochs = self.spans[stages[-1]].stop if stages else 0, 1
-        prototype_query = self.dataloader.dataset.text.arrays["prototype_query"]
+        text = self.dataloader.dataset.text
+        prototype_query = text.arrays["prototype_query"] if text else []
         self.prototype_query = torch.tensor(
             prototype_query, dtype=torch.long, device=bare_model(runner).data_preprocessor.device
         )

@@ -7,13 +7,16 @@ from mmengine.config import Config
 from mmengine.dist import barrier, is_main_process
 from mmengine.runner import Runner
 
+from bcn_mm.core.config_files import reads_titles
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.core.spreadsheet import write_csv
+from bcn_mm.core.stored import manifest_path
+from bcn_mm.datasets.corpus import check_titles
 from bcn_mm.engine.checkpoint import checkpoint_path, load_checkpoint
 from bcn_mm.engine.distributed import split_batch
 from bcn_mm.engine.resources import make_runner
-from bcn_mm.formats import ClipTable
+from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.text.supervision import TextSupervision
 
 UNREADABLE_FILE = "unreadable.csv"
@@ -49,9 +52,19 @@ def _report_unreadable(corpus: ClipTable, path: Path) -> None:
 
 
 def _size_head(config: Config) -> None:
-    text = TextSupervision(Path(config.train_dataloader.dataset.prototypes))
-    sizes = {"num_queries": "queries", "num_prototypes": "prototypes", "title_channels": "width"}
-    config.model.cls_head.update({name: text.manifest[key] for name, key in sizes.items()})
+    dataset = config.train_dataloader.dataset
+    folder = Path(dataset.get("prototypes") or "")
+    if not dataset.get("prototypes") or not manifest_path("prototypes", folder).is_file():
+        corpus = read_dataset(dataset.path, dataset.format)
+        if not reads_titles(config):
+            dataset.prototypes = None
+            sizes = {"num_queries": len(corpus.classes), "num_prototypes": 1, "title_channels": 1}
+            config.model.cls_head.update(sizes, num_clips=len(corpus))
+            return
+        check_titles(corpus, dataset.path)
+    text = TextSupervision(folder)
+    stored = {"num_queries": "queries", "num_prototypes": "prototypes", "title_channels": "width"}
+    config.model.cls_head.update({name: text.manifest[key] for name, key in stored.items()})
     config.model.cls_head.num_clips = len(text.arrays["clip_title"])
 
 

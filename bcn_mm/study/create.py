@@ -14,7 +14,8 @@ PACKAGE = Path(__file__).resolve().parents[1]
 # setup.py copies the same files into the wheel.
 TEMPLATE_PATTERNS = Path(__file__).with_name("template.txt")
 CODE_LINK = "bcn_mm"
-IGNORED = (f"/{CODE_LINK}", "/data/", "/dvc_plots/", "/work/", "/work_dirs/", "__pycache__/", "*.pth")
+IGNORED = (f"/{CODE_LINK}", "/data/", "/dvc_plots/", "/work/", "/work_dirs/", "__pycache__/", "*.pth", ".*.lock")
+_IGNORED_BY_DVC = (".*.lock",)
 
 
 def create_study(folder: Path) -> list[str]:
@@ -23,13 +24,21 @@ def create_study(folder: Path) -> list[str]:
     if link.exists() and not link.is_symlink():
         raise InputError.at(link, "is in the way; a study keeps its link to the installed code there")
     folder.mkdir(parents=True, exist_ok=True)
+    is_new = not (folder / ".git").exists()
     _start_repository(folder)
     kept = [name for name, source in _template() if not _add(source, folder / name)]
-    _ignore_outputs(folder / ".gitignore")
-    # The stages depend on the code, so that an upgrade reruns those that it touches.
+    ignore_outputs(folder)
+    if is_new:
+        _commit_template(folder)
+    # A `dvc.yaml` from before `bcn-mm graph` watches the code through this link.
     link.unlink(missing_ok=True)
     link.symlink_to(PACKAGE, target_is_directory=True)
     return kept
+
+
+def ignore_outputs(folder: Path) -> None:
+    _add_lines(folder / ".gitignore", IGNORED)
+    _add_lines(folder / ".dvcignore", _IGNORED_BY_DVC)
 
 
 def check_code_link(folder: Path) -> None:
@@ -56,9 +65,9 @@ def _add(source: Path, target: Path) -> bool:
     return target.read_bytes() == source.read_bytes()
 
 
-def _ignore_outputs(path: Path) -> None:
+def _add_lines(path: Path, lines: tuple[str, ...]) -> None:
     present = path.read_bytes() if path.exists() else b""
-    if absent := [line for line in map(str.encode, IGNORED) if line not in present.splitlines()]:
+    if absent := [line for line in map(str.encode, lines) if line not in present.splitlines()]:
         with atomic_file(path) as temporary:
             temporary.write_bytes(b"\n".join([*present.splitlines(), *absent, b""]))
 
@@ -74,6 +83,16 @@ def _start_repository(folder: Path) -> None:
         # DVC's defaults make way for the template's, which turn its analytics off.
         for name in (".dvc/config", *([] if own_ignores else [".dvcignore"])):
             (folder / name).unlink()
+
+
+def _commit_template(folder: Path) -> None:
+    """`dvc exp run` needs a commit to start from. The user's own files stay out of it."""
+    _run(folder, "git", "add", "--force", ".gitignore", *(name for name, _ in _template()))
+    knows_the_user = (
+        subprocess.run(["git", "var", "GIT_COMMITTER_IDENT"], cwd=folder, capture_output=True).returncode == 0
+    )
+    identity = [] if knows_the_user else ["-c", "user.name=bcn-mm", "-c", "user.email="]
+    _run(folder, "git", *identity, "-c", "commit.gpgsign=false", "commit", "--no-verify", "-m", "Start the study")
 
 
 def _run(folder: Path, *command: str) -> None:

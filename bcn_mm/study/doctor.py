@@ -19,9 +19,8 @@ from bcn_mm.engine.config import load_config
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.packed import write_pack
+from bcn_mm.study.by_hand import profile_config, read_source
 from bcn_mm.study.params import Params
-from bcn_mm.study.prepare import read_source
-from bcn_mm.study.runs import profile_config
 from bcn_mm.study.schema import BenchmarkParams, CorpusParams
 from bcn_mm.video.pack import PackSettings
 
@@ -71,8 +70,6 @@ def _examine(params: Params, data: CorpusParams | BenchmarkParams, settings: Pac
         return replace(guess, state="generated")
     try:
         table = read_source(params, data.source).for_evaluation()
-        if not (params.data / data.source.watch).exists():
-            raise InputError.at(params.data / data.source.watch, "no such file or folder, but `watch` names it")
         found = np.flatnonzero(table.found())
         size, seconds = _packing_trial(table, found, settings)
     except (InputError, OSError) as error:

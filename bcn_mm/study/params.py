@@ -1,12 +1,13 @@
-"""A profile's `params.yaml`, checked, and the folders that follow from it. `dvc.yaml` names the same folders."""
+"""A profile's `params.yaml`, checked, and the folders that follow from it."""
 
 import os
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.registry import import_own, look_for_modules_in
 from bcn_mm.core.settings import load_settings
 from bcn_mm.corpus.settings import DedupSettings
 from bcn_mm.evaluation.settings import Benchmark
@@ -23,6 +24,7 @@ from bcn_mm.study.schema import (
     Methods,
     Packs,
     RetrievalStudy,
+    Sweep,
 )
 from bcn_mm.text.settings import TextSettings
 
@@ -53,6 +55,8 @@ class Params:
     diagnosis: Diagnosis
     retrieval: dict[str, RetrievalStudy]
     claims: tuple[str, ...]
+    sweeps: dict[str, Sweep] = field(default_factory=dict)
+    plugins: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if not self.seeds or len(set(self.seeds)) < len(self.seeds) or min(self.seeds) < 0:
@@ -64,6 +68,9 @@ class Params:
         ]:
             if corpus not in self.corpora:
                 raise InputError(f"the corpus {corpus!r} is used, but is not among `corpora`")
+        for key in [*self.corpora, *self.benchmarks, *self.comparisons.baselines, *self.retrieval, *self.sweeps]:
+            if not key or key.startswith(".") or set(key) & set("/'\n"):
+                raise InputError(f"the key {key!r} names files, so it holds no / or ' and starts with no dot")
 
     @property
     def data(self) -> Path:
@@ -77,6 +84,11 @@ class Params:
     def reports(self) -> Path:
         return self.root / "reports" / self.profile
 
+    @property
+    def shown_benchmarks(self) -> list[str]:
+        """Those of the ablations that the profile has."""
+        return [name for name in self.ablations.benchmarks if name in self.benchmarks]
+
     def corpus_of(self, group: str) -> str:
         """A group of checkpoints is one of the ablations', or is named after its corpus."""
         return self.ablations.corpus if group in ABLATION_GROUPS else group
@@ -87,6 +99,18 @@ class Params:
     @property
     def fingerprints(self) -> Path:
         return self.work / "fingerprints"
+
+    @property
+    def feature_cache(self) -> Path:
+        return self.work / "feature_cache"
+
+    @property
+    def retrieval_cache(self) -> Path:
+        return self.work / "retrieval" / "cache"
+
+    def title_cache(self, corpus: str) -> Path:
+        # A cache shared among corpora would let their order decide the features' rounding.
+        return self.work / "title_cache" / corpus
 
     def leakage(self, corpus: str) -> Path:
         return self.reports / "leakage" / f"{corpus}.csv"
@@ -143,4 +167,13 @@ def entry(section: Mapping[str, Entry], key: str, name: str) -> Entry:
 
 def load_params(path: Path) -> Params:
     params = load_settings(Params, path, "parameter")
-    return replace(params, root=Path(os.path.normpath(path.parent / params.root)))
+    params = replace(params, root=Path(os.path.normpath(path.parent / params.root)))
+    load_plugins(params.root, params.plugins)
+    return params
+
+
+def load_plugins(root: Path, plugins: Iterable[str]) -> None:
+    """A study's own modules may lie in its folder."""
+    look_for_modules_in(root)
+    for plugin in plugins:
+        import_own(plugin)

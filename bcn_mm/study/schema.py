@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from pydantic import JsonValue, model_validator
+
 from bcn_mm.core.errors import InputError
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.retrieval.settings import RetrievalData
@@ -16,11 +18,11 @@ FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE = "from_scratch", "first_stage", "second
 
 @dataclass(frozen=True)
 class Source:
-    """Paths are relative to `data/<profile>`. DVC hashes `watch` to notice a change."""
+    """Paths are relative to `data/<profile>`. Only a `dvc.yaml` from before `bcn-mm graph` reads `watch`."""
 
     path: str
     format: str
-    watch: str
+    watch: str = ""
     classes: tuple[str, ...] | None = None
 
 
@@ -93,7 +95,7 @@ class Transfer:
 
     method: str
     group: str
-    protocols: tuple[Literal["linear", "finetune"], ...]
+    protocols: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -157,7 +159,7 @@ class Fusion:
 class RetrievalStudy:
     """`models` are names in `configs/sea/`, and `by_features` those of the table that compares video features.
 
-    DVC hashes `watch`, in the data, and `weights`, from the checkout, to notice new captions or feature extractors.
+    `weights` is the file or folder, from the checkout, in which other stages make the checkpoints that give features.
     """
 
     description: str
@@ -168,6 +170,11 @@ class RetrievalStudy:
     fusions: dict[str, Fusion] = field(default_factory=dict)
     by_features: tuple[str, ...] = ()
     recipe: dict[str, Any] = field(default_factory=dict)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _watch_is_optional(cls, values: object) -> object:
+        return {"watch": "", **values} if isinstance(values, dict) else values
 
     def __post_init__(self) -> None:
         for model in [*self.by_features, *(model for fusion in self.fusions.values() for model in fusion.models)]:
@@ -180,3 +187,18 @@ class RetrievalStudy:
     def rows(self) -> dict[str, tuple[str, ...]]:
         """The models whose scores each row averages."""
         return {model: (model,) for model in self.models} | {key: one.models for key, one in self.fusions.items()}
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """The `rows`, named as in claims, are made at each of `values` of the dotted `parameter`."""
+
+    parameter: str
+    values: tuple[JsonValue, ...]
+    rows: tuple[str, ...] = ("bcn",)
+
+    def __post_init__(self) -> None:
+        if not self.rows or not self.values or len(set(map(str, self.values))) < len(self.values):
+            raise InputError("a sweep has one row or more, and one value or more with none twice")
+        if self.parameter.partition(".")[0] in ("profile", "root", "seeds", "sweeps", "plugins"):
+            raise InputError(f"{self.parameter} shapes the study itself, and cannot be swept")

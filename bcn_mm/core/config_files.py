@@ -1,0 +1,60 @@
+"""mmengine configs as values. Reading one imports none of the code that it names, and so takes no torch."""
+
+import json
+from collections.abc import Iterable, Mapping
+from importlib.util import find_spec
+from pathlib import Path
+
+from mmengine.config import Config
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.keys import Json
+
+MMACTION_PREFIX = "mmaction::"
+LOCATION_KEYS = ("path", "prototypes")
+
+
+def read_config(path: Path, overrides: Iterable[Mapping[str, object]] = ()) -> Config:
+    """Each override is a nested or dotted mapping, merged in turn. `mmaction::...` names a config of mmaction2's."""
+    if str(path).startswith(MMACTION_PREFIX):
+        mmaction = Path(getattr(find_spec("mmaction"), "origin", "")).parent
+        path = mmaction / ".mim" / "configs" / str(path).removeprefix(MMACTION_PREFIX)
+    if not path.is_file():
+        raise InputError.at(path, "no such config")
+    try:
+        config = Config.fromfile(path, import_custom_modules=False)
+    except (SyntaxError, NameError, KeyError, TypeError, OSError) as error:
+        raise InputError.at(path, f"not a valid config: {error}", getattr(error, "lineno", None)) from error
+    config.setdefault("method", {}).setdefault("name", path.stem)
+    for override in overrides:
+        config.merge_from_dict(dict(override))
+    return config
+
+
+def imported_modules(config: Config) -> list[str]:
+    names = (config.get("custom_imports") or {}).get("imports", [])
+    return [names] if isinstance(names, str) else list(names)
+
+
+def reads_titles(config: Config) -> bool:
+    """A head of the user's own is taken to, unless its config's `method` has `titles=False`."""
+    head = config.model.cls_head
+    trains = bool(config.train_cfg.get("stages", True))
+    only_queries = head.get("type") == "BCNHead" and not head.get("loss_text", True)
+    return bool(config.method.get("titles", trains and not only_queries))
+
+
+def pretraining_settings(config: Config, world_size: int) -> dict[str, Json]:
+    """What a checkpoint and its records say of their run: not where the files lie or how many workers read them."""
+    values = config.to_dict()
+    loader = values["train_dataloader"]
+    settings = {
+        "model": values["model"],
+        "dataset": {key: value for key, value in loader["dataset"].items() if key not in LOCATION_KEYS},
+        "batch_size": loader["batch_size"],
+        "world_size": world_size,
+        "schedule": values["train_cfg"],
+        "optimizer": values["optim_wrapper"],
+        "seed": values["randomness"]["seed"],
+    }
+    return json.loads(json.dumps(settings, default=str))

@@ -1,0 +1,163 @@
+"""What a job's arguments may be besides plain values. Each kind says how it enters the job's key."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from mmengine.config import Config
+
+from bcn_mm.core.content import digest_content
+from bcn_mm.core.hashing import digest_texts
+from bcn_mm.core.revisions import model_revision
+from bcn_mm.formats import read_dataset
+from bcn_mm.formats.captions import read_collection
+from bcn_mm.formats.clip_table import digest_frame
+
+
+@dataclass(frozen=True)
+class Marked:
+    """The work is handed `value` itself."""
+
+    value: object
+
+
+@dataclass(frozen=True)
+class Unkeyed(Marked):
+    """Decides no result: a number of workers, a log level, a cache's folder."""
+
+
+@dataclass(frozen=True)
+class Keyed(Marked):
+    """Enters the key as `settings` only."""
+
+    settings: object
+
+
+@dataclass(frozen=True)
+class OwnKey(Marked):
+    """The work is handed the digest of its job's key, to name its unfinished state after."""
+
+    value: None = None
+
+
+@dataclass(frozen=True)
+class Place(Marked):
+    value: Path | str
+
+    @property
+    def path(self) -> Path:
+        return Path(self.value)
+
+
+@dataclass(frozen=True)
+class Scratch(Place):
+    """A job's own folder for logs and the like."""
+
+
+@dataclass(frozen=True)
+class Output(Place):
+    """Removed before the job runs, unless it is `kept` because the work continues or replaces it by itself."""
+
+    kept: bool = False
+
+
+@dataclass(frozen=True)
+class Input(Place):
+    """A file or folder, which enters the key by its content and never by where it lies."""
+
+    def digest(self) -> str:
+        return digest_content(self.path)
+
+
+@dataclass(frozen=True)
+class Model(Input):
+    """A pretrained model, by hub name or folder."""
+
+    def digest(self) -> str:
+        return model_revision(str(self.value))
+
+
+@dataclass(frozen=True)
+class Clips(Input):
+    """A data set: what its reader lists, and the content of every listed clip wherever that lies."""
+
+    format: str
+    classes: tuple[str, ...] | None = None
+    for_evaluation: bool = False
+
+    def digest(self) -> str:
+        table = read_dataset(self.path, self.format, classes=self.classes)
+        return (table.for_evaluation() if self.for_evaluation else table).digest()
+
+
+@dataclass(frozen=True)
+class Captioned(Input):
+    """A collection's captions and ids, and its videos if features are extracted from them."""
+
+    format: str
+    part: str | None
+    with_videos: bool
+
+    def digest(self) -> str:
+        collection = read_collection(self.path, self.format, self.part)
+        videos = collection.videos.digest() if self.with_videos else digest_texts(collection.ids)
+        return digest_texts([videos, digest_frame(collection.captions)])
+
+
+@dataclass(frozen=True)
+class Settings:
+    """A config's values, which may be marked. The work is handed a `Config`."""
+
+    values: dict[str, object]
+    filename: str | None
+
+
+def find_marked(value: object, label: str = "") -> Iterator[tuple[str, Marked]]:
+    """Each with the dotted way to it."""
+    if isinstance(value, Marked):
+        yield label, value
+    elif isinstance(value, Settings):
+        yield from find_marked(value.values, label)
+    elif isinstance(value, dict | list | tuple):
+        for name, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from find_marked(item, f"{label}.{name}" if label else str(name))
+
+
+def map_marked(value: object, change: Callable[[Marked], object]) -> object:
+    if isinstance(value, Marked):
+        return change(value)
+    if isinstance(value, Settings):
+        return Settings({name: map_marked(item, change) for name, item in value.values.items()}, value.filename)
+    if isinstance(value, dict):
+        return {name: map_marked(item, change) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(map_marked(item, change) for item in value)
+    return value
+
+
+def keyed_part(value: object) -> object:
+    """The settings among some arguments. Of an input only its being there counts; its content is keyed apart."""
+    if isinstance(value, Settings):
+        return keyed_part(value.values)
+    if isinstance(value, Keyed):
+        return value.settings
+    if isinstance(value, Marked):
+        return "<input>" if isinstance(value, Input) else None
+    if isinstance(value, dict):
+        return {name: keyed_part(item) for name, item in value.items() if not _leaves_no_trace(item)}
+    if isinstance(value, list | tuple):
+        return [keyed_part(item) for item in value]
+    return value
+
+
+def handed_over(value: object, key: str) -> object:
+    """An argument as the work takes it."""
+    bare = map_marked(value, lambda marked: key if isinstance(marked, OwnKey) else marked.value)
+    return Config(bare.values, filename=bare.filename) if isinstance(bare, Settings) else bare
+
+
+def _leaves_no_trace(value: object) -> bool:
+    """So that stating `num_workers` where the default served before changes no key."""
+    if isinstance(value, dict | list | tuple) and value:
+        return all(map(_leaves_no_trace, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, Marked) and not isinstance(value, Input | Keyed)

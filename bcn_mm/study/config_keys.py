@@ -1,0 +1,86 @@
+"""A resolved config as a job's argument: which of its values are files, models or code, and which decide nothing."""
+
+import os
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+from importlib.util import find_spec
+from pathlib import Path
+
+from mmengine.config import Config
+
+from bcn_mm.core.code import digest_code
+from bcn_mm.core.config_files import imported_modules
+from bcn_mm.study.arguments import Input, Model, Scratch, Settings, Unkeyed
+from bcn_mm.study.params import Params
+
+_UNKEYED = (
+    "*_dataloader.num_workers",
+    "*_dataloader.persistent_workers",
+    "*_dataloader.pin_memory",
+    "*_dataloader.prefetch_factor",
+    "benchmarks",
+    "cache",
+    "default_hooks.checkpoint.interval",
+    "default_hooks.logger",
+    "env_cfg.mp_cfg",
+    "log_level",
+    "log_processor",
+    "resume",
+    "save_epochs",
+    "vis_backends",
+    "visualizer",
+)
+_MODELS = ("*.text_model", "*.image_model", "encoders.*.model")
+# These may be another stage's outputs, and so not there yet.
+_FILES = ("load_from", "train_dataloader.dataset.path", "train_dataloader.dataset.prototypes")
+
+
+def marked_config(config: Config, own: Mapping[str, object] | None = None) -> Settings:
+    """`own` replaces top-level values by ones that the caller has marked."""
+    values = {name: _mark(value, name) for name, value in config.to_dict().items()}
+    return Settings({**values, **(own or {})}, config.filename)
+
+
+def config_modules(params: Params, config: Config) -> list[str]:
+    """The user's code that a config runs: its `custom_imports`, dotted types, and plugins that may register a type."""
+    plugins = [plugin for plugin in params.plugins if {"mmaction", "mmengine"} & digest_code([plugin]).keys()]
+    return list(dict.fromkeys([*imported_modules(config), *_type_modules(config.to_dict()), *plugins]))
+
+
+def _mark(value: object, place: str) -> object:
+    if _is_among(place, _UNKEYED):
+        return Unkeyed(value)
+    if isinstance(value, dict):
+        return {name: _mark(item, f"{place}.{name}") for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return type(value)(_mark(item, f"{place}.{number}") for number, item in enumerate(value))
+    if not isinstance(value, str) or "://" in value:
+        return value
+    if place == "work_dir":
+        return Scratch(value)
+    if _is_among(place, _MODELS):
+        return Model(value)
+    return Input(value) if place in _FILES or _names_a_file(value) else value
+
+
+def _is_among(place: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(place, pattern) for pattern in patterns)
+
+
+def _names_a_file(text: str) -> bool:
+    """Such as a loss's class weights, or a model's folder. A bare word stays a word, whatever lies beside it."""
+    looks_like_a_path = "/" in text or bool(Path(text).suffix)
+    # Unlike pathlib's, these raise nothing on text that is too long for a path.
+    return looks_like_a_path and (os.path.isfile(text) or os.path.isfile(f"{text}/config.json"))  # noqa: PTH113
+
+
+def _type_modules(value: object) -> Iterator[str]:
+    """mmengine imports a type that is written as `module.Class`. A prefix that names no module is a scope."""
+    if isinstance(value, dict):
+        module = str(value.get("type", "")).rpartition(".")[0]
+        package = module.partition(".")[0]
+        if package.isidentifier() and not package.startswith("mm") and package != "torch" and find_spec(package):
+            yield module
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _type_modules(item)

@@ -1,0 +1,153 @@
+"""Runs a cell: each of its jobs that is not done, under the cell's lock."""
+
+import os
+import pickle
+import shlex
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.locks import writing
+from bcn_mm.core.progress import note
+from bcn_mm.study.arguments import Input
+from bcn_mm.study.jobs import Job
+from bcn_mm.study.params import load_plugins
+from bcn_mm.study.receipts import Receipts
+from bcn_mm.study.stage import Cell
+
+_REASONS_SHOWN = 3
+
+
+class Digests(dict[Input, str]):
+    """Each input's digest, found once. Reading a large data set's list, or asking the hub, takes a while."""
+
+    def __missing__(self, source: Input) -> str:
+        self[source] = source.digest()
+        return self[source]
+
+    def forget(self, job: Job) -> None:
+        for source in [source for source in self if job.overlaps_output(source.path)]:
+            del self[source]
+
+
+def perform(cell: Cell, *, force: bool = False) -> list[str]:
+    """Returns the names of the jobs that ran. What no job of the cell makes any longer is removed from its outputs."""
+    ran, digests = [], Digests()
+    with writing(Receipts.path_of(cell)):
+        receipts = Receipts(cell)
+        for job in cell.jobs:
+            key = job.key(digests.__getitem__)
+            if reasons := ["it is forced"] if force else receipts.why_due(job, key):
+                note(f"{cell.name}, {job.name}: {join_reasons(reasons)}")
+                _clear_outputs(cell, job)
+                _start(cell, job, key.digest)
+                _check_outputs(cell, job)
+                receipts.add(job, key)
+                digests.forget(job)
+                ran.append(job.name)
+        receipts.keep_only(cell.jobs)
+        for folder in cell.folders(cell.stage.outputs):
+            folder.mkdir(parents=True, exist_ok=True)
+            _remove_unclaimed(folder, [output.path for job in cell.jobs for output in job.outputs])
+    return ran
+
+
+def perform_here(cell: Cell, jobs: Sequence[Job] | None = None, *, force: bool = True) -> list[object]:
+    """For a stage that is called by itself: in this process, which may be one rank of several. Nothing is removed.
+
+    Returns what each job that ran returned.
+    """
+    jobs, results, digests = cell.jobs if jobs is None else jobs, [], Digests()
+    if os.environ.get("RANK", "0") != "0":
+        return [job.call(job.key(digests.__getitem__).digest) for job in jobs]
+    with writing(Receipts.path_of(cell)):
+        receipts = Receipts(cell)
+        for folder in cell.folders(cell.stage.outputs):
+            folder.mkdir(parents=True, exist_ok=True)
+        for job in jobs:
+            key = job.key(digests.__getitem__)
+            if force or receipts.why_due(job, key):
+                results.append(job.call(key.digest))
+                receipts.add(job, key)
+                digests.forget(job)
+    return results
+
+
+def perform_launched(job_file: Path) -> None:
+    """In each process that `launch` has started."""
+    with job_file.open("rb") as file:
+        load_plugins(*pickle.load(file))
+        job, key = pickle.load(file)
+    job.call(key)
+
+
+def join_reasons(reasons: Sequence[str]) -> str:
+    more = f"; and {len(reasons) - _REASONS_SHOWN} more" if len(reasons) > _REASONS_SHOWN else ""
+    return "; ".join(reasons[:_REASONS_SHOWN]) + more
+
+
+def dvc_was_forced() -> bool:
+    """DVC does not tell a stage of `--force`, and a done job would be skipped in spite of it."""
+    if "DVC_STAGE" not in os.environ:
+        return False
+    with suppress(psutil.Error):
+        for words in (parent.cmdline() for parent in psutil.Process().parents()):
+            if "dvc" in (Path(word).name for word in words[:3]):
+                short_flags = [word for word in words if word[:1] == "-" and set(word[1:]) <= set("fimpPqRsv")]
+                return bool({"--force", "--force-downstream"} & set(words)) or "f" in "".join(short_flags)
+    return False
+
+
+def _start(cell: Cell, job: Job, key: str) -> None:
+    params = cell.params
+    if not (params.launch.strip() and cell.stage.launched and job.launched):
+        job.call(key)
+        return
+    params.work.mkdir(parents=True, exist_ok=True)
+    # In the study's folder, which every node sees.
+    with tempfile.NamedTemporaryFile(dir=params.work, prefix=".job-", suffix=".partial") as file:
+        pickle.dump((params.root, params.plugins), file)
+        pickle.dump((job, key), file)
+        file.flush()
+        status = subprocess.call(f"{params.launch} bcn-mm stage launched {shlex.quote(file.name)}", shell=True)
+    if status:
+        raise InputError(f"{cell.name}, {job.name}: `{params.launch} ...` ended with status {status}")
+
+
+def _clear_outputs(cell: Cell, job: Job) -> None:
+    """So that a job which fails leaves no earlier result behind."""
+    for output in job.outputs:
+        if not output.kept:
+            _remove(output.path)
+        output.path.parent.mkdir(parents=True, exist_ok=True)
+    for folder in cell.folders(cell.stage.outputs):
+        folder.mkdir(parents=True, exist_ok=True)
+
+
+def _check_outputs(cell: Cell, job: Job) -> None:
+    for output in job.outputs:
+        if not output.path.exists():
+            raise InputError.at(output.path, f"is an output of {cell.name}, which has not written it")
+
+
+def _remove_unclaimed(folder: Path, claimed: list[Path]) -> None:
+    if folder in claimed:
+        return
+    for path in sorted(folder.iterdir()):
+        if not any(output.is_relative_to(path) for output in claimed):
+            _remove(path)
+        elif path.is_dir():
+            _remove_unclaimed(path, claimed)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

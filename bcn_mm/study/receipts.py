@@ -1,0 +1,93 @@
+"""What each job of a cell was last made from, and what it made. A job is done only while both still hold."""
+
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from bcn_mm.core.content import MISSING, digest_content
+from bcn_mm.core.files import write_json
+from bcn_mm.core.hashing import digest_json
+from bcn_mm.core.keys import Json, Key, differences
+from bcn_mm.core.settings import parse_settings
+from bcn_mm.core.stored import read_stamped, stamp
+from bcn_mm.study.jobs import Job
+from bcn_mm.study.stage import Cell
+
+RECEIPTS = "{reports}/receipts"
+_JOB = "job "
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A key with its modules' digests joined into one, and the digest of each output by its path from the root."""
+
+    settings: object
+    inputs: dict[str, str]
+    code: str
+    outputs: dict[str, str]
+
+    def changed_settings(self, settings: Json) -> Iterator[str]:
+        return differences(self.settings, settings)  # type: ignore[arg-type]
+
+
+class Receipts:
+    """One file a cell. It lies among the reports, so that a clone can check them too."""
+
+    def __init__(self, cell: Cell) -> None:
+        self.params = cell.params
+        self.path = self.path_of(cell)
+        stored = read_stamped("receipts", self.path) if self.path.is_file() else {}
+        listed = {name.removeprefix(_JOB): values for name, values in stored.items() if name.startswith(_JOB)}
+        self.of_job = parse_settings(dict[str, Receipt], listed, self.path)
+
+    @staticmethod
+    def path_of(cell: Cell) -> Path:
+        return Path(cell.fill(RECEIPTS), f"{cell.name}.json")
+
+    def why_due(self, job: Job, key: Key) -> list[str]:
+        """Nothing if the job is done."""
+        receipt = self.of_job.get(job.name)
+        if receipt is None:
+            return ["has not run"]
+        reasons = [f"setting {change}" for change in receipt.changed_settings(key.settings)]
+        changed = [label for label, digest in key.inputs.items() if receipt.inputs.get(label, digest) != digest]
+        reasons += dict.fromkeys(f"input {job.inputs[label].value} has changed" for label in changed)
+        if receipt.code != digest_json(key.code):
+            reasons.append(self._code_change(receipt.code, key.code))
+        for name, digest in self.digest_outputs(job).items():
+            if receipt.outputs.get(name) != digest:
+                reasons.append(f"output {name} {'is missing' if digest == MISSING else 'is not what it wrote'}")
+        return reasons
+
+    def add(self, job: Job, key: Key) -> None:
+        code = digest_json(key.code)
+        if not self._modules_file(code).exists():
+            write_json(self._modules_file(code), dict(key.code))
+        self.of_job[job.name] = Receipt(key.settings, dict(key.inputs), code, self.digest_outputs(job))
+        self._save()
+
+    def keep_only(self, jobs: list[Job]) -> None:
+        self.of_job = {job.name: self.of_job[job.name] for job in jobs if job.name in self.of_job}
+        self._save()
+
+    def digest_outputs(self, job: Job) -> dict[str, str]:
+        return {self.name_of(output.path): digest_content(output.path) for output in job.outputs}
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.params.root).as_posix()
+
+    def _save(self) -> None:
+        listed = {_JOB + name: asdict(receipt) for name, receipt in sorted(self.of_job.items())}
+        write_json(self.path, {**stamp("receipts"), **listed})
+
+    def _code_change(self, earlier: str, modules: Mapping[str, str]) -> str:
+        if not self._modules_file(earlier).is_file():
+            return "its code has changed"
+        before = json.loads(self._modules_file(earlier).read_text(encoding="utf-8"))
+        changed = [name for name in {**before, **modules} if before.get(name) != modules.get(name)]
+        return f"code has changed in {', '.join(changed)}"
+
+    def _modules_file(self, code: str) -> Path:
+        """Only to say which module changed, so it is not worth a place in git."""
+        return self.params.work / "code" / f"{code[:16]}.json"

@@ -1,0 +1,78 @@
+"""What would run, and why. Nothing is written."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.study.jobs import Job
+from bcn_mm.study.perform import Digests
+from bcn_mm.study.receipts import Receipts
+from bcn_mm.study.runner.pipeline import Pipeline, Step
+from bcn_mm.study.stage import Cell
+
+
+@dataclass(frozen=True)
+class Due:
+    """A job that will run, will fail, or may run: one whose input is remade stays done if that comes out the same."""
+
+    stage: str
+    job: str
+    state: Literal["runs", "may run", "fails"]
+    reasons: list[str]
+
+
+def forecast(pipeline: Pipeline, *, force: bool = False) -> list[Due]:
+    found, digests = list[Due](), Digests()
+    remade: dict[Path, str] = {}
+    for step in pipeline.steps:
+        if step.cell:
+            found += due_jobs(step.cell, remade, digests, force=force)
+        elif not step.is_keys:
+            found += _foreign_step(pipeline, step, remade, {due.stage for due in found}, force=force)
+    return found
+
+
+def due_jobs(cell: Cell, remade: dict[Path, str], digests: Digests, *, force: bool = False) -> list[Due]:
+    """`remade` holds the outputs that earlier cells will write, with those cells' names. This cell's are added."""
+    found = []
+    try:
+        receipts = Receipts(cell)
+        for job in cell.jobs:
+            if due := _due(cell, job, receipts, remade, digests, force=force):
+                found.append(due)
+                remade |= {output.path: cell.name for output in job.outputs}
+    except InputError as error:
+        remade |= dict.fromkeys(cell.outputs, cell.name)
+        return [*found, Due(cell.name, "", "fails", [str(error)])]
+    return found
+
+
+def _due(
+    cell: Cell, job: Job, receipts: Receipts, remade: dict[Path, str], digests: Digests, *, force: bool
+) -> Due | None:
+    makers = {
+        source: maker
+        for source in job.inputs.values()
+        for output, maker in remade.items()
+        if output.is_relative_to(source.path) or source.path.is_relative_to(output)
+    }
+    # An input that will be remade is taken as it was, so that only the job's own reasons are found.
+    earlier = receipts.of_job[job.name].inputs if job.name in receipts.of_job else {}
+    as_before = {source: earlier.get(label, "") for label, source in job.inputs.items() if source in makers}
+    key = job.key(lambda source: as_before[source] if source in makers else digests[source])
+    if reasons := ["it is forced"] if force else receipts.why_due(job, key):
+        return Due(cell.name, job.name, "runs", reasons)
+    if makers:
+        return Due(cell.name, job.name, "may run", [f"it reads from {name}" for name in dict.fromkeys(makers.values())])
+    return None
+
+
+def _foreign_step(pipeline: Pipeline, step: Step, remade: dict[Path, str], due: set[str], *, force: bool) -> list[Due]:
+    earlier = [f"it reads from {before.name}" for before in pipeline.graph.predecessors(step) if before.name in due]
+    changed = force or pipeline.changed(step)
+    if not changed and not earlier:
+        return []
+    remade |= {Path(os.path.relpath(output.fs_path)): step.name for output in step.in_dvc.outs}
+    return [Due(step.name, "", "runs", ["DVC finds it changed"]) if changed else Due(step.name, "", "may run", earlier)]

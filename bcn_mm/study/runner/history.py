@@ -1,0 +1,37 @@
+"""How long each stage took here, and how much memory, for planning the next run."""
+
+import json
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+from statistics import fmean
+
+from bcn_mm.core.files import write_json
+
+_FIRST_GUESS_BYTES = 2 * 2**30
+
+
+class History:
+    """Keyed by step. One that has not run is taken to be like the others of its stage. Safe to delete."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.steps: dict[str, dict[str, float]] = {}
+        with suppress(OSError, ValueError):
+            self.steps = json.loads(path.read_text(encoding="utf-8"))
+
+    def add(self, step: str, seconds: float, peak_bytes: int) -> None:
+        self.steps[step] = {"seconds": round(seconds, 1), "bytes": peak_bytes}
+        write_json(self.path, dict(self.steps))
+
+    def seconds(self, step: str) -> float | None:
+        known = self._like(step) or self.steps.values()
+        return fmean(one["seconds"] for one in known) if known else None
+
+    def peak_bytes(self, step: str) -> float:
+        return max((one["bytes"] for one in self._like(step)), default=0) or _FIRST_GUESS_BYTES
+
+    def _like(self, step: str) -> Collection[dict[str, float]]:
+        if step in self.steps:
+            return [self.steps[step]]
+        return [one for name, one in self.steps.items() if name.partition("@")[0] == step.partition("@")[0]]

@@ -1,0 +1,51 @@
+"""What `mim train` and `mim test` do with one config, outside the stage graph."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from mmengine.config import Config
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.settings import parse_settings
+from bcn_mm.engine.resources import configure_process
+from bcn_mm.evaluation.benchmark import evaluate
+from bcn_mm.evaluation.protocols.retrieval import Examination
+from bcn_mm.evaluation.settings import Benchmark
+from bcn_mm.retrieval.checkpoint import Trained
+from bcn_mm.retrieval.features import FeatureLibrary
+from bcn_mm.retrieval.settings import RetrievalData
+from bcn_mm.retrieval.train import MODEL_FILE, Training
+from bcn_mm.study.work.search_record import run_files
+
+Metrics = dict[str, dict[str, float]]  # by data set
+
+
+def evaluate_config(config: Config, checkpoint: Path, record_paths: Mapping[str, Path]) -> Metrics:
+    """Run the linear protocol on the config's `benchmarks` and save the records."""
+    benchmarks = parse_settings(dict[str, Benchmark], config.to_dict()["benchmarks"], "benchmarks")
+    workers = config.train_dataloader.get("num_workers", 0)
+    configure_process(config.get("cpu_threads"), workers)
+    records = evaluate(checkpoint, benchmarks, workers=workers)
+    for name, record in records.items():
+        record.save(record_paths[name])
+    return {name: record.metrics for name, record in records.items()}
+
+
+def train_config(config: Config) -> Path:
+    """Train a search model."""
+    path = Path(config.work_dir, MODEL_FILE)
+    Training(config, FeatureLibrary(Path(config.cache))).run().save(path)
+    return path
+
+
+def evaluate_model(config: Config, model: Path, folder: Path) -> Metrics:
+    """Score a search model on each of the config's `data.tests`, with the features that it was trained on."""
+    trained, library, metrics = Trained.load(model), FeatureLibrary(Path(config.cache)), {}
+    if not (tests := parse_settings(RetrievalData, config.to_dict()["data"], "data").tests):
+        raise InputError.at(config.filename, "data.tests names no test set")
+    for name, test in tests.items():
+        examination = Examination(name, test, list(trained.features.values()), library)
+        record = examination.record(trained.run["method"], [model], run_files(folder, name))
+        record.save(folder / f"{name}.json")
+        metrics[name] = record.metrics
+    return metrics

@@ -1,0 +1,140 @@
+"""Text-to-video search: a job for each model, and one for each row on each test set."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from mmengine.config import Config
+
+from bcn_mm.core.config_files import imported_modules, read_config
+from bcn_mm.formats.captions import CAPTION_READERS
+from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
+from bcn_mm.study.arguments import Captioned, Input, Keyed, Model, Output, Scratch, Unkeyed
+from bcn_mm.study.config_keys import config_modules, marked_config
+from bcn_mm.study.configs import located_data, search_config
+from bcn_mm.study.jobs import Job
+from bcn_mm.study.params import Params, entry
+from bcn_mm.study.stage import GENERATED, stage_of_jobs
+
+
+@stage_of_jobs(
+    "retrieval",
+    each={"key": "retrieval"},
+    inputs=[GENERATED, "{root}/{entry.weights}"],
+    outputs=["{work}/retrieval/models/{key}/", "{reports}/records/retrieval/{key}/"],
+    kind="train",
+)
+def retrieval(params: Params, key: str) -> Iterator[Job]:
+    study = entry(params.retrieval, key, "retrieval")
+    for seed in params.seeds:
+        configs = {name: search_config(params, key, params.config(f"sea/{name}"), seed) for name in study.models}
+        planner = _Planner(params, key, seed, configs)
+        yield from map(planner.training_job, study.models)
+        for test in study.data.tests:
+            yield from (planner.scoring_job(row, test) for row in study.rows)
+
+
+class _Planner:
+    def __init__(self, params: Params, key: str, seed: int, configs: Mapping[str, Config]) -> None:
+        self.params, self.key, self.seed, self.configs = params, key, seed, configs
+        self.study = params.retrieval[key]
+        self.data: RetrievalData = located_data(params, self.study.data, seed)
+
+    def training_job(self, model: str) -> Job:
+        config, data = self.configs[model], self.data
+        config.work_dir = str(self.params.work / "logs" / "retrieval" / self.key / f"seed{self.seed}" / model)
+        sources, pretrain = self._sources(config), data.pretrain if config.pretrain else ()
+        marked_data = {
+            "train": [_marked_set(one, sources) for one in data.train],
+            "val": _marked_set(data.val, sources),
+            "pretrain": [_marked_set(one, sources) for one in pretrain],
+            "features": {name: _marked_source(source) for name, source in sources.items()},
+            "word_vectors": Input(data.word_vectors) if data.word_vectors else None,
+        }
+        encoders = _marked_encoders(config)
+        arguments = {
+            "config": marked_config(config, {"data": marked_data, "encoders": encoders}),
+            "path": Output(self.params.retrieval_model(self.key, self.seed, model)),
+        }
+        sets = [*data.train, data.val, *pretrain]
+        # A model's file says where the models that it builds on lie, so their names count too.
+        names = [asdict(self.study.data.features[name]) for name in sources]
+        names += [{"model": config.encoders[name].get("model")} for name in encoders]
+        besides = {"names": names, "stores": _stores(sets, sources)}
+        modules = [*config_modules(self.params, config), *_modules(sets, sources)]
+        work = "bcn_mm.study.work.search_model:write_model"
+        return Job(f"seed{self.seed}/{model}", work, arguments, besides, modules, config.cpu_threads)
+
+    def scoring_job(self, row: str, test: str) -> Job:
+        params, test_set, models = self.params, self.data.tests[test], self.study.rows[row]
+        # Every row searches the videos that have all models' features.
+        sources = {name: source for config in self.configs.values() for name, source in self._sources(config).items()}
+        judgments = {name: Input(path) for name in ("topics", "qrels") if (path := getattr(test_set, name))}
+        method = self.configs[row].method.to_dict() if row in self.configs else {"name": self.study.fusions[row].name}
+        threads = self.configs[models[0]].cpu_threads
+        arguments = {
+            "method": method,
+            "models": [Input(params.retrieval_model(self.key, self.seed, model)) for model in models],
+            "name": test,
+            "test": {**_marked_set(test_set, sources), "heading": Unkeyed(test_set.heading), **judgments},
+            "features": [_marked_source(source) for source in sources.values()],
+            "threads": threads,
+            "cache": Unkeyed(params.retrieval_cache),
+            "runs": Scratch(params.work / "retrieval" / "runs" / self.key / f"seed{self.seed}"),
+            "path": Output(params.retrieval_record(self.key, self.seed, row, test)),
+        }
+        encoders = [_marked_encoders(self.configs[model]) for model in models]
+        besides = {"stores": _stores([test_set], sources), "encoders": encoders}
+        modules = [module for model in models for module in config_modules(params, self.configs[model])]
+        modules += _modules([test_set], sources)
+        work = "bcn_mm.study.work.search_record:write_record"
+        return Job(f"seed{self.seed}/{row}.{test}", work, arguments, besides, modules, threads)
+
+    def _sources(self, config: Config) -> dict[str, FeatureSource]:
+        """All of them if the config names none that exists, so that training can list the choices."""
+        named = _names(config.features)
+        known = self.data.features
+        return {name: known[name] for name in named} if named and set(named) <= set(known) else known
+
+
+def _names(value: object) -> list[str]:
+    return list(value) if isinstance(value, list | tuple) else [str(value)]
+
+
+def _marked_encoders(config: Config) -> dict[str, object]:
+    """Only those that the model uses, so that BERT's revision does not retrain a bag of words."""
+    defined = marked_config(config).values["encoders"]
+    assert isinstance(defined, dict)
+    named = _names(config.model.get("encoders"))
+    return {name: defined[name] for name in named} if named and set(named) <= set(defined) else defined
+
+
+def _marked_set(one: CaptionedSet, sources: Mapping[str, FeatureSource]) -> dict[str, object]:
+    with_videos = not all(source.stores for source in sources.values())
+    return {**asdict(one), "path": Captioned(one.path, one.format, one.part, with_videos)}
+
+
+def _marked_source(source: FeatureSource) -> dict[str, object]:
+    marked: dict[str, object] = asdict(source)
+    if source.image_model:
+        marked["image_model"] = Model(source.image_model)
+    if source.checkpoint and "://" not in source.checkpoint:
+        marked["checkpoint"] = Input(source.checkpoint)
+    if source.config:
+        marked["config"] = Keyed(source.config, _recognizer(source).to_dict())
+    return marked
+
+
+def _stores(sets: list[CaptionedSet], sources: Mapping[str, FeatureSource]) -> list[Input]:
+    names = [name for source in sources.values() for name in source.stores]
+    return [Input(f"{one.path}/FeatureData/{name}") for one in sets for name in names]
+
+
+def _modules(sets: list[CaptionedSet], sources: Mapping[str, FeatureSource]) -> list[str]:
+    readers = [CAPTION_READERS.module_of(one.format) for one in sets]
+    recognizers = [_recognizer(source) for source in sources.values() if source.config]
+    return [*readers, *(module for config in recognizers for module in imported_modules(config))]
+
+
+def _recognizer(source: FeatureSource) -> Config:
+    return read_config(Path(str(source.config)))

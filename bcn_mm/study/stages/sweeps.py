@@ -1,0 +1,113 @@
+"""Sweeps: the jobs behind some rows, planned again for each value of one parameter.
+
+A job that the value does not reach is not repeated: the profile's own result serves. The others write elsewhere.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.keys import Json
+from bcn_mm.study.arguments import Place, Scratch
+from bcn_mm.study.jobs import Job
+from bcn_mm.study.params import Params, entry
+from bcn_mm.study.stage import GENERATED, Cell, stage_of_jobs
+from bcn_mm.study.stages import cells_of
+from bcn_mm.study.sweeps import swept_entries, value_name, with_value
+
+_DATA_KINDS = ("data", "text")
+# The stages whose results a sweep waits for and builds on, as its `inputs` say.
+_SHARED = (
+    "generate",
+    "pack_corpus",
+    "pack_benchmark",
+    "dedup",
+    "prototypes",
+    "first_stage",
+    "from_scratch",
+    "second_stage",
+)
+_DATA = [GENERATED, "{work}/packs/", "{work}/prototypes/"]
+
+
+@stage_of_jobs("sweep_data", each={"key": "sweeps"}, inputs=_DATA, outputs=["{work}/sweeps/{key}/data/"], kind="text")
+def sweep_data(params: Params, key: str) -> Iterator[Job]:
+    """What all seeds share."""
+    sweep = entry(params.sweeps, key, "sweeps")
+    points = [_Point(params, key, value, params.seeds[0]) for value in sweep.values]
+    planned = [[job.settings for _, job in point.needed] for point in points]
+    read = [[job.inputs for _, job in point.needed] for point in points]
+    if len(points) > 1 and planned.count(planned[0]) == read.count(read[0]) == len(points):
+        raise InputError(f"sweeps.{key}: {sweep.parameter} changes nothing in the rows {', '.join(sweep.rows)}")
+    for point in points:
+        yield from point.jobs(data=True)
+
+
+@stage_of_jobs(
+    "sweep",
+    each={"key": "sweeps", "seed": "seeds"},
+    inputs=[
+        *_DATA,
+        "{work}/sweeps/{key}/data/",
+        "{work}/checkpoints/from_scratch/seed{seed}/",
+        "{work}/checkpoints/first_stage/seed{seed}/",
+        "{work}/checkpoints/second_stage/seed{seed}/",
+    ],
+    outputs=["{work}/sweeps/{key}/seed{seed}/", "{reports}/records/sweeps/{key}/seed{seed}/"],
+    kind="train",
+    launched=True,
+)
+def sweep(params: Params, key: str, seed: int) -> Iterator[Job]:
+    for value in entry(params.sweeps, key, "sweeps").values:
+        yield from _Point(params, key, value, seed).jobs(data=False)
+
+
+class _Point:
+    """One value at one seed. `needed` holds the jobs behind its records, each after those that it reads from."""
+
+    def __init__(self, params: Params, key: str, value: Json, seed: int) -> None:
+        self.params, self.name, self.seed = params, value_name(value), seed
+        self.folder = params.work / "sweeps" / key
+        self.logs = params.work / "logs" / "sweeps" / key / self.name
+        self.records = {usual: one.path for usual, one in swept_entries(params, key, value) if one.seed == seed}
+        self.cells = [cell for cell in cells_of(with_value(params, key, value)) if cell.stage.module != __name__]
+        self.needed: list[tuple[Cell, Job]] = []
+        for path in self.records:
+            self._add_maker(path)
+
+    def jobs(self, *, data: bool) -> Iterator[Job]:
+        own = {cell.name: cell for cell in cells_of(self.params) if cell.stage.name in _SHARED}
+        moves: dict[Path, Path] = {}
+        for cell, job in self.needed:
+            reads_moved = any(_moved(source, moves) != source.path for source in job.inputs.values())
+            if cell.name in own and job in own[cell.name].jobs and not reads_moved:
+                continue
+            is_data = cell.stage.kind in _DATA_KINDS
+            folder = self.folder / ("data" if is_data else f"seed{self.seed}") / self.name
+            for output in job.outputs:
+                moves[output.path] = self.records.get(output.path) or folder / output.path.relative_to(self.params.root)
+            if is_data == data:
+                placed = job.with_places(lambda place: self._place(place, moves))
+                yield replace(placed, name=f"{self.name}/{cell.name}/{job.name}", launched=cell.stage.launched)
+
+    def _place(self, place: Place, moves: dict[Path, Path]) -> Path:
+        return (
+            self.logs / place.path.relative_to(self.params.work) if isinstance(place, Scratch) else _moved(place, moves)
+        )
+
+    def _add_maker(self, path: Path) -> None:
+        for cell in (cell for cell in self.cells if any(map(path.is_relative_to, cell.outputs))):
+            for job in cell.jobs:
+                makes_it = any(path.is_relative_to(output.path) for output in job.outputs)
+                if makes_it and not any(job is known for _, known in self.needed):
+                    for source in job.inputs.values():
+                        self._add_maker(source.path)
+                    self.needed.append((cell, job))
+
+
+def _moved(place: Place, moves: dict[Path, Path]) -> Path:
+    for old, new in moves.items():
+        if place.path.is_relative_to(old):
+            return new / place.path.relative_to(old)
+    return place.path

@@ -1,0 +1,34 @@
+"""Removing a corpus's copies of benchmark clips."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.spreadsheet import write_csv
+from bcn_mm.corpus.dedup import find_copies
+from bcn_mm.corpus.settings import DedupSettings
+from bcn_mm.formats.packed import read_pack, write_selection
+
+
+def write_without_copies(
+    listed: Path, benchmarks: Mapping[str, Path], dedup: DedupSettings, cache: Path, folder: Path, report: Path
+) -> dict[str, object]:
+    """Write the leakage report, and the pack of the clips that are no copy of any benchmark's."""
+    corpus, packs = read_pack(listed), list(map(read_pack, benchmarks.values()))
+    pairs = pd.DataFrame(columns=["clip", "benchmark", "match", "distance"])
+    kept = np.arange(len(corpus))
+    if packs:
+        found = find_copies(corpus, packs, dedup, cache=cache).pairs
+        pairs["clip"] = corpus.clips["id"].iloc[found["clip"]].tolist()
+        pairs["benchmark"] = np.array(list(benchmarks))[found["table"]]
+        pairs["match"] = [packs[table].clips["id"].iat[row] for table, row in found[["table", "match"]].to_numpy()]
+        pairs["distance"] = found["distance"]
+        kept = np.delete(kept, found["clip"])
+    write_csv(report, pairs)
+    if not corpus.found()[kept].any():
+        raise InputError.at(report, "every readable clip of the corpus is a copy of a benchmark's")
+    write_selection(listed, kept, folder)
+    return {"listed": len(corpus), "removed": len(pairs), "report": str(report)}

@@ -1,0 +1,15 @@
+"""Packing a corpus or a benchmark."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bcn_mm.formats import read_dataset
+from bcn_mm.formats.packed import write_pack
+from bcn_mm.video.pack import PackSettings
+
+
+def pack_source(
+    path: Path, format: str, classes: Sequence[str] | None, for_evaluation: bool, pack: PackSettings, folder: Path
+) -> dict[str, object]:
+    table = read_dataset(path, format, classes=classes)
+    return write_pack(table.for_evaluation() if for_evaluation else table, folder, pack)

@@ -1,0 +1,22 @@
+"""Building a corpus's text prototypes and targets."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from bcn_mm.core.progress import note
+from bcn_mm.core.settings import parse_settings
+from bcn_mm.formats.packed import read_pack
+from bcn_mm.text.prototypes import build_prototypes
+from bcn_mm.text.settings import TextSettings
+
+
+def write_prototypes(pack: Path, text: Mapping[str, object], cache: Path, folder: Path) -> dict[str, object] | None:
+    """A corpus without titles gets an empty folder, so that the methods which read none can still train."""
+    corpus = read_pack(pack)
+    if "title" in corpus.clips and (corpus.clips["title"] != "").any():
+        return build_prototypes(corpus, folder, parse_settings(TextSettings, text, "text"), cache=cache)
+    note(f"The corpus {pack.name} has no titles, and gets no prototypes.")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return None
