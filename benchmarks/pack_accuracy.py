@@ -16,11 +16,11 @@ from bcn_mm.evaluation import linear_svm
 from bcn_mm.evaluation.benchmark import evaluate
 from bcn_mm.evaluation.linear import score_split
 from bcn_mm.evaluation.settings import Benchmark
-from bcn_mm.evaluation.statistics import Outcomes, estimate
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.retrieval.extractors import make_extractor
 from bcn_mm.retrieval.settings import FeatureSource
+from bcn_mm.statistics import Outcomes, estimate
 from bcn_mm.study.params import load_params
 from bcn_mm.study.runs import profile_config
 from bcn_mm.text.prototypes import build_prototypes

@@ -3,9 +3,10 @@ import ast
 import pytest
 from conftest import REPOSITORY
 
-LAYERS = ["core", "video", "formats", "synthetic", "corpus", "text", "calibration", "networks", "models", "datasets"]
-LAYERS += ["engine", "evaluation", "retrieval", "diagnosis", "reporting", "study", "cli"]
-USES_OPENMMLAB = {"models", "datasets", "engine", "evaluation", "retrieval", "study", "cli"}
+LAYERS = ["moved", "core", "statistics", "video", "formats", "synthetic", "corpus", "text", "calibration", "networks"]
+LAYERS += ["models", "datasets", "engine", "encoders", "retrieval", "evaluation", "diagnosis", "reporting", "study"]
+LAYERS += ["cli"]
+USES_OPENMMLAB = {"models", "datasets", "engine", "encoders", "evaluation", "retrieval", "study", "cli"}
 
 
 def imported_by(folder):
@@ -22,3 +23,10 @@ def test_imports_run_one_way(folder):
     modules = list(imported_by(folder))
     assert {module[1] for module in modules if module[0] == "bcn_mm"} <= set(LAYERS[: LAYERS.index(folder) + 1])
     assert folder in USES_OPENMMLAB or not {module[0] for module in modules} & {"mmaction", "mmengine", "mmcv"}
+
+
+@pytest.mark.parametrize("folder", ["statistics", "reporting"])
+def test_tables_need_only_records_and_statistics(folder):
+    modules = list(imported_by(folder))
+    assert {module[1] for module in modules if module[0] == "bcn_mm"} <= {"core", "statistics", folder}
+    assert "torch" not in {module[0] for module in modules}

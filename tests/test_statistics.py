@@ -3,8 +3,8 @@ import pytest
 from records import record, split_of
 from scipy import stats
 
-from bcn_mm.evaluation.statistics import Outcomes, estimate, holm, over_seeds
 from bcn_mm.reporting.scores import accuracy, gap
+from bcn_mm.statistics import Outcomes, estimate, holm, over_seeds
 
 TRIALS = 1000
 # Standard deviations of a logit: of each run, and of each method on each source group.

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.evaluation.statistics import ALPHA, Estimate, holm
 from bcn_mm.reporting.published import published_gaps
 from bcn_mm.reporting.scores import Pair, Result, gap, pair_by_seed
 from bcn_mm.reporting.table import NOT_RUN
+from bcn_mm.statistics import ALPHA, Estimate, holm
 
 FEWEST_SEEDS = 3
 SUPPORTED, CONTRADICTED, INCONCLUSIVE = "supported", "contradicted", "inconclusive"

@@ -8,8 +8,8 @@ import pandas as pd
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record
 from bcn_mm.core.retrieval_records import RetrievalRecord
-from bcn_mm.evaluation.statistics import Estimate, Outcomes, estimate
 from bcn_mm.reporting.table import NOT_RUN, Cell, estimated
+from bcn_mm.statistics import Estimate, Outcomes, estimate
 
 TOP = {"top1": 1, "top5": 5}
 

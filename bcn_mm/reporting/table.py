@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bcn_mm.evaluation.statistics import Estimate, over_seeds
+from bcn_mm.statistics import Estimate, over_seeds
 
 NOT_RUN, NO_FIGURE = "not run", "-"
 

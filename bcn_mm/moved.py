@@ -1,0 +1,77 @@
+"""Released import paths that have moved. Each still works, with a DeprecationWarning."""
+
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
+
+# Old module -> old name -> its new module, or "module:name" if it was renamed too.
+# The old module may be gone, or may still hold other names. Nothing is imported until a name is asked for.
+MOVED: dict[str, dict[str, str]] = {
+    "bcn_mm.evaluation.statistics": dict.fromkeys(
+        ["ALPHA", "SMALLEST_P", "Estimate", "Outcomes", "estimate", "holm", "over_seeds"], "bcn_mm.statistics"
+    ),
+}
+
+
+def install() -> None:
+    if _Finder not in sys.meta_path:
+        sys.meta_path.insert(0, _Finder)
+
+
+def new_modules(path: str) -> list[str]:
+    """The modules that now hold the code of `path`, which is an old module or one of its names."""
+    module, _, name = path.rpartition(".")
+    if name in MOVED.get(module, {}):
+        return [_new_place(module, name)[0]]
+    return sorted({_new_place(path, name)[0] for name in MOVED.get(path, {})})
+
+
+def _new_place(module: str, name: str) -> tuple[str, str]:
+    new_module, _, new_name = MOVED[module][name].partition(":")
+    return new_module, new_name or name
+
+
+def _serve_moved_names(module: ModuleType) -> None:
+    own_lookup = vars(module).get("__getattr__")
+
+    def lookup(name: str) -> object:
+        if name in MOVED[module.__name__]:
+            new_module, new_name = _new_place(module.__name__, name)
+            message = f"{module.__name__}.{name} has moved to {new_module}.{new_name}"
+            warnings.warn(message, DeprecationWarning, stacklevel=2)
+            return getattr(import_module(new_module), new_name)
+        if own_lookup:
+            return own_lookup(name)
+        raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+
+    vars(module)["__getattr__"] = lookup
+
+
+class _RemainingModule(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        _serve_moved_names(module)
+
+
+class _GoneModule(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        message = f"{module.__name__} has moved to {', '.join(new_modules(module.__name__))}"
+        warnings.warn(message, DeprecationWarning, stacklevel=2)
+        vars(module)["__all__"] = list(MOVED[module.__name__])
+        _serve_moved_names(module)
+
+
+class _Finder:
+    @staticmethod
+    def find_spec(name: str, path: Sequence[str] | None = None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if name not in MOVED:
+            return None
+        spec = PathFinder.find_spec(name, path, target)
+        if spec and spec.origin:
+            spec.loader = _RemainingModule(name, spec.origin)
+            return spec
+        had_submodules = any(other.startswith(f"{name}.") for other in MOVED)
+        return ModuleSpec(name, _GoneModule(name, __file__), is_package=had_submodules)
