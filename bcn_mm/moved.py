@@ -13,6 +13,7 @@ MOVED: dict[str, dict[str, str]] = {
     "bcn_mm.evaluation.statistics": dict.fromkeys(
         ["ALPHA", "SMALLEST_P", "Estimate", "Outcomes", "estimate", "holm", "over_seeds"], "bcn_mm.statistics"
     ),
+    "bcn_mm.reporting.scores": {"TOP": "bcn_mm.core.records", "Result": "bcn_mm.core.records:Record"},
 }
 
 

@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.records import Record
+from bcn_mm.reporting.belonging import check_cell, check_column
 from bcn_mm.reporting.published import published_gaps
-from bcn_mm.reporting.scores import Pair, Result, gap, pair_by_seed
+from bcn_mm.reporting.scores import Pair, gap, pair_by_seed
 from bcn_mm.reporting.table import NOT_RUN
 from bcn_mm.statistics import ALPHA, Estimate, holm
 
@@ -66,7 +68,7 @@ class Finding:
         return [record.path for dataset in datasets or self.pairs for pair in self.pairs[dataset] for record in pair]
 
 
-def judge(claims: Sequence[Claim], rows: Mapping[str, Sequence[Result]]) -> list[Finding]:
+def judge(claims: Sequence[Claim], rows: Mapping[str, Sequence[Record]]) -> list[Finding]:
     """`rows` holds each row's records over data sets and seeds."""
     findings = [_measure(claim, rows.get(claim.better, ()), rows.get(claim.worse, ())) for claim in claims]
     tested = {n: found.gap.p_value for n, found in enumerate(findings) if found.gap and found.seeds >= FEWEST_SEEDS}
@@ -74,10 +76,13 @@ def judge(claims: Sequence[Claim], rows: Mapping[str, Sequence[Result]]) -> list
     return [replace(finding, p_value=adjusted.get(number)) for number, finding in enumerate(findings)]
 
 
-def _measure(claim: Claim, better: Sequence[Result], worse: Sequence[Result]) -> Finding:
+def _measure(claim: Claim, better: Sequence[Record], worse: Sequence[Record]) -> Finding:
     by_seed = {}
     for dataset in filter(claim.covers, dict.fromkeys(record.dataset for record in better)):
         first, second = ([record for record in side if record.dataset == dataset] for side in (better, worse))
+        check_cell(first)
+        check_cell(second)
+        check_column([*first[:1], *second[:1]])
         if paired := pair_by_seed(first, second):
             by_seed[dataset] = paired
     seeds = sorted(set.intersection(*map(set, by_seed.values()))) if by_seed else []

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 
-from bcn_mm.core.records import Record
+from bcn_mm.core.records import TOP, Record
+from bcn_mm.reporting.builder import AnyColumn, Grid, Label, Measured, Published, Row, by_dataset
 from bcn_mm.reporting.notes import coverage, seed_note
 from bcn_mm.reporting.pages import PAGES
-from bcn_mm.reporting.published import Column, Setup, column_headings, dataset_name, published_table
-from bcn_mm.reporting.scores import TOP, accuracy, chance
-from bcn_mm.reporting.table import Cell, Table
+from bcn_mm.reporting.published import PublishedTable, Setup, column_headings, dataset_name, published_table
+from bcn_mm.reporting.scores import accuracy, chance
+from bcn_mm.reporting.table import Table
 
+# How these are shown, and their order. Any other protocol follows them under its own name.
 PROTOCOLS = {"supervised": "supervised", "linear": "linear", "finetune": "fine-tuned"}
 
 
@@ -30,26 +33,39 @@ def comparison_table(number: int, description: str, headings: Mapping[str, str],
     published = published_table(number)
     metrics = list(dict.fromkeys(metric for _, metric in published.columns))
     datasets = list(dict.fromkeys([*(dataset for dataset, _ in published.columns), *headings]))
-    columns = [(dataset, metric) for dataset in datasets for metric in metrics]
     ours = [row for row in ours if row.datasets is None or set(row.datasets) & set(datasets)]
-    rows = [*ours, *(Comparison(setup, []) for setup in published.rows if setup not in {row.setup for row in ours})]
-    examples = {dataset: next((record for row in ours for record in row.on(dataset)), None) for dataset in datasets}
-
-    def titles(column: Column) -> tuple[str, str]:
-        return column_headings(headings.get(column[0], dataset_name(column[0])), column, with_metric=len(metrics) > 1)
-
-    header = ["Approach", "Protocol", "Pre-training", "Backbone"]
-    header += [titles(column)[0] for column in columns] + [titles(column)[1] for column in published.columns]
-    chances = [chance(examples[dataset], TOP[metric]) for dataset, metric in columns]
-    body: list[list[Cell | str]] = [["Chance", "", "", "", *chances, *[""] * len(published.columns)]]
-    for row in sorted(rows, key=lambda row: (row not in ours, list(PROTOCOLS).index(row.setup.protocol))):
-        approach, protocol, pretraining, backbone = row.setup
-        cells = [approach if row in ours else f"{approach} (quoted)", PROTOCOLS[protocol], pretraining, backbone]
-        scores = [accuracy(row.on(dataset), metric) for dataset, metric in columns]
-        body.append([*cells, *scores, *(published.cell(row.setup, column) for column in published.columns)])
+    columns: list[AnyColumn] = [*map(Label, ["Approach", "Protocol", "Pre-training", "Backbone"])]
+    for dataset, metric in product(datasets, metrics):
+        heading = headings.get(dataset, dataset_name(dataset))
+        title, _ = column_headings(heading, (dataset, metric), with_metric=len(metrics) > 1)
+        example = next((record for row in ours for record in row.on(dataset)), None)
+        columns.append(Measured(title, dataset, metric, chance(example, TOP[metric])))
+    for column in published.columns:
+        _, title = column_headings("", column, with_metric=len(metrics) > 1)
+        columns.append(Published(title, published, column))
+    grid = Grid(columns, list(_rows(ours, published)))
     introduction = f"{'Accuracy' if len(metrics) > 1 else 'Top-1 accuracy'} in percent. {description}"
     notes = [*_measured_notes(ours, headings), *_published_notes(published.citation)]
-    return Table(*PAGES[number], introduction, header, body, notes, text_columns=4)
+    return grid.table(*PAGES[number], introduction, notes, text_columns=4)
+
+
+def _rows(ours: Sequence[Comparison], published: PublishedTable) -> Iterator[Row]:
+    for row in sorted(ours, key=lambda row: _protocol_order(row.setup)):
+        # Under the other protocols a model may be trained anew on each data set.
+        one_model = row.setup.protocol == "linear"
+        yield Row(_labels(row.setup, row.setup.approach), by_dataset(row.records), row.setup, one_model)
+    run_here = {row.setup for row in ours}
+    for setup in sorted(published.rows, key=_protocol_order):
+        if setup not in run_here:
+            yield Row(_labels(setup, f"{setup.approach} (quoted)"), {}, setup)
+
+
+def _labels(setup: Setup, approach: str) -> list[str]:
+    return [approach, PROTOCOLS.get(setup.protocol, setup.protocol), setup.pretraining, setup.backbone]
+
+
+def _protocol_order(setup: Setup) -> int:
+    return [*PROTOCOLS, setup.protocol].index(setup.protocol)
 
 
 def _measured_notes(ours: Sequence[Comparison], headings: Mapping[str, str]) -> Iterator[str]:
@@ -66,7 +82,7 @@ def _measured_notes(ours: Sequence[Comparison], headings: Mapping[str, str]) -> 
             f"Top-1 is not clearly above chance on one data set or more: {'; '.join(failed)}. A lead over such a row "
             "shows that it failed at this size, not that its method is worse."
         )
-    if any(row.setup.protocol != "linear" for row in ours):
+    if any(row.setup.protocol in ("supervised", "finetune") for row in ours):
         yield "Fine-tuned and supervised rows use their last epoch."
         yield "The paper gives no fine-tuning recipe. Ours follow mmaction2's and are in configs/finetune."
     scored = [row.setup.approach for row in ours if any(r.training.get("trained_here") is False for r in row.records)]

@@ -1,11 +1,10 @@
 """The notes under a table: what was measured, on what, and what it cannot show."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from bcn_mm.core.records import Record
+from bcn_mm.reporting.belonging import reads_titles
 from bcn_mm.reporting.results import MethodResults, Results
-from bcn_mm.reporting.scores import Result
 
 
 def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
@@ -14,7 +13,7 @@ def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[
         return
     yield seed_note(records)
     yield from _data_notes(results)
-    yield _corpus_note(records[0].training["corpus"])
+    yield _corpus_note(records)
     budgets = sorted({row.iterations for row in rows if row.iterations})
     if len(budgets) == 1:
         yield f"Every trained row had {budgets[0]:,} iterations. The untrained row is the network as initialised."
@@ -44,13 +43,16 @@ def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterat
         yield f"In the last epoch of {results.label(calibrated[0])} the heads' mean top probability was {confidence}."
 
 
-def seed_note(records: Sequence[Result]) -> str:
+def seed_note(records: Sequence[Record]) -> str:
+    return f"{seed_scope(records)} To compare two rows, see the paired gaps in claims.md."
+
+
+def seed_scope(records: Sequence[Record]) -> str:
     seeds = sorted({record.seed for record in records})
     listed = ", ".join(map(str, seeds))
-    scope = f"Measured: the mean over seeds {listed}; ± is a 95% interval over seeds and test videos."
     if len(seeds) == 1:
-        scope = f"Measured at one seed ({listed}): ± is a 95% interval over test videos, without the seed's noise."
-    return f"{scope} To compare two rows, see the paired gaps in claims.md."
+        return f"Measured at one seed ({listed}): ± is a 95% interval over test videos, without the seed's noise."
+    return f"Measured: the mean over seeds {listed}; ± is a 95% interval over seeds and test videos."
 
 
 def coverage(record: Record) -> str:
@@ -66,11 +68,15 @@ def _data_notes(results: Results) -> Iterator[str]:
             yield f"{heading}: {coverage(record)}; {protocol}."
 
 
-def _corpus_note(corpus: dict[str, Any]) -> str:
+def _corpus_note(records: Sequence[Record]) -> str:
+    with_titles = next(filter(reads_titles, records), None)
+    corpus = (with_titles or records[0]).training["corpus"]
+    size = f"Corpus: {corpus['clips']:,} clips ({corpus['unreadable']:,} unreadable), {corpus['queries']:,} queries"
+    if with_titles is None:
+        return f"{size}. No measured row read its titles."
     dropped = corpus["dropped_mass"]
     return (
-        f"Corpus: {corpus['clips']:,} clips ({corpus['unreadable']:,} unreadable), {corpus['queries']:,} queries, "
-        f"{corpus['prototypes']:,} prototypes from {corpus['text_model']}. The sparse text targets drop "
+        f"{size}, {corpus['prototypes']:,} prototypes from {corpus['text_model']}. The sparse text targets drop "
         f"{dropped['mean']:.2%} of their mass on average and {dropped['max']:.2%} at most."
     )
 

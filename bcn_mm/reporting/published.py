@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 
-from bcn_mm.reporting.scores import TOP
+from bcn_mm.core.records import TOP
 from bcn_mm.reporting.table import NO_FIGURE, Cell
 
 Column = tuple[str, str]  # data set and metric

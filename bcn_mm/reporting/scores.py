@@ -1,37 +1,40 @@
 """Accuracies and paired gaps, always recounted from the records' predictions."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
 
 import numpy as np
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import Record
-from bcn_mm.core.retrieval_records import RetrievalRecord
-from bcn_mm.reporting.table import NOT_RUN, Cell, estimated
+from bcn_mm.core.records import MEDIAN_RANK, Record
+from bcn_mm.reporting.belonging import check_test_data
+from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, estimated, measured
 from bcn_mm.statistics import Estimate, Outcomes, estimate
 
-TOP = {"top1": 1, "top5": 5}
-
-Result = Record | RetrievalRecord
-Pair = tuple[Result, Result]
+Pair = tuple[Record, Record]
 
 
-def accuracy(records: Sequence[Result], metric: str | None = None) -> Cell:
+def accuracy(records: Sequence[Record], metric: str | None = None) -> Cell:
     """`records` are one row's seeds on one data set. The main metric is top-1, or for retrieval mAP or infAP."""
     if not records:
         return Cell(NOT_RUN)
-    return estimated(estimate([_outcomes(records, metric)]), (record.path for record in records))
+    sources = [record.path for record in records]
+    if metric == MEDIAN_RANK:
+        # No mean over items, so it has no interval.
+        rank = fmean(record.metrics[metric] for record in records)
+        return measured(f"{rank:.3g}" if rank < 100 else f"{rank:.0f}", rank, sources)
+    return estimated(estimate([_outcomes(records, metric)]), sources)
 
 
 def chance(record: Record | None, guesses: int) -> Cell:
     if record is None:
         return Cell(NOT_RUN)
-    share = 100 * min(1, guesses / len(record.classes))
-    return Cell(f"{share:.1f}", share)
+    share = record.chance(guesses)
+    return Cell(NO_FIGURE) if share is None else Cell(f"{share:.1f}", share)
 
 
-def pair_by_seed(first: Sequence[Result], second: Sequence[Result]) -> dict[int, Pair]:
+def pair_by_seed(first: Sequence[Record], second: Sequence[Record]) -> dict[int, Pair]:
     """A checkpoint that was given, not trained here, has no seed and meets every seed of the other side."""
     return {
         (b if _given(a) else a).seed: (a, b)
@@ -50,15 +53,13 @@ def gap(benchmarks: Iterable[Sequence[Pair]]) -> Estimate:
     return estimate(differences)
 
 
-def _given(record: Result) -> bool:
+def _given(record: Record) -> bool:
     return record.training.get("trained_here") is False
 
 
-def _outcomes(records: Sequence[Result], metric: str | None) -> Outcomes:
-    for record in records:
-        if record.hashes.get("data") != records[0].hashes.get("data"):
-            raise InputError(f"{record.path} and {records[0].path} were measured on different data; run `dvc repro`")
-    videos = [_videos(record, metric) if isinstance(record, Record) else _queries(record, metric) for record in records]
+def _outcomes(records: Sequence[Record], metric: str | None) -> Outcomes:
+    check_test_data(records)
+    videos = [_items(record, metric) for record in records]
     hits = pd.concat([frame["hit"] for frame in videos], axis=1, join="inner")
     if hits.empty:
         raise InputError(f"{records[0].path} and {records[-1].path} have no split or video in common")
@@ -68,19 +69,7 @@ def _outcomes(records: Sequence[Result], metric: str | None) -> Outcomes:
     return Outcomes(100.0 * hits.to_numpy(float).T, groups, 1 / (len(sizes) * sizes[split]))
 
 
-def _videos(record: Record, metric: str | None) -> pd.DataFrame:
-    guesses = TOP[metric or "top1"]
-    frames = (
-        pd.DataFrame(
-            {"split": split.split, "id": split.ids, "group": split.groups or split.ids, "hit": split.hits(guesses)}
-        )
-        for split in record.splits
-    )
-    return pd.concat(frames).set_index(["split", "id"])
-
-
-def _queries(record: RetrievalRecord, metric: str | None) -> pd.DataFrame:
-    """The captions of one video are a group."""
-    groups = [group for group, values in record.results.items() for _ in values]
-    hits = record.outcomes(metric or record.main_metric)
-    return pd.DataFrame({"split": 1, "id": range(len(hits)), "group": groups, "hit": hits}).set_index(["split", "id"])
+def _items(record: Record, metric: str | None) -> pd.DataFrame:
+    items, hits = record.items(), record.outcomes(metric or record.main_metric)
+    frame = pd.DataFrame({"split": items.splits, "id": items.ids, "group": items.groups, "hit": hits})
+    return frame.set_index(["split", "id"])

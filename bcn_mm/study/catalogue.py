@@ -5,12 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 
-from bcn_mm.core.records import Record
-from bcn_mm.core.retrieval_records import RetrievalRecord
+from bcn_mm.core.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, load_record
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
-
-RETRIEVAL = "retrieval-record"
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class Entry:
     checkpoint: Path | str | None
     corpus: str | None
     dataset: str | None = None
-    kind: str = "record"
+    kind: str = CLASSIFICATION
 
 
 def transfer_row(method: str, corpus: str, protocol: str) -> str:
@@ -55,9 +52,9 @@ def catalogue(params: Params) -> Iterator[Entry]:
             yield Entry(baseline_row(key), path, configs, baseline.checkpoint, None, baseline.benchmark)
     for looked, seed in product(params.diagnosis.runs, params.seeds):
         path = params.diagnosis_record(looked.group, looked.method, seed)
-        yield replace(pretrained(looked.method, path, looked.group, looked.method, seed, None), kind="diagnosis")
+        yield replace(pretrained(looked.method, path, looked.group, looked.method, seed, None), kind=DIAGNOSIS)
     for corpus in params.corpora:
-        yield Entry(corpus, params.corpus_record(corpus), (), None, corpus, kind="corpus")
+        yield Entry(corpus, params.corpus_record(corpus), (), None, corpus, kind=CORPUS)
     for key, study in params.retrieval.items():
         for (row, models), seed, test in product(study.rows.items(), params.seeds, study.data.tests):
             weights = ", ".join(str(params.retrieval_model(key, seed, model)) for model in models)
@@ -67,17 +64,20 @@ def catalogue(params: Params) -> Iterator[Entry]:
 
 def load_rows(params: Params, *, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:
     """Each row's result records, as far as they exist. A row under the linear protocol has a twin, `<row>.knn`."""
-    rows: dict[str, list[Record]] = {}
-    for entry in catalogue(params):
-        if entry.kind == "record" and (only is None or entry.row in only):
-            rows.setdefault(entry.row, []).extend([Record.load(entry.path)] if entry.path.is_file() else [])
+    rows = _load(params, CLASSIFICATION, only)
     linear = {row: records for row, records in rows.items() if all(record.knn for record in records)}
     return rows | {f"{row}.knn": [record.as_knn() for record in records] for row, records in linear.items()}
 
 
-def load_retrieval_rows(params: Params) -> dict[str, list[RetrievalRecord]]:
-    rows: dict[str, list[RetrievalRecord]] = {}
+def load_retrieval_rows(params: Params) -> dict[str, list[Record]]:
+    return _load(params, RETRIEVAL)
+
+
+def _load(params: Params, kind: str, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:
+    rows: dict[str, list[Record]] = {}
     for entry in catalogue(params):
-        if entry.kind == RETRIEVAL:
-            rows.setdefault(entry.row, []).extend([RetrievalRecord.load(entry.path)] if entry.path.is_file() else [])
+        if entry.kind == kind and (only is None or entry.row in only):
+            records = rows.setdefault(entry.row, [])
+            if entry.path.is_file():
+                records.append(load_record(entry.path, kind))
     return rows

@@ -1,11 +1,11 @@
 """From a cell of any table back to its records, and from those to the config, seed, data and weights."""
 
-import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.records import load_record
 from bcn_mm.reporting.table import Cell, Table
 from bcn_mm.study.catalogue import RETRIEVAL, Entry, catalogue
 from bcn_mm.study.params import Params
@@ -63,7 +63,7 @@ def _squeezed(text: str) -> str:
 
 
 def _trace(params: Params, entry: Entry) -> dict[str, Any]:
-    stored = json.loads(entry.path.read_text(encoding="utf-8"))
+    stored = load_record(entry.path, entry.kind).as_stored()
     sources: dict[str, Any] = {"corpus": params.corpora[entry.corpus].source} if entry.corpus else {}
     if entry.kind == RETRIEVAL:
         sources["benchmark"] = params.retrieval[entry.row.partition(".")[0]].data.tests[str(entry.dataset)]
@@ -75,6 +75,6 @@ def _trace(params: Params, entry: Entry) -> dict[str, Any]:
         "checkpoint": entry.checkpoint and str(entry.checkpoint),
         "data": {name: str(params.data / source.path) for name, source in sources.items()},
         "videos": [{key: split[key] for key in ("split", "scored", "listed")} for split in stored.get("splits", [])],
-        "settings": stored["training"]["settings"],
+        "settings": stored["training"].get("settings", {}),
         **{key: stored.get(key) for key in ("seed", "protocol", "hashes", "environment")},
     }

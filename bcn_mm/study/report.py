@@ -10,12 +10,11 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
-from bcn_mm.core.records import Record
-from bcn_mm.core.retrieval_records import RetrievalRecord
+from bcn_mm.core.records import CORPUS, DIAGNOSIS, Record, load_record
 from bcn_mm.core.settings import load_settings
-from bcn_mm.core.stored import read_stamped
 from bcn_mm.reporting import pages
 from bcn_mm.reporting.ablations import ablation_metrics, knn_table, table2, table3
+from bcn_mm.reporting.belonging import check_cell
 from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
 from bcn_mm.reporting.claims import Claim, Finding, judge
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
@@ -126,7 +125,7 @@ class Report:
         return judge(claims, {**self._rows, **self._retrieval_rows})
 
     @cached_property
-    def _retrieval_rows(self) -> dict[str, list[RetrievalRecord]]:
+    def _retrieval_rows(self) -> dict[str, list[Record]]:
         return load_retrieval_rows(self.params)
 
     def _retrieval_tables(self, study: str) -> list[Table]:
@@ -151,7 +150,9 @@ class Report:
         params, runs = self.params, []
         for run in params.diagnosis.runs:
             paths = (params.diagnosis_record(run.group, run.method, seed) for seed in params.seeds)
-            if seeds := {path: read_stamped("diagnosis", path) for path in paths if path.is_file()}:
+            if records := {path: load_record(path, DIAGNOSIS) for path in paths if path.is_file()}:
+                check_cell(list(records.values()))
+                seeds = {path: record.as_stored() for path, record in records.items()}
                 corpus = params.corpus_of(run.group)
                 runs.append(Diagnosed(f"{run.method}.{corpus}", params.corpora[corpus].name, seeds))
         return runs
@@ -159,7 +160,7 @@ class Report:
     def _counted_corpora(self) -> Iterator[CountedCorpus]:
         for key, corpus in self.params.corpora.items():
             path = self.params.corpus_record(key)
-            yield CountedCorpus(corpus.name, path, read_stamped("corpus", path) if path.is_file() else None)
+            yield CountedCorpus(corpus.name, path, load_record(path, CORPUS).as_stored() if path.is_file() else None)
 
     def _comparison_rows(self) -> Iterator[Comparison]:
         params = self.params

@@ -1,16 +1,19 @@
 """Gathers a retrieval study's records into the rows of its pages."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
+from bcn_mm.core.records import Record
+from bcn_mm.reporting.belonging import check_training_data
 from bcn_mm.reporting.retrieval import RetrievalResults, RetrievalRow
 from bcn_mm.study.params import Params
 
 
-def retrieval_results(params: Params, key: str, records: Mapping[str, Sequence[Any]]) -> RetrievalResults:
+def retrieval_results(params: Params, key: str, records: Mapping[str, Sequence[Record]]) -> RetrievalResults:
     study, rows = params.retrieval[key], {}
     for row in study.rows:
         own = records.get(f"{key}.{row}", [])
+        if own and not _has_features_by_seed(params, key, own[0]):
+            check_training_data(own)
         if row in study.fusions:
             name, features = study.fusions[row].name, []
         elif own:
@@ -24,6 +27,13 @@ def retrieval_results(params: Params, key: str, records: Mapping[str, Sequence[A
         for with_topics in (True, False)
     )
     return RetrievalResults(key, study.description, searched, captioned, rows, study.by_features)
+
+
+def _has_features_by_seed(params: Params, key: str, record: Record) -> bool:
+    """Such features are part of the training data's hash, which then differs between seeds by design."""
+    sources = params.retrieval[key].data.features
+    used = {name for settings in record.training["settings"] for name in settings["features"]}
+    return any("{seed}" in repr(sources.get(name)) for name in used)
 
 
 def _planned(params: Params, model: str) -> tuple[str, list[str]]:

@@ -8,10 +8,9 @@ from statistics import fmean
 from typing import Any
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import Record, mean_metrics
+from bcn_mm.core.records import TOP, Record, mean_metrics
 from bcn_mm.core.retrieval_records import RetrievalRecord
 from bcn_mm.core.stored import read_stamped, seal_is_whole
-from bcn_mm.reporting.scores import TOP
 from bcn_mm.study.catalogue import RETRIEVAL, Entry, catalogue
 from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report

@@ -1,0 +1,56 @@
+"""A sweep: one parameter's values, and the records measured at each."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from bcn_mm.core.keys import Json
+from bcn_mm.core.records import Record
+from bcn_mm.reporting.builder import Grid, Label, Measured, Row
+from bcn_mm.reporting.notes import seed_scope
+from bcn_mm.reporting.table import Table
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """Each of the `points` is a value of `parameter`, and for each of the `columns` its records over the seeds."""
+
+    key: str
+    parameter: str
+    description: str
+    columns: Sequence[str]
+    points: Sequence[tuple[Json, Sequence[Sequence[Record]]]]
+
+    @property
+    def records(self) -> list[Record]:
+        return [record for _, cells in self.points for cell in cells for record in cell]
+
+    @property
+    def metrics(self) -> str:
+        """What the figures are, in words."""
+        names = dict.fromkeys(record.main_metric.replace("top1", "Top-1 accuracy") for record in self.records)
+        return " or ".join(names) or "Results"
+
+
+def sweep_table(sweep: Sweep) -> Table:
+    # Headings may repeat, so a column is known by its place.
+    keys = [str(place) for place in range(len(sweep.columns))]
+    rows = [Row([_label(value)], dict(zip(keys, cells, strict=True))) for value, cells in sweep.points]
+    grid = Grid([Label(sweep.parameter), *map(Measured, sweep.columns, keys)], rows, like_rows=False)
+    introduction = f"{sweep.metrics} in percent. {sweep.description}"
+    return grid.table(f"sweep_{sweep.key}", f"Sweep of {sweep.parameter}", introduction, _notes(sweep))
+
+
+def _label(value: Json) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _notes(sweep: Sweep) -> Iterator[str]:
+    if not sweep.records:
+        return
+    yield seed_scope(sweep.records)
+    yield "Every value is scored on the test set, so the best row's figure overstates what that value would give anew."
+    for place, heading in enumerate(sweep.columns):
+        test_data = {record.hashes.get("data") for _, cells in sweep.points for record in cells[place]}
+        if len(test_data) > 1:
+            yield f"{heading}: the test data differ from row to row."
