@@ -140,7 +140,7 @@ class Record:
 
     def as_stored(self) -> dict[str, Any]:
         """The values of its file, without the format's stamp and the checksum."""
-        values = {**vars(self), **self.details}
+        values = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)} | self.details
         values |= {name: list(map(asdict, values[name])) for name in ("splits", "knn")}
         if self.results:
             values["metrics"] = self._retrieval_metrics()

@@ -9,7 +9,7 @@ __all__ = ["CAPTIONS", "RECALLS", "TOPICS", "RetrievalRecord"]
 
 
 class RetrievalRecord(Record):
-    """A `Record` with `results`. It adds nothing but this order of arguments."""
+    """A `Record` with `results`, which takes its arguments in the order that suits retrieval."""
 
     kind = RETRIEVAL
 
@@ -29,3 +29,11 @@ class RetrievalRecord(Record):
         origin: dict[str, Any] = {"training": training, "hashes": hashes, "environment": environment}
         rest = {**other_fields, "kind": RETRIEVAL}
         super().__init__(method, dataset, seed, protocol, **origin, results=results, path=path, **rest)
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        return self._retrieval_metrics()
+
+    @metrics.setter
+    def metrics(self, _: dict[str, float]) -> None:
+        """`Record` sets them when it is made. Here they are counted from `results` whenever they are read."""

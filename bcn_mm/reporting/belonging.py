@@ -81,7 +81,7 @@ def _check_training(first: Record, other: Record) -> None:
 
 
 def _training(record: Record) -> Json:
-    training = {name: record.training[name] for name in ("settings", "trained_here") if name in record.training}
+    training = {name: value for name, value in record.training.items() if name in ("settings", "trained_here")}
     if record.kind == RETRIEVAL:
         training["phases"] = [
             {phase: {count: counts.get(count) for count in ("listed", "used")} for phase, counts in phases.items()}

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from functools import partial
 from itertools import cycle
+from typing import cast
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
@@ -55,7 +57,8 @@ def _draw(sweep: Sweep, table: Table, figure: Figure) -> None:
     if axes.containers:
         # Given outright, since matplotlib would drop a heading that starts with an underscore.
         headings = [str(drawn.get_label()) for drawn in axes.containers]
-        figure.legend(axes.containers, headings, loc="outside upper center", ncols=2, handlelength=3.5)
+        handles = cast(list[Artist], axes.containers)
+        figure.legend(handles, headings, loc="outside upper center", ncols=2, handlelength=3.5)
     else:
         axes.text(0.5, 0.5, NOT_RUN, ha="center", transform=axes.transAxes)
 
