@@ -4,6 +4,7 @@ import errno
 import json
 import os
 import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,13 +14,15 @@ from bcn_mm.core.errors import InputError
 
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 LEAST_FREE_BYTES = 2**16
+_NAME_SHOWN = 48
 
 
 @contextmanager
 def atomic_file(path: Path) -> Iterator[Path]:
     """Yield a temporary path that replaces `path` when the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    # A process id would be shared by threads, and by jobs on other hosts.
+    temporary = path.with_name(f".{path.name[:_NAME_SHOWN]}.{uuid.uuid4().hex}.partial")
     try:
         with naming_a_full_disk(path):
             yield temporary

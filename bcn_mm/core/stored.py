@@ -11,6 +11,7 @@ from typing import Any
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import move_into_place, naming_a_full_disk, write_json
 from bcn_mm.core.hashing import digest_json
+from bcn_mm.core.locks import writing
 
 FORMAT_VERSIONS = {
     "checkpoint": 1,
@@ -88,24 +89,30 @@ def staged_folder(
     `adopted` files are moved in too, under the given names. Only files that an earlier manifest lists are replaced,
     so a user's own files in `folder` are safe.
     """
-    folder.mkdir(parents=True, exist_ok=True)
-    manifest_file = manifest_path(kind, folder)
-    earlier = read_stamped(kind, manifest_file)["files"] if manifest_file.exists() else []
-    for left_by_a_kill in folder.glob(f".partial-{kind}-*"):
-        shutil.rmtree(left_by_a_kill)
-    with (
-        tempfile.TemporaryDirectory(dir=folder, prefix=f".partial-{kind}-") as name,
-        naming_a_full_disk(manifest_file),
-    ):
-        scratch, manifest = Path(name), stamp(kind)
-        yield scratch, manifest
-        files = {path.name: path for path in scratch.iterdir()} | dict(adopted or {})
-        for file in set(files) - set(earlier):
-            if (folder / file).exists():
-                raise InputError.at(folder / file, "is in the way; move it or choose another output folder")
-        write_json(manifest_file, {**stamp(kind), "unfinished": True, "files": sorted({*earlier, *files})})
-        for file in earlier:
-            (folder / Path(file).name).unlink(missing_ok=True)
-        for file, source in files.items():
-            move_into_place(source, folder / file)
-        write_json(manifest_file, {**manifest, "files": sorted(files)})
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        manifest_file = manifest_path(kind, folder)
+        earlier = read_stamped(kind, manifest_file)["files"] if manifest_file.exists() else []
+        for left_by_a_kill in folder.glob(f".partial-{kind}-*"):
+            shutil.rmtree(left_by_a_kill)
+        with (
+            tempfile.TemporaryDirectory(dir=folder, prefix=f".partial-{kind}-") as name,
+            naming_a_full_disk(manifest_file),
+        ):
+            scratch, manifest = Path(name), stamp(kind)
+            yield scratch, manifest
+            files = {path.name: path for path in scratch.iterdir()} | dict(adopted or {})
+            _replace_files(kind, folder, earlier, files)
+            write_json(manifest_file, {**manifest, "files": sorted(files)})
+
+
+def _replace_files(kind: str, folder: Path, earlier: list[str], files: Mapping[str, Path]) -> None:
+    for file in set(files) - set(earlier):
+        if (folder / file).exists():
+            raise InputError.at(folder / file, "is in the way; move it or choose another output folder")
+    write_json(manifest_path(kind, folder), {**stamp(kind), "unfinished": True, "files": sorted({*earlier, *files})})
+    # An adopted file may already lie in its place.
+    for file in set(earlier) - set(files):
+        (folder / Path(file).name).unlink(missing_ok=True)
+    for file, source in files.items():
+        move_into_place(source, folder / file)
