@@ -3,7 +3,9 @@
 import ast
 import sys
 import sysconfig
+import uuid
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cache
 from importlib import metadata
 from importlib.machinery import ModuleSpec, PathFinder
@@ -30,7 +32,9 @@ _DISTRIBUTIONS = {
     "mmcv": "mmcv-lite",
     "sklearn": "scikit-learn",
 }
-_DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
+_PACKAGES_WITH_BUILDS = ("torch", "torchvision")
+# Code typed into a notebook has no file, so what it computed is trusted for that session only.
+_THIS_SESSION = uuid.uuid4().hex
 
 
 class _Source(NamedTuple):
@@ -38,7 +42,13 @@ class _Source(NamedTuple):
     imports: tuple[str, ...]
 
 
-_sources: dict[str, tuple[object, _Source]] = {}
+class _Seen(NamedTuple):
+    source: _Source
+    file_state: tuple[int, int, int]
+    loaded_as: ModuleSpec | None
+
+
+_sources: dict[str, _Seen] = {}
 
 
 def digest_code(modules: Iterable[str]) -> dict[str, str]:
@@ -46,12 +56,17 @@ def digest_code(modules: Iterable[str]) -> dict[str, str]:
 
     Comments, docstrings and layout play no part. An installed library is not entered, and stands as its version.
     """
-    due = list(modules)
+    named = set(modules)
+    due = sorted(named - {"__main__"})
     for name in due:
         if _find(name) is None:
             raise InputError(f"no module {name!r}; put it in the study's folder or on PYTHONPATH")
     entered = {"bcn_mm", *(_top(name) for name in due)}
     digests: dict[str, str] = {}
+    if "__main__" in named:
+        script = _running_script()
+        digests["__main__"] = script.digest
+        due += script.imports
     seen = set(PLUMBING_MODULES)
     while due:
         name = due.pop()
@@ -59,7 +74,8 @@ def digest_code(modules: Iterable[str]) -> dict[str, str]:
         if name in seen or top in sys.stdlib_module_names or top in _PLUMBING_LIBRARIES:
             continue
         seen.add(name)
-        if top not in entered and _is_installed(top):
+        # A module that was copied among the libraries by hand has no version, and is entered.
+        if top not in entered and _is_installed(top) and _version(top):
             digests[top] = _version(top)
         elif (spec := _find(name)) and spec.has_location:
             source = _source(name, spec)
@@ -69,17 +85,26 @@ def digest_code(modules: Iterable[str]) -> dict[str, str]:
     return dict(sorted(digests.items()))
 
 
+def _running_script() -> _Source:
+    script = sys.modules["__main__"]
+    path = Path(getattr(script, "__file__", ""))
+    return _parse(path, script.__package__ or "") if path.is_file() else _Source(_THIS_SESSION, ())
+
+
 def _top(name: str) -> str:
     return name.partition(".")[0]
 
 
 def _find(name: str) -> ModuleSpec | None:
     """As the import system would, but without importing the packages on the way."""
-    package = name.rpartition(".")[0]
+    package, _, last = name.rpartition(".")
     if not package:
-        return find_spec(name) if name.isidentifier() and name != "__main__" else None
+        if name in sys.modules and name != "__main__":
+            return getattr(sys.modules[name], "__spec__", None)
+        return find_spec(name) if name and name != "__main__" else None
     folders = getattr(_find(package), "submodule_search_locations", None)
-    return PathFinder.find_spec(name, list(folders)) if folders else None
+    # By its last name alone: for a folder without __init__.py, the full name would need the package imported.
+    return PathFinder.find_spec(last, list(folders)) if folders else None
 
 
 def _is_installed(top: str) -> bool:
@@ -99,18 +124,24 @@ def _version(top: str) -> str:
     except metadata.PackageNotFoundError:
         version = " ".join(sorted({*map(metadata.version, metadata.packages_distributions().get(top, []))}))
     # torch 2.13.0+cpu is the same code as torch 2.13.0.
-    return version.partition("+")[0]
+    return version.partition("+")[0] if top in _PACKAGES_WITH_BUILDS else version
 
 
 def _source(name: str, spec: ModuleSpec) -> _Source:
     path = Path(str(spec.origin))
     status = path.stat()
     state = (status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    known_state, source = _sources.get(str(path), (None, None))
-    # Once a module is loaded, a later edit of its file is not the code that runs.
-    if source is None or (known_state != state and name not in sys.modules):
-        source = _parse(path, spec.parent or "") if path.suffix == ".py" else _Source(digest_files([path]), ())
-        _sources[str(path)] = state, source
+    loaded_as = getattr(sys.modules.get(name), "__spec__", None)
+    seen = _sources.get(str(path))
+    # Once a module is loaded, a later edit of its file is not the code that runs, until it is loaded again.
+    if seen and (seen.file_state == state or (loaded_as and seen.loaded_as is loaded_as)):
+        source, state = seen.source, seen.file_state
+    elif path.suffix == ".py":
+        is_package = spec.submodule_search_locations is not None
+        source = _parse(path, name if is_package else name.rpartition(".")[0])
+    else:
+        source = _Source(digest_files([path]), ())
+    _sources[str(path)] = _Seen(source, state, loaded_as)
     return source
 
 
@@ -120,19 +151,27 @@ def _parse(path: Path, package: str) -> _Source:
     except SyntaxError as error:
         raise InputError.at(path, f"not valid Python: {error.msg}", error.lineno) from error
     for node in ast.walk(tree):
-        if isinstance(node, _DOCUMENTED) and ast.get_docstring(node) is not None:
-            del node.body[0]
+        if isinstance(body := getattr(node, "body", None), list):
+            body[:] = [statement for statement in body if not _does_nothing(statement)]
     return _Source(digest_texts([ast.unparse(tree)]), tuple(_imports(tree, package)))
+
+
+def _does_nothing(statement: ast.stmt) -> bool:
+    """A docstring of any kind, or the `pass` or `...` that one may take the place of."""
+    is_bare_constant = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
+    return is_bare_constant or isinstance(statement, ast.Pass)
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[str]:
     if isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):
-        module = resolve_name("." * node.level + (node.module or ""), package)
-        # A name after `import` may be a module too. One that is not is simply not found.
-        yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
-    elif isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
+        # A relative import that leads nowhere is often tried first, with a plain one to fall back on.
+        with suppress(ImportError):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            # A name after `import` may be a module too. One that is not is simply not found.
+            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
+    elif isinstance(node, ast.If) and ast.unparse(node.test) in ("TYPE_CHECKING", "typing.TYPE_CHECKING"):
         for branch in node.orelse:
             yield from _imports(branch, package)
     else:

@@ -6,8 +6,8 @@ import stat
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
-from itertools import islice
+from contextlib import closing, contextmanager, suppress
+from itertools import chain, islice, tee
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -33,28 +33,40 @@ def digest_contents(paths: Iterable[Path]) -> Iterator[str]:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """At any depth, in a fixed order. Hidden files hold locks and unfinished work, and are no part of a result."""
-    found = []
-    for parent, folders, files in os.walk(folder, followlinks=True):
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__pycache__"]
-        found += [Path(parent, name) for name in files if not name.startswith(".")]
-    return sorted(found)
+    """At any depth, in a fixed order. Hidden files hold locks and unfinished work, and are no part of a result.
+
+    Links are followed, except broken ones and those that lead back up. A folder that cannot be listed raises.
+    """
+    return list(_walk(folder, ())) if folder.is_dir() else []
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in above:
+        return
+    for name in sorted(path.name for path in folder.iterdir()):
+        if name.startswith(".") or name == "__pycache__":
+            continue
+        path = folder / name
+        if path.is_file():
+            yield path
+        elif path.is_dir():
+            yield from _walk(path, (*above, real))
 
 
 def _digest_batch(paths: list[Path]) -> list[str]:
     digests: dict[Path, str] = {}
     files: dict[Path, os.stat_result] = {}
-    for path in paths:
+    for path in dict.fromkeys(paths):
         try:
             status = path.stat()
-        except OSError as error:
-            digests[path] = UNREADABLE if isinstance(error, PermissionError) else MISSING
-            continue
-        if stat.S_ISDIR(status.st_mode):
-            digests[path] = _digest_folder(path)
-        elif stat.S_ISREG(status.st_mode):
-            files[path] = status
-        else:
+            if stat.S_ISREG(status.st_mode):
+                files[path] = status
+            else:
+                digests[path] = _digest_folder(path) if stat.S_ISDIR(status.st_mode) else UNREADABLE
+        except (FileNotFoundError, NotADirectoryError, ValueError):
+            digests[path] = MISSING
+        except OSError:
             digests[path] = UNREADABLE
     digests |= _recall(files)
     digests |= _read({path: status for path, status in files.items() if path not in digests})
@@ -62,9 +74,9 @@ def _digest_batch(paths: list[Path]) -> list[str]:
 
 
 def _digest_folder(folder: Path) -> str:
-    files = visible_files(folder)
-    names = (os.fsencode(file.relative_to(folder).as_posix()).hex() for file in files)
-    return digest_texts([*names, *digest_contents(files)])
+    named, read = tee(_walk(folder, ()))
+    names = (os.fsencode(file.relative_to(folder).as_posix()).hex() for file in named)
+    return digest_texts(chain.from_iterable(zip(names, digest_contents(read), strict=True)))
 
 
 def _read(files: dict[Path, os.stat_result]) -> dict[Path, str]:
@@ -90,9 +102,10 @@ def _has_settled(status: os.stat_result) -> bool:
 
 
 def _recall(files: dict[Path, os.stat_result]) -> dict[Path, str]:
-    known = {}
-    # The memory only saves time, so a locked, damaged or read-only one is done without.
-    with suppress(sqlite3.Error, OSError), closing(_open_memory()) as memory:
+    known: dict[Path, str] = {}
+    if not files:
+        return known
+    with _doing_without_memory(), closing(_open_memory()) as memory:
         for path, status in files.items():
             query = memory.execute("SELECT digest FROM files WHERE file = ? AND state = ?", _identify(status))
             if row := query.fetchone():
@@ -102,8 +115,20 @@ def _recall(files: dict[Path, os.stat_result]) -> dict[Path, str]:
 
 def _remember(files: list[tuple[os.stat_result, str]]) -> None:
     rows = [(*_identify(status), digest) for status, digest in files]
-    with suppress(sqlite3.Error, OSError), closing(_open_memory()) as memory, memory:
+    with _doing_without_memory(), closing(_open_memory()) as memory, memory:
         memory.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", rows)
+
+
+@contextmanager
+def _doing_without_memory() -> Iterator[None]:
+    """It only saves time, so a locked or read-only one is passed over, and a damaged one is begun again."""
+    try:
+        yield
+    except (sqlite3.OperationalError, OSError):
+        pass
+    except sqlite3.DatabaseError:
+        with suppress(OSError):
+            _memory_path().unlink()
 
 
 def _identify(status: os.stat_result) -> tuple[str, str]:
@@ -111,7 +136,11 @@ def _identify(status: os.stat_result) -> tuple[str, str]:
     return f"{status.st_dev} {status.st_ino}", f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
+def _memory_path() -> Path:
+    return user_cache_path("bcn_mm", ensure_exists=True) / "digests-v1.sqlite"
+
+
 def _open_memory() -> sqlite3.Connection:
-    memory = sqlite3.connect(user_cache_path("bcn_mm", ensure_exists=True) / "digests-v1.sqlite", timeout=30)
+    memory = sqlite3.connect(_memory_path(), timeout=30)
     memory.execute("CREATE TABLE IF NOT EXISTS files (file TEXT PRIMARY KEY, state TEXT, digest TEXT)")
     return memory

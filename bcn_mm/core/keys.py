@@ -1,8 +1,9 @@
 """The one key. Every stage, cache and "already done" check names its result by what that result follows from."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, fields, is_dataclass
+from types import FunctionType
 from typing import TypeAlias
 
 from bcn_mm.core.code import digest_code
@@ -16,7 +17,7 @@ _LONGEST_VALUE = 60
 
 @dataclass(frozen=True)
 class Key:
-    """Resolved `settings`, a digest or revision for each of the `inputs`, and a digest for each module of the `code`."""
+    """Resolved `settings`, a digest or revision for each of the `inputs`, and a digest for each module of `code`."""
 
     settings: Json
     inputs: Mapping[str, str]
@@ -43,13 +44,23 @@ def differences(first: Json, second: Json, place: str = "") -> Iterator[str]:
         for name in {**first, **second}:
             inner = f"{place}.{name}" if place else name
             yield from differences(first.get(name, _ABSENT), second.get(name, _ABSENT), inner)
-    elif first != second:
+    # NaN differs from itself, but its text does not.
+    elif first != second and json.dumps(first) != json.dumps(second):
         yield f"{place}: {_shown(first)} against {_shown(second)}".removeprefix(": ")
 
 
 def _as_json(value: object) -> object:
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, Mapping):
+        return dict(value)
+    # As text, a set's order changes from run to run, a long array is cut short and a function shows its address.
+    if isinstance(value, Set):
+        return sorted(map(plain, value), key=digest_json)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if isinstance(value, FunctionType):
+        return f"{value.__module__}:{value.__qualname__}"
     return str(value)
 
 

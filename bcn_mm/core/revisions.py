@@ -11,7 +11,9 @@ def split_revision(model: str) -> tuple[str, str | None]:
     if Path(model).is_dir() or "@" not in model:
         return model, None
     name, _, revision = model.rpartition("@")
-    return name, revision
+    if Path(name).is_dir():
+        raise InputError.at(name, f"is a folder, and only a hub name has revisions; leave out @{revision}")
+    return name, revision or None
 
 
 def model_revision(model: str) -> str:
@@ -24,7 +26,7 @@ def model_revision(model: str) -> str:
     try:
         config = hf_hub_download(name, "config.json", revision=revision)
     except (OSError, ValueError) as error:
-        cause = str(error).strip().splitlines()[0]
+        cause = str(error).strip().partition("\n")[0]
         raise InputError(f"the model {model!r} could not be loaded or downloaded: {cause}") from error
     # The hub's cache keeps each revision in a folder named after its commit.
     return Path(config).parent.name
