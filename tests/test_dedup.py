@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 from scipy.ndimage import zoom
 from scipy.spatial.distance import cdist
-from videos import record_decoding
+from videos import fail_to_read, record_decoding
 
+from bcn_mm.core.journal import Journal
 from bcn_mm.core.parts import Shard
 from bcn_mm.corpus import fingerprints
 from bcn_mm.corpus.dedup import find_copies
@@ -19,7 +20,7 @@ from bcn_mm.formats import read_dataset
 from bcn_mm.formats.folders import read_loose_videos
 from bcn_mm.video.decode import Segment
 from bcn_mm.video.encode import write_video
-from bcn_mm.video.fingerprint import Fingerprint, census
+from bcn_mm.video.fingerprint import Fingerprint, census, fingerprint
 
 
 def panning(seed, frames=40):
@@ -93,11 +94,47 @@ def test_jobs_share_the_fingerprints_and_none_is_made_twice(videos, monkeypatch)
     whole = matches(videos)
     shutil.rmtree(videos / "cache")
     monkeypatch.setattr(fingerprints, "PART_CLIPS", 3)
-    made = record_decoding(monkeypatch, fingerprints)
+    made = record_decoding(monkeypatch)
     fingerprint_parts(read_loose_videos([videos / "ours"]), videos / "cache", Shard(1, 2))
     assert len(made) == 3
     assert matches(videos) == whole
     assert len(made) == len(set(made)) == 14
+
+
+def test_a_video_that_was_unreadable_once_is_tried_again(videos, monkeypatch):
+    with monkeypatch.context() as patch:
+        fail_to_read(patch, "recoded.webm")
+        assert "recoded" not in matches(videos)
+    made = record_decoding(monkeypatch)
+    assert matches(videos) == {"recoded": "0", "smaller_cut_slower": "1", "whole": "part", "same_still": "still"}
+    assert [path.name for path in made] == ["recoded.webm"]
+
+
+def test_fingerprints_follow_the_content_and_not_the_place(videos, monkeypatch):
+    before = matches(videos)
+    moved = shutil.copytree(videos, videos / "moved")
+    made = record_decoding(monkeypatch)
+    assert (matches(moved), made) == (before, [])
+    shutil.copy(moved / "theirs/0.mp4", moved / "ours/unrelated.mp4")
+    assert matches(moved) == before | {"unrelated": "0"}
+
+
+def test_stopped_fingerprinting_goes_on_where_it_ended(videos, monkeypatch):
+    table, real = read_loose_videos([videos / "ours"]), Journal.add
+
+    def stop_after_five(journal, row, data):
+        real(journal, row, data)
+        if len(journal) == 5:
+            raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Journal, "add", stop_after_five)
+        fingerprint_parts(table, videos / "cache")
+    made = record_decoding(monkeypatch)
+    stored = fingerprint_parts(table, videos / "cache").load(0)
+    assert len(made) == 3
+    direct = Fingerprints.gather(fingerprint(table.clip(row, 64)) for row in range(8))
+    np.testing.assert_equal(stored, direct.arrays)
 
 
 def test_the_command_audits_a_split_and_names_what_it_cannot_compare(run, tmp_path):

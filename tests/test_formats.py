@@ -37,7 +37,7 @@ def test_a_corpus_reads_the_same_however_it_was_saved(tmp_path, form):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("video,query\na,b\n", "missing: title"),
+        ("video,qeury\na,b\n", "missing: query.*'video', 'qeury'"),
         ("", "no header row"),
         ("video,query,title\n", "no rows"),
         ("video,query,title,title\na,b,c,d\n", "line 1: two columns"),

@@ -10,7 +10,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.parts import Shard
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import pack_parts, write_pack, write_selection
-from bcn_mm.video import VideoError, pack, shards
+from bcn_mm.video import VideoError, shards
 from bcn_mm.video.pack import PackSettings
 
 SETTINGS = PackSettings(short_side=32, gop=8, shard_clips=2)
@@ -86,10 +86,10 @@ def test_a_failed_pack_leaves_the_earlier_one(corpus, packed, tmp_path):
 
 @pytest.fixture
 def transcoded(monkeypatch):
-    return record_decoding(monkeypatch, pack)
+    return record_decoding(monkeypatch)
 
 
-def test_jobs_share_the_shards_and_a_changed_file_is_packed_again(corpus, packed, tmp_path, transcoded):
+def test_jobs_share_the_shards_and_only_the_unreadable_is_tried_again(corpus, packed, tmp_path, transcoded):
     pack_parts(corpus, tmp_path / "shared", SETTINGS, Shard(1, 2))
     assert [path.name for path in transcoded] == ["tall.webm", "single.mp4"]
     with pytest.raises(InputError, match=r"no pack\.json"):
@@ -98,12 +98,12 @@ def test_jobs_share_the_shards_and_a_changed_file_is_packed_again(corpus, packed
     transcoded.clear()
     (tmp_path / "single.mp4").touch()
     write_pack(corpus, tmp_path / "shared", SETTINGS)
-    assert [path.name for path in transcoded] == ["tall.webm", "single.mp4"]
+    assert [path.name for path in transcoded] == ["gone.mp4"]
     assert read_dataset(tmp_path / "shared", "pack").digest() == packed.digest()
     assert not list((tmp_path / "shared").glob(".*"))
 
 
-def test_a_pack_stopped_while_its_files_move_in_is_refused_and_then_finished(corpus, packed, monkeypatch):
+def test_a_pack_stopped_while_its_files_move_in_is_refused_and_then_finished(corpus, packed, transcoded, monkeypatch):
     def stop_at_the_last_shard(source, target, real=Path.replace):
         if target.name == "shard-00002.bin":
             raise KeyboardInterrupt
@@ -115,6 +115,7 @@ def test_a_pack_stopped_while_its_files_move_in_is_refused_and_then_finished(cor
     with pytest.raises(InputError, match="was stopped"):
         read_dataset(packed.root, "pack")
     write_pack(corpus, packed.root, SETTINGS)
+    assert {path.name for path in transcoded} == {"gone.mp4"}
     assert read_dataset(packed.root, "pack").digest() == packed.digest()
 
 

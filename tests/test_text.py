@@ -1,3 +1,7 @@
+import hashlib
+import shutil
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 import torch
@@ -12,7 +16,7 @@ from bcn_mm.formats import read_dataset
 from bcn_mm.formats.corpus import read_titles
 from bcn_mm.text import cache, prototypes
 from bcn_mm.text.cache import TitleFeatures
-from bcn_mm.text.encoder import TitleEncoder
+from bcn_mm.text.encoder import TitleEncoder, load_pretrained
 from bcn_mm.text.gap import cluster_by_gap
 from bcn_mm.text.prototypes import PrototypeBuilder, build_prototypes
 from bcn_mm.text.settings import TextSettings
@@ -118,3 +122,75 @@ def test_a_pretrained_model_separates_the_meanings_of_a_query(tmp_path):
 def test_a_folder_without_a_model_is_refused_by_name(tmp_path):
     with pytest.raises(InputError, match="could not be loaded"):
         TitleEncoder(str(tmp_path))
+
+
+class Doubling(TitleEncoder):
+    def __init__(self, name, factor=2):
+        super().__init__(name)
+        self.factor = factor
+
+    def encode(self, titles):
+        return self.factor * super().encode(titles)
+
+
+def cached(encoder, folder):
+    features = TitleFeatures(TITLES, encoder, folder / "cache")
+    was_complete = features.complete
+    features.embed()
+    np.testing.assert_allclose(features[:], encoder.encode(TITLES), atol=1e-5)
+    return was_complete
+
+
+def test_the_title_cache_follows_the_weights_the_class_and_the_token_limit(text_model, tmp_path, monkeypatch):
+    moved = str(shutil.copytree(text_model, tmp_path / "moved"))
+    assert not cached(TitleEncoder(str(text_model)), tmp_path)
+    assert cached(TitleEncoder(moved), tmp_path)
+    assert [cached(Doubling(moved, factor), tmp_path) for factor in (2, 3, 2)] == [False, False, True]
+    AutoModel.from_config(TitleEncoder(moved).config).save_pretrained(moved)
+    assert not cached(TitleEncoder(moved), tmp_path)
+    monkeypatch.setattr("bcn_mm.text.encoder.MAX_TOKENS", 4)
+    assert not cached(TitleEncoder(moved), tmp_path)
+    assert not list((tmp_path / "cache").rglob(".*"))
+
+
+def test_a_folders_revision_is_the_digest_of_its_files_in_order(text_model):
+    content = b"".join(path.read_bytes() for path in sorted(text_model.iterdir()))
+    assert TitleEncoder(str(text_model)).revision == hashlib.sha256(content).hexdigest()
+
+
+def test_a_revision_is_passed_on_and_a_models_own_code_is_refused():
+    kind = SimpleNamespace(from_pretrained=lambda name, **options: (name, options))
+    assert load_pretrained(kind, "lab/model@v2") == ("lab/model", {"revision": "v2", "trust_remote_code": False})
+
+
+def titled_corpus(folder, videos):
+    rows = [
+        f"{video},q,{title},{start}" for start, (video, title) in enumerate(zip(videos, TITLES[:3] * 2, strict=False))
+    ]
+    (folder / "corpus.csv").write_text("\n".join(["video,query,title,start", *rows]))
+    return read_dataset(folder, "corpus")
+
+
+def test_moving_the_models_folder_changes_no_output(text_model, tmp_path):
+    corpus, moved = titled_corpus(tmp_path, "abcd"), shutil.copytree(text_model, tmp_path / text_model.name)
+    for out, model in (("first", text_model), ("second", moved)):
+        build_prototypes(corpus, tmp_path / out, TextSettings(str(model)), cache=tmp_path / "cache")
+    first, second = (TextSupervision(tmp_path / out).manifest for out in ("first", "second"))
+    assert first == second
+    assert first["settings"]["model"] == text_model.name
+
+
+def test_clusters_are_made_again_when_clips_change_their_videos(text_model, tmp_path):
+    def builder(videos):
+        return PrototypeBuilder(
+            titled_corpus(tmp_path, videos), tmp_path, TextSettings(str(text_model)), cache=tmp_path
+        )
+
+    assert [builder("abab").advance() for _ in range(2)] == ["embedding", "clustering"]
+    assert builder("abba").advance() == "clustering"
+
+
+def test_prototypes_say_that_a_table_has_no_titles(text_model, tmp_path):
+    (tmp_path / "corpus.csv").write_text("video,query,titel\na,q,a ball\n")
+    with pytest.raises(InputError, match="has no titles, since its table has no column named exactly 'title'"):
+        build_prototypes(read_dataset(tmp_path, "corpus"), tmp_path, TextSettings(str(text_model)), cache=tmp_path)

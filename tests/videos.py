@@ -5,6 +5,9 @@ from fractions import Fraction
 
 import av
 import numpy as np
+from pebble import ProcessPool
+
+from bcn_mm.video import decode
 
 BITS = 8
 
@@ -128,13 +131,25 @@ def _write_sound_with_cover(path):
             container.mux(stream.encode(frame) + stream.encode())
 
 
-def record_decoding(monkeypatch, module):
-    """Returns a list that gains the path of each clip that `module` hands to the decoding processes."""
-    paths, real = [], module.map_clips
+def record_decoding(monkeypatch):
+    """Returns a list that gains the path of each clip that is handed to the decoding processes."""
+    paths, real = [], ProcessPool.schedule
 
-    def recording(work, clips, *arguments, **options):
-        paths.extend(clip.path for clip in clips)
-        return real(work, clips, *arguments, **options)
+    def recording(pool, function, arguments, **options):
+        paths.append(arguments[1].path)
+        return real(pool, function, arguments, **options)
 
-    monkeypatch.setattr(module, "map_clips", recording)
+    monkeypatch.setattr(ProcessPool, "schedule", recording)
     return paths
+
+
+def fail_to_read(monkeypatch, name):
+    """The file of this name is refused as it would be to a user without permission."""
+    real = decode.download_fault
+
+    def refusing(path):
+        if path.name == name:
+            raise PermissionError(13, "Permission denied")
+        return real(path)
+
+    monkeypatch.setattr(decode, "download_fault", refusing)

@@ -12,9 +12,9 @@ from bcn_mm.core.limits import DECODING_SECONDS
 from bcn_mm.text.settings import TextSettings
 
 MOST_QUERIES_SHOWN = 100
-Format = Annotated[
-    str, typer.Option("--format", help="corpus, folders, hmdb51, kinetics, list, pack, ssv1, ssv2, ucf101 or yovo.")
-]
+_OWN_READER = "or your own reader as module:function."
+_FORMATS = f"corpus, folders, hmdb51, kinetics, list, pack, ssv1, ssv2, ucf101, yovo, {_OWN_READER}"
+Format = Annotated[str, typer.Option("--format", help=_FORMATS)]
 TimeLimit = Annotated[float, typer.Option(help="Seconds after which a clip counts as unreadable.")]
 
 
@@ -34,7 +34,7 @@ def inspect(
 
 def check(
     paths: Annotated[list[Path], typer.Argument(help="Video files, or folders to search.")],
-    format: Annotated[str | None, typer.Option(help="Check the clips that a data set lists.")] = None,
+    format: Annotated[str | None, typer.Option(help=f"Check the clips that a data set lists: {_FORMATS}")] = None,
     time_limit: TimeLimit = DECODING_SECONDS,
     as_json: Json = False,
 ) -> None:
@@ -79,8 +79,10 @@ def pack(
 def prototypes(
     table: Annotated[Path, typer.Argument(help="A table with the columns query and title.")],
     out: Annotated[Path, typer.Option(help="Folder for the prototypes and targets.")],
-    format: Annotated[str, typer.Option(help="corpus, yovo or pack.")] = "corpus",
-    text_model: Annotated[str, typer.Option(help="A transformers model, by name or folder.")] = TextSettings.model,
+    format: Annotated[str, typer.Option(help=f"corpus, yovo, pack, {_OWN_READER}")] = "corpus",
+    text_model: Annotated[
+        str, typer.Option(help="A transformers model: name, name@revision or folder.")
+    ] = TextSettings.model,
     temperature: Annotated[float | None, typer.Option(help="Of Eq. 1.", show_default="1 / prototypes")] = None,
     keep: Annotated[int, typer.Option(help="Prototypes stored in each target.")] = TextSettings.keep,
     max_clusters: Annotated[int, typer.Option(help="For one query.")] = TextSettings.max_clusters,

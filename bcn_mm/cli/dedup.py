@@ -20,7 +20,9 @@ LOOSE = "every video file"
 def dedup(
     path: Annotated[Path, typer.Argument(help="A video, a folder, or with --format a data set.")],
     against: Annotated[Path, typer.Option(help="The same, to search among.")],
-    format: Annotated[str | None, typer.Option(help="Of PATH.", show_default=LOOSE)] = None,
+    format: Annotated[
+        str | None, typer.Option(help="Of PATH: a name, or your own reader as module:function.", show_default=LOOSE)
+    ] = None,
     against_format: Annotated[str | None, typer.Option(show_default=LOOSE)] = None,
     part: Annotated[str | None, typer.Option(help="Only train, val or test of PATH.")] = None,
     against_part: str | None = None,

@@ -2,10 +2,12 @@
 
 import argparse
 import os
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bcn_mm.cli.output import metrics_summary, plain_errors
+from bcn_mm.core.locks import writing
 
 if TYPE_CHECKING:
     from mmengine.config import Config
@@ -25,7 +27,9 @@ def train_main() -> None:
         else:
             from bcn_mm.engine.train import train
 
-        print(f"Wrote {train(config)}.")
+        # A run that waited would only overwrite the first one's checkpoint.
+        with _first_rank_writing(Path(config.work_dir), wait=False):
+            print(f"Wrote {train(config)}.")
 
 
 def test_main() -> None:
@@ -35,17 +39,27 @@ def test_main() -> None:
     with plain_errors():
         config = _load_config(arguments)
         folder = Path(config.work_dir, "records")
-        if _is_retrieval(config):
-            from bcn_mm.study.retrieval import evaluate_model
-
-            metrics = evaluate_model(config, arguments.checkpoint, folder)
-        else:
-            from bcn_mm.study.runs import evaluate_config
-
-            paths = {name: folder / f"{name}.json" for name in config.benchmarks}
-            metrics = evaluate_config(config, arguments.checkpoint, paths)
+        with _first_rank_writing(folder, wait=True):
+            metrics = _evaluate(config, arguments.checkpoint, folder)
         if metrics:
             print(f"{metrics_summary(metrics)}\nWrote the records to {folder}.")
+
+
+def _evaluate(config: "Config", checkpoint: Path, folder: Path) -> dict[str, dict[str, float]]:
+    if _is_retrieval(config):
+        from bcn_mm.study.retrieval import evaluate_model
+
+        return evaluate_model(config, checkpoint, folder)
+    from bcn_mm.study.runs import evaluate_config
+
+    paths = {name: folder / f"{name}.json" for name in config.benchmarks}
+    return evaluate_config(config, checkpoint, paths)
+
+
+def _first_rank_writing(output: Path, *, wait: bool) -> AbstractContextManager[None]:
+    from mmengine.dist import is_main_process
+
+    return writing(output, wait=wait) if is_main_process() else nullcontext()
 
 
 def _parser(description: str) -> argparse.ArgumentParser:

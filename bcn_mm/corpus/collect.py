@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.locks import writing
 from bcn_mm.corpus.downloader import Downloader, youtube_dl
 from bcn_mm.corpus.sampling import uniform_sections
 from bcn_mm.corpus.settings import Politeness, Sampling
@@ -32,21 +33,24 @@ def collect(
     if not re.fullmatch(r"[\w-]+", part) or not re.fullmatch(r"[a-z]*search[a-z]*", search):
         raise InputError(f"expected a plain part name and a search prefix such as ytsearch, not {part!r}, {search!r}")
     status = folder / f"{part}_search_status.jsonl"
-    if (folder / f"{part}{CLIPS}").exists() and not status.exists():
-        raise InputError.at(folder / f"{part}{CLIPS}", "is in the way; choose another part name")
-    log, labels = StatusLog(status), {f"{search}{videos}:{query}": label for label, query in enumerate(queries)}
-    done = {entry["search"] for entry in log if entry["state"] == DONE}
-    due, failed = [request for request in labels if request not in done], []
-    for request, outcome in Downloader(politeness).run(_search, due, "Searching", len(due)):
-        log.add({"search": request, **outcome})
-        if outcome["state"] != DONE:
-            failed.append({"id": queries[labels[request]], "reason": outcome["reason"]})
-    results = (entry for entry in log if entry["state"] == DONE and entry["search"] in labels)
-    tables = [clips for entry in results if len(clips := _clips(entry["videos"], labels[entry["search"]], sampling))]
-    if not tables:
-        raise InputError(f"no search gave a usable video{': ' + failed[0]['reason'] if failed else ''}")
-    clips = pd.concat(tables).sort_values("label", kind="stable")
-    write_yovo(folder, part, queries, clips)
+    with writing(status):
+        if (folder / f"{part}{CLIPS}").exists() and not status.exists():
+            raise InputError.at(folder / f"{part}{CLIPS}", "is in the way; choose another part name")
+        log, labels = StatusLog(status), {f"{search}{videos}:{query}": label for label, query in enumerate(queries)}
+        done = {entry["search"] for entry in log if entry["state"] == DONE}
+        due, failed = [request for request in labels if request not in done], []
+        for request, outcome in Downloader(politeness).run(_search, due, "Searching", len(due)):
+            log.add({"search": request, **outcome})
+            if outcome["state"] != DONE:
+                failed.append({"id": queries[labels[request]], "reason": outcome["reason"]})
+        results = (entry for entry in log if entry["state"] == DONE and entry["search"] in labels)
+        tables = [
+            clips for entry in results if len(clips := _clips(entry["videos"], labels[entry["search"]], sampling))
+        ]
+        if not tables:
+            raise InputError(f"no search gave a usable video{': ' + failed[0]['reason'] if failed else ''}")
+        clips = pd.concat(tables).sort_values("label", kind="stable")
+        write_yovo(folder, part, queries, clips)
     return {"queries": len(queries), "videos": clips["video"].nunique(), "clips": len(clips), "failed": failed}
 
 

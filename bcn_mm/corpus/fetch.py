@@ -13,9 +13,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.locks import writing
 from bcn_mm.corpus.downloader import TIMEOUT_SECONDS, Downloader, youtube_dl
 from bcn_mm.corpus.settings import Politeness
 from bcn_mm.corpus.status import DEAD, DONE, FAILED, StatusLog
+from bcn_mm.formats import ClipTable
 from bcn_mm.formats.yovo import VIDEOS, read_yovo
 from bcn_mm.video.decode import Segment, VideoError
 
@@ -36,7 +38,15 @@ def fetch(path: Path, *, address: str, height: int, politeness: Politeness) -> d
         raise InputError(f"the address must start with http:// or https:// and hold {{id}}, not {address!r}")
     if not shutil.which("ffmpeg"):
         raise InputError("yt-dlp needs the ffmpeg program to fetch a part of a video; install it")
-    table = read_yovo(path)
+    if not path.exists():
+        raise InputError.at(path, "no such file or folder")
+    root = path if path.is_dir() else path.parent
+    # The corpus is read under the lock, so that what another run has fetched meanwhile counts as present.
+    with writing(root / STATUS_FILE):
+        return _fetch_absent(read_yovo(path), address, height, politeness)
+
+
+def _fetch_absent(table: ClipTable, address: str, height: int, politeness: Politeness) -> dict[str, int]:
     log, absent = StatusLog(table.root / STATUS_FILE), table.clips[~table.found()]
     due = absent[~absent["group"].isin([entry["id"] for entry in log if entry["state"] == DEAD])]
     listed, lacking, count = (clips["group"].nunique() for clips in (table.clips, absent, due))

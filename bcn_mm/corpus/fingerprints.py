@@ -8,10 +8,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from bcn_mm.core.journal import journal_of
+from bcn_mm.core.keys import make_key
+from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import EVERY_PART, Parts, Shard, spans
 from bcn_mm.formats import ClipTable
+from bcn_mm.video.decode import Clip, UnreadableClip
 from bcn_mm.video.fingerprint import BITS, DECODED_SHORT_SIDE, PAPER_BITS, Codes, Fingerprint, fingerprint
-from bcn_mm.video.isolation import map_clips
+from bcn_mm.video.isolation import journal_clips
 
 PART_CLIPS = 4096
 NOTHING = Fingerprint(np.empty((0, BITS // 8), np.uint8), np.zeros(PAPER_BITS, np.float16))
@@ -50,16 +54,60 @@ class Fingerprints:
 
 
 def fingerprint_parts(table: ClipTable, cache: Path, shard: Shard = EVERY_PART) -> Parts:
-    """Fingerprint those of this job's parts that `cache` lacks."""
+    """Fingerprint those of this job's clips that `cache` lacks. One that was unreadable is tried again."""
     rows = spans(len(table), PART_CLIPS)
-    parts = Parts(cache, "fingerprints", len(rows), lambda part: table.take(rows[part]).video_state())
-    for part in parts.missing(shard):
-        clips = [table.clip(row, DECODED_SHORT_SIDE) for row in range(len(table))[rows[part]]]
-        results = map_clips(fingerprint, clips, f"Fingerprinting part {part + 1} of {parts.count}", len(clips))
-        parts.save(part, **Fingerprints.gather(results).arrays)
+    parts = Parts(cache, "fingerprints", len(rows), lambda part: _part_key(table.take(rows[part])))
+    for part in shard.of(parts.count):
+        clips = table.take(rows[part])
+        # A whole cache needs no lock, so it may be read-only.
+        if not parts.path(part).exists() or _due(clips, _stored(parts, part)):
+            with writing(parts.path(part)):
+                _complete(parts, part, clips)
     return parts
 
 
 def load_fingerprints(table: ClipTable, cache: Path) -> Iterable[Fingerprints]:
     parts = fingerprint_parts(table, cache)
     return (Fingerprints(**parts.load(part)) for part in range(parts.count))
+
+
+def _part_key(clips: ClipTable) -> str:
+    return make_key([__name__, type(clips).__module__], DECODED_SHORT_SIDE, clips=clips.video_state()).digest
+
+
+def _stored(parts: Parts, part: int) -> Fingerprints | None:
+    return Fingerprints(**parts.load(part)) if parts.path(part).exists() else None
+
+
+def _due(clips: ClipTable, earlier: Fingerprints | None) -> dict[int, Clip]:
+    rows = np.flatnonzero(~earlier.readable).tolist() if earlier else range(len(clips))
+    lacking = {row: clips.clip(row, DECODED_SHORT_SIDE) for row in rows}
+    return {row: clip for row, clip in lacking.items() if not isinstance(clip, UnreadableClip)}
+
+
+def _complete(parts: Parts, part: int, clips: ClipTable) -> None:
+    earlier, description = _stored(parts, part), f"Fingerprinting part {part + 1} of {parts.count}"
+    with journal_of(parts.path(part)) as journal:
+        journal_clips(_fingerprint_bytes, _due(clips, earlier), journal, description)
+        if earlier and not len(journal):
+            return
+        results: list[Fingerprint | str] = []
+        for row in range(len(clips)):
+            if row in journal:
+                results.append(_from_bytes(journal[row]))
+            elif earlier and earlier.readable[row]:
+                results.append(Fingerprint(earlier.of(row), earlier.bit_means[row]))
+            else:
+                results.append("unreadable")
+        parts.save(part, **Fingerprints.gather(results).arrays)
+
+
+def _fingerprint_bytes(clip: Clip) -> bytes:
+    keyframes, bit_means = fingerprint(clip)
+    return bit_means.tobytes() + keyframes.tobytes()
+
+
+def _from_bytes(data: bytes) -> Fingerprint:
+    bit_means = np.frombuffer(data, np.float16, PAPER_BITS)
+    keyframes = np.frombuffer(data[bit_means.nbytes :], np.uint8).reshape(-1, BITS // 8)
+    return Fingerprint(keyframes, bit_means)

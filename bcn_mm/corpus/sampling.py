@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.locks import writing
 from bcn_mm.core.spreadsheet import write_csv
 from bcn_mm.corpus.settings import Sampling
 from bcn_mm.formats import ClipTable
@@ -28,8 +29,13 @@ def uniform_sections(length: float, sampling: Sampling) -> list[tuple[float, flo
 
 def write_clips(videos: ClipTable, out: Path, sampling: Sampling) -> dict[str, Any]:
     """A corpus table of clips from one of whole videos. A row with a start or an end is sampled within those."""
-    if out.exists():
-        raise InputError.at(out, "is in the way; move it or choose another name")
+    with writing(out):
+        if out.exists():
+            raise InputError.at(out, "is in the way; move it or choose another name")
+        return _write_clips(videos, out, sampling)
+
+
+def _write_clips(videos: ClipTable, out: Path, sampling: Sampling) -> dict[str, Any]:
     segments = map(videos.segment, range(len(videos)))
     clips, left_out = [], []
     for row, length in enumerate(map_clips(segment_seconds, segments, "Measuring videos", len(videos))):
@@ -40,8 +46,9 @@ def write_clips(videos: ClipTable, out: Path, sampling: Sampling) -> dict[str, A
         video = Path(os.path.relpath(segment.path, out.parent)).as_posix()
         for section in sections:
             times = (round(time + (segment.start or 0), MILLISECONDS) for time in section)
-            clips.append((video, videos.classes[listed["label"]], listed["title"], *times))
+            clips.append((video, videos.classes[listed["label"]], listed.get("title"), *times))
     if not clips:
         raise InputError.at(videos.segment(0).path, f"{left_out[0]['reason']}, and no other video gives a clip either")
-    write_csv(out, pd.DataFrame(clips, columns=["video", "query", "title", "start", "end"]))
+    table = pd.DataFrame(clips, columns=["video", "query", "title", "start", "end"])
+    write_csv(out, table if "title" in videos.clips else table.drop(columns="title"))
     return {"videos": len(videos) - len(left_out), "clips": len(clips), "left_out": left_out}

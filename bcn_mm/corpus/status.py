@@ -12,6 +12,8 @@ DONE, DEAD, FAILED = "done", "dead", "failed"
 
 
 class StatusLog:
+    """Hold `writing(path)` from before it is opened, so that no two runs both find the same work due."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         if not path.exists():

@@ -1,4 +1,7 @@
-"""One reader per on-disk format, each returning the same clip table."""
+"""One reader per on-disk format, each returning the same clip table.
+
+A module here adds a format with `@READERS.register`, and is imported when that format is asked for.
+"""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -6,29 +9,9 @@ from pathlib import Path
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.registry import Registry
 from bcn_mm.formats.clip_table import ClipTable
-from bcn_mm.formats.corpus import read_corpus
-from bcn_mm.formats.folders import read_folders
-from bcn_mm.formats.hmdb51 import read_hmdb51
-from bcn_mm.formats.kinetics import read_kinetics
-from bcn_mm.formats.list_files import read_lists
-from bcn_mm.formats.packed import read_pack
-from bcn_mm.formats.something import read_ssv1, read_ssv2
-from bcn_mm.formats.ucf101 import read_ucf101
-from bcn_mm.formats.yovo import read_yovo
+from bcn_mm.formats.validation import valid_table
 
-READERS: Registry[Callable[[Path], ClipTable]] = Registry("format")
-READERS |= {
-    "corpus": read_corpus,
-    "folders": read_folders,
-    "hmdb51": read_hmdb51,
-    "kinetics": read_kinetics,
-    "list": read_lists,
-    "pack": read_pack,
-    "ssv1": read_ssv1,
-    "ssv2": read_ssv2,
-    "ucf101": read_ucf101,
-    "yovo": read_yovo,
-}
+READERS: Registry[Callable[[Path], ClipTable]] = Registry("format", __name__, own="module:function")
 
 __all__ = ["READERS", "ClipTable", "read_dataset"]
 
@@ -39,4 +22,7 @@ def read_dataset(path: Path | str, format: str, *, classes: Sequence[str] | None
     if not Path(path).exists():
         raise InputError.at(path, "no such file or folder")
     table = reader(Path(path))
+    # A pack's table was checked before it was packed, and must stay mapped.
+    if format != "pack":
+        table = valid_table(table, format, Path(path))
     return table if classes is None else table.restrict(classes)

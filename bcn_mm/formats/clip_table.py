@@ -1,7 +1,7 @@
 """The clip table: what every reader returns and every later stage reads."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bcn_mm.core.content import digest_contents
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes, digest_texts
 from bcn_mm.core.limits import DECODING_SECONDS
@@ -88,7 +89,7 @@ class ClipTable:
         return replace(segment, known_frames=frames) if frames else self._unreadable(row)
 
     def found(self) -> NDArray[np.bool_]:
-        return np.fromiter(((self.root / video).exists() for video in self.clips["video"]), bool, len(self))
+        return np.fromiter((path.exists() for path in self._paths()), bool, len(self))
 
     def checked(self, time_limit: float = DECODING_SECONDS) -> Self:
         """Decodes every clip once, in other processes. One that fails there is not decoded again through the result."""
@@ -109,17 +110,25 @@ class ClipTable:
         clips = self.checked().clips
         return clips.loc[clips["failure"] != "", ["id", "failure"]].rename(columns={"failure": "reason"})
 
+    def titles(self) -> pd.Series:
+        if "title" not in self.clips:
+            cause = "has no titles, since its table has no column named exactly 'title'; add or rename that column"
+            raise InputError.at(self.root, cause)
+        return self.clips["title"]
+
     def digest(self) -> str:
-        """Of the listing, and of the video files' sizes."""
-        sizes = (
-            str(path.stat().st_size) if path.is_file() else "" for path in map(self.root.joinpath, self.clips["video"])
-        )
+        """Of the listing, and of the clips' content."""
+        return digest_texts([*self.classes, digest_frame(self.clips), self.video_state()])
+
+    def listing_digest(self) -> str:
+        """Of the listing and the files' sizes. Older checkpoints name their data by it, so it must not change."""
+        sizes = (str(path.stat().st_size) if path.is_file() else "" for path in self._paths())
         return digest_texts([*self.classes, digest_frame(self.clips), digest_texts(sizes)])
 
     def video_state(self) -> str:
-        """Changes when a clip's file or section does, as far as sizes and times of change tell."""
-        segments = map(self.segment, range(len(self)))
-        return digest_texts(f"{s.path.resolve()} {s.start} {s.end} {_file_state(s.path)}" for s in segments)
+        """Of each clip's content and section, in row order. Where the files lie and their names play no part."""
+        sections = digest_frame(self.clips.reindex(columns=["start", "end"]))
+        return digest_texts([sections, digest_texts(digest_contents(self._paths()))])
 
     def restrict(self, classes: Sequence[str]) -> "ClipTable":
         """The clips of the named classes only, labelled in the order given."""
@@ -135,6 +144,9 @@ class ClipTable:
         parts = {part: self.rows(part, split) for part in PARTS}
         counts = {part: {"listed": len(rows), "found": int(found[rows].sum())} for part, rows in parts.items()}
         return {"classes": len(self.classes), "splits": {part: n for part, n in counts.items() if n["listed"]}}
+
+    def _paths(self) -> Iterator[Path]:
+        return map(self.root.joinpath, self.clips["video"])
 
     def _unreadable(self, row: int) -> UnreadableClip:
         return UnreadableClip(Path(self.clips["video"].iat[row]), self.clips["failure"].iat[row])
@@ -159,7 +171,3 @@ def _digest_column(column: pd.Series) -> str:
         # NaN has several bit patterns.
         return digest_bytes([np.nan_to_num(column.to_numpy("<f8"), nan=-np.inf).tobytes()])
     return digest_bytes(buffer.data for buffer in text_buffers(column))
-
-
-def _file_state(path: Path) -> tuple[int, int] | None:
-    return ((stat := path.stat()).st_size, stat.st_mtime_ns) if path.exists() else None

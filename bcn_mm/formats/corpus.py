@@ -1,4 +1,4 @@
-"""The `corpus` format: one table of `video`, `query`, `title` and optional `start`, `end`."""
+"""The `corpus` format: one table of `video`, `query` and optional `title`, `start`, `end`."""
 
 import unicodedata
 from pathlib import Path
@@ -7,17 +7,24 @@ import numpy as np
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
 from bcn_mm.formats.tables import TABLE_SUFFIXES, read_table
+from bcn_mm.formats.tables.sheet import NoHeader
 
 DEFAULT_NAMES = [f"corpus{suffix}" for suffix in TABLE_SUFFIXES]
 TIME_COLUMNS = ("start", "end")
 
 
+@READERS.register("corpus")
 def read_corpus(path: Path) -> ClipTable:
     """`path` is the table, or a folder that holds one named `corpus`."""
     path = _locate(path)
-    rows = read_table(path, ("video", "query", "title"), TIME_COLUMNS)
+    # Titles are looked for first, so that a workbook's other sheets may have the first two columns too.
+    try:
+        rows = read_table(path, ("video", "query", "title"), TIME_COLUMNS)
+    except NoHeader:
+        rows = read_table(path, ("video", "query"), TIME_COLUMNS)
     _refuse_first(path, rows["video"] == "", "no video")
     times = {name: _seconds(path, rows[name]) for name in TIME_COLUMNS if name in rows}
     if "end" in times:

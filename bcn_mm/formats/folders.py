@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
 from bcn_mm.formats.listing import PART_NAMES
 
@@ -30,6 +31,7 @@ VIDEO_SUFFIXES = frozenset(
 )
 
 
+@READERS.register("folders")
 def read_folders(root: Path) -> ClipTable:
     if not root.is_dir():
         raise InputError.at(root, "not a folder")

@@ -5,6 +5,7 @@ from itertools import islice
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
 from bcn_mm.formats.listing import PART_NAMES, Listing, label_of, labels_by_name, walk
@@ -14,6 +15,7 @@ from bcn_mm.formats.tables.sheet import HEADER_WITHIN_LINES
 COLUMNS = ("youtube_id", "time_start", "time_end", "split")
 
 
+@READERS.register("kinetics")
 def read_kinetics(path: Path) -> ClipTable:
     """`path` is the data set's folder, or one list in it. Classes are sorted, as in mmaction2's checkpoints."""
     root = path if path.is_dir() else path.parent

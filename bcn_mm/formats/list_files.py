@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.listing import PART_NAMES, Listing, walk
 from bcn_mm.formats.text_files import numbered_lines
@@ -14,6 +15,7 @@ SPLIT_IN_NAME = re.compile(r"split_?(\d+)")
 MOST_CLASSES = 1_000_000
 
 
+@READERS.register("list")
 def read_lists(path: Path) -> ClipTable:
     """`path` is one list, or a folder of lists whose names say train, val or test, and perhaps `split_N`."""
     listing = Listing(path if path.is_dir() else path.parent)

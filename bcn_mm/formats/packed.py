@@ -10,14 +10,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.files import atomic_file
-from bcn_mm.core.hashing import digest_bytes, digest_files, digest_texts
+from bcn_mm.core.hashing import digest_bytes, digest_texts
+from bcn_mm.core.keys import make_key
+from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import EVERY_PART, UNFINISHED, Parts, Shard, discard_parts, spans
 from bcn_mm.core.stored import read_manifest, staged_folder
+from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import TEXT, ClipTable, digest_frame
 from bcn_mm.formats.columns import map_columns, save_columns
 from bcn_mm.video.decode import Clip
-from bcn_mm.video.pack import INDEX_FILE, PackSettings, pack_segments, shard_path
+from bcn_mm.video.pack import INDEX_FILE, PackSettings, shard_path
+from bcn_mm.video.shard_parts import ShardParts
 from bcn_mm.video.shards import Shards
 
 
@@ -44,6 +47,9 @@ class PackedTable(ClipTable):
     def digest(self) -> str:
         return digest_texts([self.content_digest, *self.classes])
 
+    def listing_digest(self) -> str:
+        return self.digest()
+
     def video_state(self) -> str:
         return digest_bytes([self.content_digest.encode(), self.clips["packed_row"].to_numpy().tobytes()])
 
@@ -53,31 +59,22 @@ def pack_parts(table: ClipTable, folder: Path, settings: PackSettings, shard: Sh
     if isinstance(table, PackedTable):
         raise InputError.at(table.root, "is packed already; pack from the original files")
     rows = spans(len(table), settings.shard_clips)
-    parts = Parts(folder / UNFINISHED, "pack", len(rows), lambda n: [settings, table.take(rows[n]).video_state()])
-    for part in shard.of(parts.count):
-        if not (parts.path(part).exists() and _clips_file(parts, part).exists()):
+    parts = Parts(folder / UNFINISHED, "pack", len(rows), lambda part: _part_key(table.take(rows[part]), settings))
+    # Shared with other jobs, but not with a run that joins the parts and removes them.
+    with writing(folder, shared=True):
+        for part in shard.of(parts.count):
             segments = [table.segment(row, settings.short_side) for row in range(len(table))[rows[part]]]
-            with atomic_file(_clips_file(parts, part)) as file:
-                index, failures = pack_segments(segments, file, settings, part, parts.count)
-            parts.save(part, index=index, failures=failures, digest=digest_files([_clips_file(parts, part)]))
+            ShardParts(parts, folder).make(part, segments, settings)
     return parts
 
 
 def write_pack(table: ClipTable, folder: Path, settings: PackSettings) -> dict[str, Any]:
     """Transcode every clip of `table`. Unreadable ones keep their row, with the reason."""
-    parts = pack_parts(table, folder, settings)
-    indices, failures, digests = zip(*(_load(parts, part) for part in range(parts.count)), strict=True)
-    index, failure = np.concatenate(indices), pd.concat(failures, ignore_index=True)
-    if not index["frames"].any():
+    with writing(folder):
+        shards = ShardParts(pack_parts(table, folder, settings), folder)
+        clips = _join_shards(table, shards, settings)
+        shards.remember()
         discard_parts(folder)
-        raise InputError.at(table.segment(0).path, f"{failure[0]}, and no other listed clip is readable either")
-    clips = table.clips.assign(packed_row=np.arange(len(table)), failure=failure)
-    shard_files = {shard_path(folder, part).name: _clips_file(parts, part) for part in range(parts.count)}
-    with staged_folder("pack", folder, adopted=shard_files) as (scratch, manifest):
-        np.save(scratch / INDEX_FILE, index)
-        manifest.update(settings=asdict(settings), classes=table.classes, columns=save_columns(clips, scratch))
-        manifest.update(digest=digest_texts([*digests, digest_frame(table.clips)]))
-    discard_parts(folder)
     unreadable = replace(table, clips=clips).unreadable()
     return {"listed": len(table), "packed": len(table) - len(unreadable), "unreadable": unreadable.to_dict("records")}
 
@@ -92,6 +89,7 @@ def write_selection(source: Path, rows: NDArray[np.intp], folder: Path) -> None:
         manifest.update(shards_digest=read_manifest("pack", shards)["digest"], digest=table.video_state())
 
 
+@READERS.register("pack")
 def read_pack(folder: Path) -> PackedTable:
     manifest = read_manifest("pack", folder)
     shards = folder / manifest.get("shards", "")
@@ -101,10 +99,31 @@ def read_pack(folder: Path) -> PackedTable:
     return PackedTable(folder, manifest["classes"], clips, Shards(shards, gop), manifest["digest"])
 
 
-def _clips_file(parts: Parts, part: int) -> Path:
-    return parts.path(part).with_suffix(".bin")
+def _part_key(clips: ClipTable, settings: PackSettings) -> str:
+    # The time limit decides only which clips fail, and those are tried again.
+    encoding = {name: value for name, value in asdict(settings).items() if name != "time_limit"}
+    return make_key([ShardParts.__module__, type(clips).__module__], encoding, clips=clips.video_state()).digest
 
 
-def _load(parts: Parts, part: int) -> tuple[np.ndarray, pd.Series, str]:
-    stored = parts.load(part)
-    return stored["index"], pd.Series(stored["failures"], dtype=TEXT), str(stored["digest"])
+def _join_shards(table: ClipTable, shards: ShardParts, settings: PackSettings) -> pd.DataFrame:
+    """Writes the pack, and returns its table."""
+    folder = shards.folder
+    files, indices, failures, digests = zip(*(_load(shards, part) for part in range(shards.parts.count)), strict=True)
+    index, failure = np.concatenate(indices), pd.concat(failures, ignore_index=True)
+    if not index["frames"].any():
+        discard_parts(folder)
+        raise InputError.at(table.segment(0).path, f"{failure[0]}, and no other listed clip is readable either")
+    clips = table.clips.assign(packed_row=np.arange(len(table)), failure=failure)
+    shard_files = {shard_path(folder, part).name: file for part, file in enumerate(files)}
+    with staged_folder("pack", folder, adopted=shard_files) as (scratch, manifest):
+        np.save(scratch / INDEX_FILE, index)
+        manifest.update(settings=asdict(settings), classes=table.classes, columns=save_columns(clips, scratch))
+        manifest.update(digest=digest_texts([*digests, digest_frame(table.clips)]))
+    return clips
+
+
+def _load(shards: ShardParts, part: int) -> tuple[Path, np.ndarray, pd.Series, str]:
+    shard = shards.find(part)
+    if shard is None:
+        raise InputError.at(shards.folder, f"shard {part} was removed while it was packed; run this again")
+    return shard.file, shard.rows, pd.Series(shard.failures, dtype=TEXT), shard.digest

@@ -17,7 +17,9 @@ import pyarrow.compute as pc
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.limits import LONGEST_TEXT, TEXT_TOO_LONG, check_table_size
+from bcn_mm.core.locks import writing
 from bcn_mm.core.progress import note
+from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.corpus import search_form
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
@@ -33,6 +35,7 @@ SECTION_NAME = rf"^(?P<video>.+)_(?P<start>{SECONDS})_(?P<end>{SECONDS})$"
 FILES_AT_ONCE = 100_000
 
 
+@READERS.register("yovo")
 def read_yovo(path: Path) -> ClipTable:
     """`path` is one part's `X_video.csv`, or a folder, all of whose parts are joined.
 
@@ -55,12 +58,13 @@ def read_yovo(path: Path) -> ClipTable:
 def write_yovo(folder: Path, part: str, queries: Sequence[str], clips: pd.DataFrame) -> None:
     """`clips` has `video` (an id), `start`, `end`, `label` and `title`. The list that readers look for comes last."""
     videos = clips.drop_duplicates("video")
-    for suffix, lines in ((QUERIES, queries), (IDS, videos["video"]), (TITLES, videos["title"])):
-        with atomic_file(folder / f"{part}{suffix}") as path, path.open("w", encoding="utf-8", newline="") as file:
-            file.writelines(line.replace("\r", " ").replace("\n", " ") + "\n" for line in lines)
-    with atomic_file(folder / f"{part}{CLIPS}") as path:
-        listed = clips[["video", "start", "end", "label"]]
-        listed.to_csv(path, header=False, index=False, float_format="%.10g", lineterminator="\n")
+    with writing(folder / f"{part}{CLIPS}"):
+        for suffix, lines in ((QUERIES, queries), (IDS, videos["video"]), (TITLES, videos["title"])):
+            with atomic_file(folder / f"{part}{suffix}") as path, path.open("w", encoding="utf-8", newline="") as file:
+                file.writelines(line.replace("\r", " ").replace("\n", " ") + "\n" for line in lines)
+        with atomic_file(folder / f"{part}{CLIPS}") as path:
+            listed = clips[["video", "start", "end", "label"]]
+            listed.to_csv(path, header=False, index=False, float_format="%.10g", lineterminator="\n")
 
 
 def _read_part(path: Path, classes: dict[str, tuple[int, str]]) -> pa.Table:

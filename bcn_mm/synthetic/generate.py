@@ -1,13 +1,15 @@
 """Writes a corpus and its stand-in benchmarks into one folder."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_json
+from bcn_mm.core.locks import writing
 from bcn_mm.core.parallel import parallel_map
 from bcn_mm.core.stored import manifest_path, stamp
 from bcn_mm.synthetic.captioned import CaptionedSettings, plan_captioned
@@ -27,13 +29,9 @@ def generate(
 ) -> int:
     """Returns the number of videos. `folder` must be new or empty. `variants` are further corpora, by name."""
     variants = variants or {}
-    if folder.exists() and any(folder.iterdir()):
-        raise InputError.at(folder, "is not empty; generated data goes into a folder of its own")
     if unknown := set(stand_ins) - set(STAND_INS):
         raise InputError(f"no stand-in for {', '.join(sorted(unknown))}; choose from {', '.join(STAND_INS)}")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as name:
-        scratch = Path(name).absolute() / folder.name
+    with _new_folder(folder) as scratch:
         originals = [shot for key, size in stand_ins.items() for shot in STAND_INS[key](scratch, seed, size)]
         shots = originals + plan_corpus(scratch, seed, web, originals=originals)
         for variant, noise in variants.items():
@@ -44,5 +42,16 @@ def generate(
         settings = {"seed": seed, "web": asdict(web), "stand_ins": sizes, "captioned": captioned and asdict(captioned)}
         settings["variants"] = {variant: asdict(noise) for variant, noise in variants.items()}
         write_json(manifest_path("generated", scratch), stamp("generated") | settings)
-        scratch.replace(folder)
     return written
+
+
+@contextmanager
+def _new_folder(folder: Path) -> Iterator[Path]:
+    """Yield a scratch path that becomes `folder` when the block succeeds."""
+    with writing(folder):
+        if folder.exists() and any(folder.iterdir()):
+            raise InputError.at(folder, "is not empty; generated data goes into a folder of its own")
+        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as name:
+            scratch = Path(name).absolute() / folder.name
+            yield scratch
+            scratch.replace(folder)

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.arrays import map_array
 from bcn_mm.core.files import atomic_file
-from bcn_mm.core.hashing import digest_bytes, digest_texts
+from bcn_mm.core.hashing import digest_bytes
+from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import EVERY_PART, Shard, spans
 from bcn_mm.core.progress import track
 from bcn_mm.core.stored import FORMAT_VERSIONS
@@ -27,8 +28,8 @@ class TitleFeatures:
 
     def __init__(self, titles: Sequence[str] | pd.Index, encoder: TitleEncoder, cache: Path) -> None:
         self.titles, self.encoder = titles, encoder
-        model = digest_texts([encoder.name, encoder.revision])[:16]
-        self.folder = cache / f"v{FORMAT_VERSIONS['title-cache']}" / model
+        self.encoder_key = encoder.key()
+        self.folder = cache / f"v{FORMAT_VERSIONS['title-cache']}" / self.encoder_key[:16]
         self.keys = np.fromiter((hashlib.blake2b(title.encode(), digest_size=16).digest() for title in titles), "S16")
         self.files: list[Path] = []
         self.file, self.row = np.full((2, len(titles)), ABSENT, np.int32)
@@ -44,11 +45,9 @@ class TitleFeatures:
         due = [rows for chunk in chunks if len(rows := chunk.start + np.flatnonzero(self.file[chunk] == ABSENT))]
         for rows in track(due, f"Embedding {sum(map(len, due))} new titles in chunks", len(due)):
             stem = digest_bytes([self.keys[rows].tobytes()])[:16]
-            features = self.encoder.encode([self.titles[row] for row in rows])
-            # The keys come last, since they are what is looked for.
-            for suffix, array in ((FEATURES, features), (KEYS, self.keys[rows])):
-                with atomic_file(self.folder / f"{stem}{suffix}") as path, path.open("wb") as file:
-                    np.save(file, array)
+            with writing(self.folder / stem):
+                if not (self.folder / f"{stem}{KEYS}").exists():
+                    self._embed_chunk(stem, rows)
             self._note(stem, rows, np.arange(len(rows)))
 
     def __getitem__(self, titles: NDArray[np.intp] | slice) -> NDArray[np.float32]:
@@ -57,6 +56,13 @@ class TitleFeatures:
         for file in np.unique(files):
             features[files == file] = map_array(self.files[file])[rows[files == file]]
         return features
+
+    def _embed_chunk(self, stem: str, rows: NDArray[np.intp]) -> None:
+        features = self.encoder.encode([self.titles[row] for row in rows])
+        # The keys come last, since they are what is looked for.
+        for suffix, array in ((FEATURES, features), (KEYS, self.keys[rows])):
+            with atomic_file(self.folder / f"{stem}{suffix}") as path, path.open("wb") as file:
+                np.save(file, array)
 
     def _find_cached(self) -> None:
         order = np.argsort(self.keys)

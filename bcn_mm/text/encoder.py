@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files
+from bcn_mm.core.keys import make_key
+from bcn_mm.core.revisions import model_revision, split_revision
 
 BATCH_SIZE = 64
 # YouTube stops titles at 100 characters.
@@ -20,7 +22,7 @@ MAX_TOKENS = 128
 
 
 class TitleEncoder:
-    """A transformers model, by hub name or folder. Its weights load only when a title needs them."""
+    """A transformers model, by folder, hub name or `name@revision`. Its weights load only when a title needs them."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -36,8 +38,19 @@ class TitleEncoder:
         folder = Path(self.name)
         if folder.is_dir():
             return digest_files(sorted(path for path in folder.iterdir() if path.is_file()))
-        # The hub's cache keeps each revision in a folder named after its commit.
-        return Path(str(transformers.utils.cached_file(self.name, "config.json"))).parent.name
+        return model_revision(self.name)
+
+    def key(self) -> str:
+        """Of all that a title's feature follows from. The model's name and folder play no part."""
+        kind = type(self)
+        settings: dict[str, object] = {"class": kind.__qualname__, "max_tokens": MAX_TOKENS, "batch_size": BATCH_SIZE}
+        # A subclass states its options as plain attributes, or in a revision of its own.
+        for name, value in vars(self).items():
+            if isinstance(value, int | float | str) and name not in ("name", "revision") and not name.startswith("_"):
+                settings[name] = value
+        if kind.revision is not TitleEncoder.revision:
+            settings["revision"] = self.revision
+        return make_key([kind.__module__], settings, model=model_revision(self.name)).digest
 
     @torch.inference_mode()
     def encode(self, titles: Sequence[str]) -> NDArray[np.float32]:
@@ -69,11 +82,13 @@ def token_mean(model: Any, batch: Any) -> torch.Tensor:
 
 
 def load_pretrained(kind: Any, name: str, **options: object) -> Any:
-    """`kind.from_pretrained`, quietly, with a failure named."""
+    """`kind.from_pretrained`, quietly, with a failure named. A model's own code is never run."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
+    source, revision = split_revision(name)
+    options = {"revision": revision or "main", **options, "trust_remote_code": False}
     try:
-        return kind.from_pretrained(name, **options)
+        return kind.from_pretrained(source, **options)
     except (OSError, ValueError) as error:
-        cause = str(error).splitlines()[0]
+        cause = str(error).strip().partition("\n")[0]
         raise InputError(f"the model {name!r} could not be loaded or downloaded: {cause}") from error

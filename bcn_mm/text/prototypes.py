@@ -13,7 +13,9 @@ from numpy.typing import NDArray
 from bcn_mm.core.arrays import new_mapped_array
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
-from bcn_mm.core.hashing import digest_files, digest_json
+from bcn_mm.core.hashing import digest_bytes, digest_files
+from bcn_mm.core.keys import make_key
+from bcn_mm.core.locks import writing
 from bcn_mm.core.parallel import parallel_map
 from bcn_mm.core.parts import EVERY_PART, UNFINISHED, Parts, Shard, discard_parts, spans
 from bcn_mm.core.progress import track
@@ -41,7 +43,7 @@ class PrototypeBuilder:
     """Three steps, each in parts, and each needing all of the one before: embedding, clustering and targets."""
 
     def __init__(self, corpus: ClipTable, folder: Path, settings: TextSettings, *, cache: Path) -> None:
-        if "title" not in corpus.clips or (corpus.clips["title"] == "").all():
+        if (corpus.titles() == "").all():
             raise InputError.at(corpus.root, "every title is empty")
         self.corpus, self.folder, self.settings, self.encoder = corpus, folder, settings, TitleEncoder(settings.model)
         self.clip_title, self.titles = pd.factorize(corpus.clips["title"])
@@ -51,12 +53,32 @@ class PrototypeBuilder:
         ends = np.bincount(labels, minlength=len(corpus.classes)).cumsum()
         self.query_rows = np.split(np.argsort(labels, kind="stable"), ends[:-1])
         self.title_spans = spans(len(self.titles), PART_TITLES)
-        inputs = digest_json([self.corpus_digest, settings, self.encoder.revision, int(self.clip_video.sum())])
+        inputs = self._key()
         self.clusters = Parts(folder / UNFINISHED, "clusters", len(corpus.classes), lambda _: inputs)
         self.targets = Parts(folder / UNFINISHED, "targets", len(self.title_spans), lambda _: inputs)
 
     def advance(self, shard: Shard = EVERY_PART) -> str | None:
         """Do this job's share of the first unfinished step, and name that step."""
+        # Shared with other jobs, but not with a run that joins the parts and removes them.
+        with writing(self.folder, shared=True):
+            return self._advance(shard)
+
+    def finish(self) -> dict[str, Any]:
+        with writing(self.folder):
+            while self.advance():
+                pass
+            summary = self._write()
+            discard_parts(self.folder)
+        return summary
+
+    def _key(self) -> str:
+        # The model counts by its features, not by its name.
+        settings = asdict(self.settings) | {"model": None, "part_titles": PART_TITLES}
+        videos = digest_bytes([self.clip_video.astype("<i8").tobytes()])
+        inputs = {"text": self.corpus_digest, "videos": videos, "features": self.features.encoder_key}
+        return make_key([__name__], settings, **inputs).digest
+
+    def _advance(self, shard: Shard) -> str | None:
         if not self.features.complete:
             self.features.embed(shard)
             return "embedding"
@@ -68,9 +90,7 @@ class PrototypeBuilder:
             return "targets"
         return None
 
-    def finish(self) -> dict[str, Any]:
-        while self.advance():
-            pass
+    def _write(self) -> dict[str, Any]:
         with staged_folder("prototypes", self.folder) as (scratch, manifest):
             counts, dropped = self._write_vocabulary(scratch), self._write_titles(scratch)[self.clip_title]
             write_text(scratch / SUMMARY_FILE, summarise(self.corpus.classes, self._clustered(), self.titles))
@@ -81,10 +101,9 @@ class PrototypeBuilder:
                 "temperature": self._temperature,
                 "dropped_mass": {"mean": float(dropped.mean()), "max": float(dropped.max())},
             }
-            manifest.update(summary, settings=asdict(self.settings), model_revision=self.encoder.revision)
+            manifest.update(summary, settings=_stored_settings(self.settings), model_revision=self.encoder.revision)
             manifest.update(width=self.encoder.width, corpus_digest=self.corpus_digest)
             manifest.update(digest=digest_files(sorted(scratch.glob("*.npy"))))
-        discard_parts(self.folder)
         return summary
 
     def _cluster(self, queries: list[int]) -> None:
@@ -143,6 +162,12 @@ class PrototypeBuilder:
         for array in (features, ids, weights):
             array.flush()
         return dropped
+
+
+def _stored_settings(settings: TextSettings) -> dict[str, object]:
+    """A model's folder stands by its last name, so that moving it changes no output."""
+    folder = Path(settings.model)
+    return asdict(settings) | ({"model": folder.absolute().name} if folder.is_dir() else {})
 
 
 def _video_numbers(corpus: ClipTable) -> NDArray[np.intp]:

@@ -25,7 +25,8 @@ ARRAYS = (
 
 def text_digest(corpus: ClipTable) -> str:
     """Of the queries and titles in row order: all that prototypes depend on."""
-    return digest_texts([*corpus.classes, digest_frame(corpus.clips[["label", "title"]])])
+    text = corpus.clips[["label"]].assign(title=corpus.titles())
+    return digest_texts([*corpus.classes, digest_frame(text)])
 
 
 class TextSupervision:

@@ -4,8 +4,9 @@ import faulthandler
 import multiprocessing
 import signal
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, as_completed
+from contextlib import contextmanager
 from typing import TypeVar
 
 import joblib
@@ -13,6 +14,7 @@ from pebble import ProcessExpired, ProcessPool
 from threadpoolctl import threadpool_limits
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.journal import Journal
 from bcn_mm.core.limits import DECODING_SECONDS
 from bcn_mm.core.progress import track
 from bcn_mm.video.decode import VideoError
@@ -33,25 +35,61 @@ def map_clips(
     time_limit: float = DECODING_SECONDS,
 ) -> Iterable[Result | str]:
     """For each clip in turn its result, or the reason why it cannot be read."""
+    _check_time_limit(time_limit)
+    return track(_outcomes(work, clips, total, time_limit), description, total)
+
+
+def journal_clips(
+    work: Callable[[Item], bytes],
+    clips: Mapping[int, Item],
+    journal: Journal,
+    description: str,
+    *,
+    time_limit: float = DECODING_SECONDS,
+) -> dict[int, str]:
+    """Adds the result of each row that `journal` lacks. Returns why the others cannot be read."""
+    _check_time_limit(time_limit)
+    due = {row: clip for row, clip in clips.items() if row not in journal}
+    failures: dict[int, str] = {}
+    if not due:
+        return failures
+    with _pool(len(due)) as pool:
+        rows = {pool.schedule(_attempt, (work, clip), timeout=time_limit): row for row, clip in due.items()}
+        # In the order in which they end, so that a slow clip keeps no other from being saved.
+        for future in track(as_completed(rows), description, len(due)):
+            row, outcome = rows.pop(future), _outcome(future, time_limit)
+            if isinstance(outcome, str):
+                failures[row] = outcome
+            else:
+                journal.add(row, outcome)
+    return failures
+
+
+def _check_time_limit(time_limit: float) -> None:
     if not time_limit > 0:
         raise InputError(f"the time limit is in seconds and above 0, not {time_limit}")
-    outcomes = _outcomes(work, clips, max(1, min(joblib.cpu_count(), total)), time_limit)
-    return track(outcomes, description, total)
 
 
 def _outcomes(
-    work: Callable[[Item], Result], clips: Iterable[Item], workers: int, time_limit: float
+    work: Callable[[Item], Result], clips: Iterable[Item], total: int, time_limit: float
 ) -> Iterator[Result | str]:
-    # Forked, as the loader's workers are: nothing is imported again, and a user's script needs no main guard.
-    pool = ProcessPool(workers, initializer=_start_worker, context=multiprocessing.get_context("fork"))
     pending: deque[Future[Result | str]] = deque()
-    try:
+    with _pool(total) as pool:
         for clip in clips:
             pending.append(pool.schedule(_attempt, (work, clip), timeout=time_limit))
             if len(pending) == PENDING:
                 yield _outcome(pending.popleft(), time_limit)
         while pending:
             yield _outcome(pending.popleft(), time_limit)
+
+
+@contextmanager
+def _pool(clips: int) -> Iterator[ProcessPool]:
+    workers = max(1, min(joblib.cpu_count(), clips))
+    # Forked, as the loader's workers are: nothing is imported again, and a user's script needs no main guard.
+    pool = ProcessPool(workers, initializer=_start_worker, context=multiprocessing.get_context("fork"))
+    try:
+        yield pool
     finally:
         pool.stop()
         pool.join()

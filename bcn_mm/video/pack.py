@@ -4,11 +4,13 @@ A packed clip is a table of `frames + 1` uint32 byte offsets, then one bare pack
 parse and no B-frames, a reader jumps to a keyframe and feeds packets to a decoder that it keeps open.
 """
 
-from collections.abc import Sequence
+import struct
+import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import av
@@ -16,15 +18,17 @@ import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.journal import Journal
 from bcn_mm.core.limits import DECODING_SECONDS
 from bcn_mm.video.decode import Segment
 from bcn_mm.video.encode import X264_REPEATABLE, to_yuv
-from bcn_mm.video.isolation import map_clips
+from bcn_mm.video.isolation import journal_clips
 from bcn_mm.video.probe import segment_seconds
 
 INDEX_FILE = "index.npy"
 INDEX_DTYPE = np.dtype([("shard", "<u4"), ("offset", "<u8"), ("frames", "<u4"), ("seconds", "<f4")])
 OFFSET_DTYPE = np.dtype("<u4")
+_FRAMES_AND_SECONDS = struct.Struct("<Id")
 
 
 @dataclass(frozen=True)
@@ -48,28 +52,51 @@ def pack_segments(
     segments: Sequence[Segment], path: Path, settings: PackSettings, shard: int, shards: int
 ) -> tuple[np.ndarray, list[str]]:
     """Write one shard. Returns its rows of the index, and for each clip why it is unreadable, if it is."""
-    index, failures = np.zeros(len(segments), INDEX_DTYPE), [""] * len(segments)
+    with tempfile.TemporaryFile(dir=path.parent) as file:
+        journal = Journal(file)
+        reasons = transcode_into(journal, dict(enumerate(segments)), settings, shard, shards)
+        index = write_shard(journal, path, shard, len(segments))
+    return index, [reasons.get(row, "") for row in range(len(segments))]
+
+
+def transcode_into(
+    journal: Journal, segments: Mapping[int, Segment], settings: PackSettings, shard: int, shards: int
+) -> dict[int, str]:
+    """Adds those of a shard's rows that `journal` lacks. Returns why the others are unreadable."""
     description = f"Packing the clips of shard {shard + 1} of {shards}"
-    results = map_clips(
-        partial(_transcode, settings), segments, description, len(segments), time_limit=settings.time_limit
-    )
+    return journal_clips(partial(_transcode, settings), segments, journal, description, time_limit=settings.time_limit)
+
+
+def add_packed_clips(journal: Journal, path: Path, index: np.ndarray) -> None:
+    """Adds the clips of a finished shard, whose rows of the index are given."""
+    rows = np.flatnonzero(index["frames"]).tolist()
+    bounds = [*index["offset"][rows].tolist(), path.stat().st_size]
+    with path.open("rb") as file:
+        for row, (begin, end) in zip(rows, pairwise(bounds), strict=True):
+            packed = file.read(end - begin)
+            if row not in journal:
+                journal.add(row, _FRAMES_AND_SECONDS.pack(index["frames"][row], index["seconds"][row]) + packed)
+
+
+def write_shard(journal: Journal, path: Path, shard: int, clips: int) -> np.ndarray:
+    """Writes the journal's clips in row order. Returns the shard's rows of the index."""
+    index = np.zeros(clips, INDEX_DTYPE)
     with path.open("wb") as file:
-        for row, packed in enumerate(results):
-            if isinstance(packed, str):
-                failures[row] = packed
-            else:
-                frames, seconds, data = packed
+        for row in range(clips):
+            if row in journal:
+                entry = journal[row]
+                frames, seconds = _FRAMES_AND_SECONDS.unpack_from(entry)
                 index[row] = shard, file.tell(), frames, seconds
-                file.write(data)
-    return index, failures
+                file.write(entry[_FRAMES_AND_SECONDS.size :])
+    return index
 
 
-def _transcode(settings: PackSettings, segment: Segment) -> tuple[int, float, bytes]:
-    """The frame count, the length and the packed bytes."""
+def _transcode(settings: PackSettings, segment: Segment) -> bytes:
+    """The frame count and the length, then the packed clip."""
     packets, seconds = _encode(segment, settings), segment_seconds(segment)
     table_bytes = (len(packets) + 1) * OFFSET_DTYPE.itemsize
     offsets = np.cumsum([table_bytes, *map(len, packets)]).astype(OFFSET_DTYPE)
-    return len(packets), seconds, b"".join([offsets.tobytes(), *packets])
+    return b"".join([_FRAMES_AND_SECONDS.pack(len(packets), seconds), offsets.tobytes(), *packets])
 
 
 def _encode(segment: Segment, settings: PackSettings) -> list[bytes]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from bcn_mm.core.errors import InputError
 
 HEADER_WITHIN_LINES = 20
+_LONGEST_HEADER_SHOWN = 200
 
 Row = tuple[int, list[str]]
 
@@ -25,6 +26,10 @@ class NotText(str):
     """Describes a cell whose text is lost, such as one that a spreadsheet has turned into a date."""
 
 
+class NoHeader(InputError):
+    """No row names all of the required columns."""
+
+
 def column_names(cells: Iterable[str]) -> list[str]:
     return [cell.strip().lower() for cell in cells]
 
@@ -32,7 +37,10 @@ def column_names(cells: Iterable[str]) -> list[str]:
 def no_header(path: Path, required: Sequence[str], candidates: Iterable[list[str]]) -> InputError:
     nearest = max(candidates, key=lambda names: len(set(required) & set(names)), default=[])
     missing = ", ".join(name for name in required if name not in nearest)
-    return InputError.at(path, f"no header row with the columns {', '.join(required)} (missing: {missing})")
+    cause = f"no header row with the columns {', '.join(required)} (missing: {missing})"
+    if set(required) & set(nearest):
+        cause += f"; the nearest has {', '.join(map(repr, nearest))[:_LONGEST_HEADER_SHOWN]}"
+    return NoHeader(f"{path}: {cause}")
 
 
 def as_text(value: object) -> str:
