@@ -17,8 +17,8 @@ from turns import in_turns
 
 from bcn_mm.core.parts import spans
 from bcn_mm.datasets.transforms import ClipShape
+from bcn_mm.encoders.checkpoint import embed_videos, videos_per_batch
 from bcn_mm.engine.resources import configure_process
-from bcn_mm.evaluation.features import embed_videos, videos_per_batch
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import write_pack
 from bcn_mm.synthetic.generate import generate

@@ -4,6 +4,7 @@ import sys
 from pathlib import Path
 
 import torch
+from bcn_mm.evaluation.features import VideoEncoder
 from mmengine.dist import barrier, get_rank
 
 from bcn_mm.engine import RunningTargetsHook
@@ -11,7 +12,6 @@ from bcn_mm.engine.distributed import detect_launcher, join
 from bcn_mm.engine.loop import bare_model
 from bcn_mm.engine.train import build_runner
 from bcn_mm.evaluation.classifier import fine_tune
-from bcn_mm.evaluation.features import VideoEncoder
 from bcn_mm.formats import read_dataset
 from bcn_mm.study.comparisons import supervised_config
 from bcn_mm.study.params import load_params

@@ -8,12 +8,12 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
+from bcn_mm.evaluation.features import VideoEncoder
 from videos import AWKWARD, BROKEN, frame_numbers, write_awkward, write_broken, write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.evaluation.benchmark import evaluate
-from bcn_mm.evaluation.features import VideoEncoder
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.folders import read_loose_videos

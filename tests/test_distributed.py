@@ -7,12 +7,12 @@ from pathlib import Path
 
 import pytest
 import torch
+from bcn_mm.evaluation.features import VideoEncoder
 from torch.testing import assert_close
 
 from bcn_mm.core.records import Record
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.evaluation.benchmark import evaluate
-from bcn_mm.evaluation.features import VideoEncoder
 from bcn_mm.formats import read_dataset
 
 

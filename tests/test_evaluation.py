@@ -10,9 +10,9 @@ from sklearn.svm import LinearSVC
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.evaluation import knn, linear_svm
 from bcn_mm.evaluation.benchmark import evaluate
-from bcn_mm.evaluation.features import VideoEncoder
 from bcn_mm.evaluation.linear import score_split
 from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
 from bcn_mm.formats import ClipTable, read_dataset

@@ -1,4 +1,4 @@
-"""The commands that use a pre-trained checkpoint: `embed` and `export`."""
+"""The commands that use a pre-trained model: `embed` and `export`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -9,37 +9,58 @@ from bcn_mm.cli.output import Json, show
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 
+_MODEL_HELP = (
+    "Our checkpoint or exported weights; a hub name, with an optional @revision, or its folder; an mmaction2"
+    " CONFIG.py@CHECKPOINT; module:Class or a registered name; or an .npz of ids and features."
+)
+
 
 def embed(
-    checkpoint: Path,
+    checkpoint: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)],
     paths: Annotated[list[Path], typer.Argument(help="Video files, or folders to search.")],
     out: Annotated[Path, typer.Option(help="An .npz file for the arrays ids and features.")],
-    views: Annotated[int, typer.Option(min=1, help="Clips a video.")] = 10,
+    views: Annotated[
+        int | None,
+        typer.Option(min=1, help="Clips a video, or an image model's frames.", show_default="10 clips, 8 frames"),
+    ] = None,
     interval: Annotated[
         int | None, typer.Option(min=1, help="Between a clip's frames.", show_default="as trained")
     ] = None,
     workers: Annotated[int, typer.Option(min=0, help="Processes that decode.")] = 1,
     as_json: Json = False,
+    cache: Annotated[Path | None, typer.Option(help="Folder for features.", show_default="the user's cache")] = None,
+    module: Annotated[list[str] | None, typer.Option(help="A module of yours that registers MODEL.")] = None,
 ) -> None:
     """Extract one feature a video. Unreadable videos are named and left out."""
+    from platformdirs import user_cache_path
+
+    from bcn_mm.core.registry import import_own
+    from bcn_mm.encoders import load_encoder, parse_model
     from bcn_mm.formats.folders import read_loose_videos
 
     if out.suffix != ".npz":
         raise InputError.at(out, "--out must end in .npz")
     table = read_loose_videos(paths)
+    for name in module or []:
+        import_own(name)
+    if parse_model(checkpoint).needs_mmaction:
+        from bcn_mm.engine.resources import configure_process
 
-    from bcn_mm.engine.resources import configure_process
-    from bcn_mm.evaluation.features import VideoEncoder, save_features
+        configure_process(None, workers)
+    encoder = load_encoder(checkpoint, views=views, interval=interval)
+    for option, value in (("views", views), ("interval", interval)):
+        if value and encoder.resampled(**{option: value + 1}).sampling == encoder.sampling:
+            note(f"warning: --{option} has no effect on {encoder.name}.")
 
-    configure_process(None, workers)
-    encoder = VideoEncoder(checkpoint)
-    features = encoder.extract(table, views=views, interval=interval, workers=workers)
+    from bcn_mm.encoders.feature_file import save_features
+
+    features = encoder.extract(table, workers=workers, cache=cache or user_cache_path("bcn_mm"))
     unreadable = [{"id": table.clips["id"].iat[row], "reason": reason} for row, reason in features.failures.items()]
     for video in unreadable:
         note(f"{video['id']}: {video['reason']}")
     if len(unreadable) == len(table):
         raise InputError("no video could be read")
-    save_features(out, table, features, encoder.digest)
+    save_features(out, table, features, encoder.identity)
     embedded, width = len(table) - len(unreadable), features.values.shape[1]
     summary = {"out": str(out), "listed": len(table), "embedded": embedded, "width": width, "unreadable": unreadable}
     show(summary, f"Wrote {width} features for each of {embedded} / {len(table)} videos to {out}.", as_json)

@@ -35,17 +35,19 @@ def features(
     part: Part = None,
     workers: Workers = 1,
     as_json: Json = False,
+    model: Annotated[str | None, typer.Option(help="Any model that `embed` takes.")] = None,
 ) -> None:
     """Extract one feature a video into a three-file store, with the id list and any captions."""
     from bcn_mm.formats.captions import write_visualsearch
     from bcn_mm.retrieval.settings import FeatureSource
 
-    source, collection = FeatureSource(name, (), image_model, checkpoint, config, samples), _read(path, format, part)
+    source = FeatureSource(name, (), image_model, checkpoint, config, samples, model=model)
+    collection = _read(path, format, part)
     if format != "visualsearch" or path.resolve() != out.resolve():
         write_visualsearch(out, collection)
 
-    from bcn_mm.retrieval.extractors import make_extractor
     from bcn_mm.retrieval.features import extract_store
+    from bcn_mm.retrieval.sources import make_extractor
 
     store, listed = out / "FeatureData" / name, len(collection.videos)
     unreadable = extract_store(collection.videos, make_extractor(source), store, workers)

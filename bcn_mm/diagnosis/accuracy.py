@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.snapshots import CHECKPOINT_KEY
 from bcn_mm.evaluation.benchmark import evaluate_encoder
-from bcn_mm.evaluation.features import VideoEncoder
 from bcn_mm.evaluation.settings import Benchmark
 
 

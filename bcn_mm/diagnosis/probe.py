@@ -11,7 +11,7 @@ from torch import Tensor
 
 from bcn_mm.calibration import Calibration, CalibrationSettings, calibrate
 from bcn_mm.core.seeding import keyed_rng
-from bcn_mm.evaluation.features import VideoEncoder
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.formats import ClipTable
 from bcn_mm.text.supervision import TextSupervision
 

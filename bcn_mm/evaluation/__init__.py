@@ -1,4 +1,4 @@
-"""Features, the protocols and statistics. Only `features` and what builds on it import OpenMMLab."""
+"""The protocols, and the classifiers behind them. Light to import."""
 
 from bcn_mm.evaluation.knn import knn
 from bcn_mm.evaluation.svm import linear_svm

@@ -1,26 +1,34 @@
-"""A checkpoint through the linear protocol to a result record, behind both `mim test` and the DVC stages."""
+"""A model through a protocol on frozen features to a record, behind both `mim test` and the stages."""
 
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
-from typing import Any
-
-from mmengine.dist import is_main_process
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.progress import note
-from bcn_mm.core.records import Record, describe_environment, mean_metrics
-from bcn_mm.engine.monitor import firing_rates
-from bcn_mm.evaluation.features import VideoEncoder
-from bcn_mm.evaluation.knn import knn
-from bcn_mm.evaluation.linear import score_split
+from bcn_mm.core.records import Record
+from bcn_mm.encoders import Encoder, load_encoder
+from bcn_mm.evaluation.feature_protocol import FeatureProtocol
+from bcn_mm.evaluation.protocols import PROTOCOLS
+from bcn_mm.evaluation.protocols.linear import Linear
 from bcn_mm.evaluation.settings import Benchmark
-from bcn_mm.evaluation.svm import linear_svm
 from bcn_mm.formats import ClipTable, read_dataset
+
+
+def run_protocol(
+    protocol: str, model: str, name: str, benchmark: Benchmark, *, workers: int = 1, cache: Path | None = None
+) -> Record | None:
+    """Any MODEL on the benchmark that is called `name`. Of several processes, only the first gets a record."""
+    kind = PROTOCOLS.find(protocol)
+    if not (isinstance(kind, type) and issubclass(kind, FeatureProtocol)):
+        raise InputError(f"the protocol {protocol!r} does not score frozen features: it is no FeatureProtocol")
+    table = read_benchmark(benchmark)
+    return kind(protocol, benchmark.protocol).run(load_encoder(model), table, name, workers=workers, cache=cache)
 
 
 def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: int = 1) -> dict[str, Record]:
     """One record for each named benchmark. Several processes share the extraction; only the first gets records."""
+    # Imported here, since other models do without mmaction2.
+    from bcn_mm.encoders.checkpoint import VideoEncoder
+
     encoder = VideoEncoder(checkpoint)
     records = {name: evaluate_encoder(encoder, name, benchmark, workers) for name, benchmark in benchmarks.items()}
     return {name: record for name, record in records.items() if record is not None}
@@ -33,38 +41,5 @@ def read_benchmark(benchmark: Benchmark) -> ClipTable:
     return table.for_evaluation()
 
 
-def evaluate_encoder(encoder: VideoEncoder, name: str, benchmark: Benchmark, workers: int) -> Record | None:
-    table, protocol = read_benchmark(benchmark), benchmark.protocol
-    features = encoder.extract(table, views=protocol.views, interval=protocol.interval, workers=workers)
-    if not is_main_process():
-        return None
-    if features.failures:
-        row, reason = next(iter(features.failures.items()))
-        note(f"{name}: {len(features.failures)} videos are left out, such as {table.clips['id'].iat[row]} ({reason})")
-    splits, knn_splits = (
-        [score_split(table, features.values, features.readable, classify, split=split) for split in protocol.splits]
-        for classify in (partial(linear_svm, cost=protocol.cost), partial(knn, neighbours=protocol.neighbours))
-    )
-    return Record(
-        method=encoder.run["method"],
-        dataset=name,
-        seed=encoder.run["settings"]["seed"],
-        protocol={"name": "linear", **vars(protocol)},
-        metrics=mean_metrics(splits),
-        training=_training_summary(encoder),
-        hashes={**encoder.hashes, "data": table.digest()},
-        environment=describe_environment(encoder.device),
-        classes=table.classes,
-        splits=splits,
-        knn=knn_splits,
-    )
-
-
-def _training_summary(encoder: VideoEncoder) -> dict[str, Any]:
-    return {
-        "iterations": encoder.iterations,
-        "firing_rates": firing_rates(encoder.curves),
-        "last_epoch": encoder.curves[-1] if encoder.curves else {},
-        "corpus": encoder.run["corpus"],
-        "settings": encoder.run["settings"],
-    }
+def evaluate_encoder(encoder: Encoder, name: str, benchmark: Benchmark, workers: int) -> Record | None:
+    return Linear("linear", benchmark.protocol).run(encoder, read_benchmark(benchmark), name, workers=workers)

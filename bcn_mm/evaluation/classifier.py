@@ -14,11 +14,11 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json, digest_texts
 from bcn_mm.core.records import Record, SplitResult, describe_environment, mean_metrics
 from bcn_mm.datasets.labelled import LabelledClips
+from bcn_mm.encoders.batches import digest_weights, map_videos
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.engine.supervised import load_trained, total_batch, train_supervised
 from bcn_mm.evaluation.benchmark import read_benchmark
-from bcn_mm.evaluation.features import VideoEncoder
-from bcn_mm.evaluation.inference import digest_weights, map_videos
 from bcn_mm.evaluation.linear import rank_classes
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import ClipTable
@@ -26,37 +26,45 @@ from bcn_mm.formats import ClipTable
 
 def fine_tune(config: Config, name: str, benchmark: Benchmark, pretrained: Path) -> Record:
     """`config` gives the recipe and the head; the checkpoint gives the backbone and its first weights."""
-    encoder, config = VideoEncoder(pretrained), deepcopy(config)
+    encoder = VideoEncoder(pretrained)
+    return fine_tune_encoder(config, name, read_benchmark(benchmark), benchmark.protocol.splits, encoder)
+
+
+def fine_tune_encoder(
+    config: Config, name: str, table: ClipTable, splits: tuple[int, ...], encoder: VideoEncoder
+) -> Record:
+    config = deepcopy(config)
     config.model.backbone = encoder.run["settings"]["model"]["backbone"]
     config.model.cls_head.in_channels = encoder.model.backbone.out_channels
     config.method = encoder.run["method"]
     origin = {"pretrained_weights": encoder.digest, "training_data": encoder.run["hashes"]["data"]}
-    return _evaluate(config, name, benchmark, "finetune", origin, backbone=encoder.model.backbone.state_dict())
+    return _evaluate(config, name, table, splits, "finetune", origin, backbone=encoder.model.backbone.state_dict())
 
 
 def run_baseline(config: Config, name: str, benchmark: Benchmark, checkpoint: str | None = None) -> Record:
     """Train the config's model on the benchmark, or only score `checkpoint`."""
     if checkpoint and len(benchmark.protocol.splits) > 1:
         raise InputError(f"one checkpoint was trained on one split of {name}; give the baseline `splits`, as in [1]")
-    return _evaluate(deepcopy(config), name, benchmark, "supervised", {}, checkpoint=checkpoint)
+    table, splits = read_benchmark(benchmark), benchmark.protocol.splits
+    return _evaluate(deepcopy(config), name, table, splits, "supervised", {}, checkpoint=checkpoint)
 
 
 def _evaluate(
     config: Config,
     name: str,
-    benchmark: Benchmark,
+    listed: ClipTable,
+    split_numbers: tuple[int, ...],
     protocol: str,
     origin: dict[str, str],
     *,
     backbone: dict[str, torch.Tensor] | None = None,
     checkpoint: str | None = None,
 ) -> Record:
-    listed, work_dir = read_benchmark(benchmark), Path(config.work_dir)
-    table = listed.checked()
+    table, work_dir = listed.checked(), Path(config.work_dir)
     config.model.cls_head.update(num_classes=len(table.classes))
     config.model.cls_head.average_clips = config.model.cls_head.get("average_clips") or "prob"
     splits, digests = [], []
-    for split in benchmark.protocol.splits:
+    for split in split_numbers:
         config.work_dir = str(work_dir / f"split{split}")
         if config.get("resume_folder"):
             config.resume_file = str(
@@ -76,7 +84,7 @@ def _evaluate(
         method=config.method.to_dict(),
         dataset=name,
         seed=config.randomness.seed,
-        protocol={"name": protocol, "splits": benchmark.protocol.splits},
+        protocol={"name": protocol, "splits": split_numbers},
         metrics=mean_metrics(splits),
         training={"trained_here": not checkpoint, "settings": settings},
         hashes={"config": digest_json(settings), "data": listed.digest(), "weights": digest_texts(digests), **origin},

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
+from bcn_mm.core.registry import Registry
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES, find_videos
 from bcn_mm.formats.listing import PART_NAMES, only_file, walk
@@ -113,7 +114,8 @@ def read_conceptual(path: Path, part: str | None) -> Collection:
     return _from_files(path.parent, [image for image, _ in captions], captions, images)
 
 
-CAPTION_READERS: dict[str, Callable[[Path, str | None], Collection]] = {
+CAPTION_READERS: Registry[Callable[[Path, str | None], Collection]] = Registry("format")
+CAPTION_READERS |= {
     "conceptual": read_conceptual,
     "msrvtt": read_msrvtt,
     "tgif": read_tgif,
@@ -122,11 +124,10 @@ CAPTION_READERS: dict[str, Callable[[Path, str | None], Collection]] = {
 
 
 def read_collection(path: Path | str, format: str, part: str | None = None) -> Collection:
-    if format not in CAPTION_READERS:
-        raise InputError(f"unknown format {format!r}; choose from {', '.join(CAPTION_READERS)}")
+    reader = CAPTION_READERS.find(format)
     if not Path(path).exists():
         raise InputError.at(path, "no such file or folder")
-    return CAPTION_READERS[format](Path(path), part)
+    return reader(Path(path), part)
 
 
 def read_plain_folder(root: Path) -> Collection:

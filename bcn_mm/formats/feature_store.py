@@ -1,21 +1,30 @@
 """The three-file store of SEA's authors: `shape.txt`, `id.txt` and `feature.bin`, row-major float32."""
 
+import hashlib
 import re
+import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import BinaryIO
 from urllib.parse import quote
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bcn_mm.core.content import digest_contents
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.files import naming_a_full_disk
+from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.stored import staged_folder
 from bcn_mm.formats.clip_table import TEXT
 from bcn_mm.formats.text_files import read_lines
 
 SHAPE, IDS, VALUES = "shape.txt", "id.txt", "feature.bin"
 FLOAT = np.dtype("<f4")
+
+# Each is some ids and their rows.
+Blocks = Iterable[tuple[Sequence[str], NDArray[np.floating]]]
 
 
 class FeatureStore:
@@ -50,23 +59,47 @@ class FeatureStore:
             raise InputError.at(self.folder, f"the feature of {self.ids[rows[~finite][0]]} holds NaN or infinity")
         return values
 
+    def digest(self) -> str:
+        """Of every id and value. A store may be tens of gigabytes, but is read again only once it has changed."""
+        return digest_texts(digest_contents(self.folder / name for name in (SHAPE, IDS, VALUES)))
 
-def write_store(
-    folder: Path, blocks: Iterable[tuple[Sequence[str], NDArray[np.floating]]], about: Mapping[str, object]
-) -> None:
-    """Each block is some ids and their rows. `about` goes into `features.json`, which the authors' code ignores."""
+
+class ScratchStore(FeatureStore):
+    """Mapped from a nameless file in `scratch`, which goes when this does. `name` stands for it in messages."""
+
+    def __init__(self, blocks: Blocks, scratch: Path, name: str) -> None:
+        self.folder = Path(name)
+        scratch.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=scratch) as file, naming_a_full_disk(scratch / VALUES):
+            ids, self.width = _write_rows(file, blocks)
+            file.seek(0)
+            self._digest = digest_texts([*ids, hashlib.file_digest(file, "sha256").hexdigest()])
+            self.values = np.asarray(np.memmap(file, FLOAT, "r", shape=(len(ids), self.width)))
+        self.ids = pd.Index(ids, dtype=TEXT)
+
+    def digest(self) -> str:
+        return self._digest
+
+
+def write_store(folder: Path, blocks: Blocks, about: Mapping[str, object]) -> None:
+    """`about` is read after the blocks, and goes into `features.json`, which the authors' code ignores."""
     with staged_folder("features", folder) as (scratch, manifest):
-        ids: list[str] = []
         with (scratch / VALUES).open("wb") as file:
-            for names, values in blocks:
-                ids += map(_stored_id, names)
-                file.write(values.astype(FLOAT).tobytes())
-        if not ids:
-            raise InputError("no video could be read")
-        width = (scratch / VALUES).stat().st_size // FLOAT.itemsize // len(ids)
+            ids, width = _write_rows(file, blocks)
         (scratch / IDS).write_text(" ".join(ids) + "\n", encoding="utf-8")
         (scratch / SHAPE).write_text(f"{len(ids)} {width}\n", encoding="utf-8")
         manifest.update(about)
+
+
+def _write_rows(file: BinaryIO, blocks: Blocks) -> tuple[list[str], int]:
+    """Returns the ids as they are stored, and the width."""
+    ids: list[str] = []
+    for names, values in blocks:
+        ids += map(_stored_id, names)
+        file.write(values.astype(FLOAT).tobytes())
+    if not ids:
+        raise InputError("no video could be read")
+    return ids, file.tell() // FLOAT.itemsize // len(ids)
 
 
 def _stored_id(name: str) -> str:

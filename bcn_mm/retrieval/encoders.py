@@ -14,6 +14,8 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from bcn_mm.retrieval.words import STOP_WORDS, Lexicon, tokenise
 
+TEXT_MODEL = "google-bert/bert-base-uncased"
+
 
 @dataclass(frozen=True)
 class Sentences:
@@ -130,7 +132,7 @@ class BiGRU(SentenceEncoder):
 class FrozenBERT(SentenceEncoder):
     """The token mean of a text model's second-to-last layer. Its weights are no part of a checkpoint."""
 
-    def __init__(self, lexicon: Lexicon, *, model: str = "google-bert/bert-base-uncased", tokens: int = 25) -> None:
+    def __init__(self, lexicon: Lexicon, *, model: str = TEXT_MODEL, tokens: int = 25) -> None:
         # Imported here, since transformers takes seconds and most models do without.
         from bcn_mm.retrieval.bert import InnerLayerEncoder
 

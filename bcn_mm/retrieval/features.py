@@ -1,26 +1,24 @@
-"""Video features as named stores, which are cached and can stand side by side."""
+"""A collection's features from several sources, side by side and mapped from disk."""
 
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
-from bcn_mm.core.parts import UNFINISHED, Parts, spans
+from bcn_mm.core.hashing import digest_texts
+from bcn_mm.core.locks import writing
+from bcn_mm.core.parts import UNFINISHED, spans
 from bcn_mm.core.progress import note
-from bcn_mm.core.stored import manifest_path, read_stamped
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.captions import Collection
-from bcn_mm.formats.feature_store import IDS, SHAPE, FeatureStore, write_store
+from bcn_mm.formats.feature_store import Blocks, FeatureStore, ScratchStore, write_store
 from bcn_mm.retrieval.settings import FeatureSource
-
-if TYPE_CHECKING:
-    from bcn_mm.retrieval.extractors import Extractor
+from bcn_mm.retrieval.sources import Extractor, make_extractor
 
 PART_VIDEOS, VIDEOS_AT_ONCE, NAMED_FAILURES = 4096, 8192, 5
 
@@ -46,17 +44,16 @@ class VideoFeatures:
         return map(self.__getitem__, spans(len(self), VIDEOS_AT_ONCE))
 
     def digest(self) -> str:
-        """Of the ids and shapes, and of a sample of the values; a store may be tens of gigabytes."""
-        listing = digest_files(store.folder / name for store in self.stores for name in (SHAPE, IDS))
-        return digest_texts([listing, *self.ids, self[:: max(1, len(self) // 64)].tobytes().hex()])
+        return digest_texts([*(store.digest() for store in self.stores), *self.ids])
 
 
 class FeatureLibrary:
-    """Finds or extracts a collection's features, each once."""
+    """Finds a collection's features in its own stores, or gets them through the feature cache."""
 
     def __init__(self, cache: Path, workers: int = 1) -> None:
         self.cache, self.workers = cache, workers
         self._extractors: dict[FeatureSource, Extractor] = {}
+        self._opened: dict[tuple[FeatureSource, str, str], FeatureStore] = {}
 
     def of(
         self, collection: Collection, sources: Iterable[FeatureSource], ids: pd.Series | None = None
@@ -67,39 +64,47 @@ class FeatureLibrary:
     def identities(self, sources: Mapping[str, FeatureSource]) -> dict[str, str]:
         return {name: " ".join(s.stores) or self.extractor(s).digest for name, s in sources.items()}
 
-    def extractor(self, source: FeatureSource) -> "Extractor":
-        # Imported here, since it brings in mmengine.
-        from bcn_mm.retrieval.extractors import make_extractor
-
+    def extractor(self, source: FeatureSource) -> Extractor:
         if source not in self._extractors:
             self._extractors[source] = make_extractor(source)
+            self._extractors[source].cache = self.cache
         return self._extractors[source]
 
     def _stores(self, videos: ClipTable, source: FeatureSource) -> list[FeatureStore]:
         if source.stores:
             return [FeatureStore(videos.root / "FeatureData" / name) for name in source.stores]
-        inputs = [self.extractor(source).digest, videos.video_state(), digest_texts(videos.clips["id"])]
-        folder = self.cache / "features" / digest_json(inputs)[:16]
-        manifest = manifest_path("features", folder)
-        if not manifest.is_file() or read_stamped("features", manifest).get("unfinished"):
-            extract_store(videos, self.extractor(source), folder, self.workers)
-        return [FeatureStore(folder)]
+        key = source, videos.video_state(), digest_texts(videos.clips["id"])
+        if key not in self._opened or _any_became_readable(videos, self._opened[key]):
+            extractor = self.extractor(source)
+            blocks = _extract_blocks(videos, extractor, self.workers, [])
+            self._opened[key] = ScratchStore(blocks, self.cache, extractor.encoder.name)
+        return [self._opened[key]]
 
 
-def extract_store(videos: ClipTable, extractor: "Extractor", folder: Path, workers: int) -> list[dict[str, str]]:
-    """Works in parts, so a stopped run continues. Returns the unreadable videos, which are left out."""
-    rows, scratch = spans(len(videos), PART_VIDEOS), folder / UNFINISHED
-    parts = Parts(scratch, "features", len(rows), lambda n: [extractor.digest, videos.take(rows[n]).video_state()])
-    for part in parts.missing():
-        made = extractor.extract(videos.take(rows[part]), workers)
-        failures = [made.failures.get(row, "") for row in range(len(made.values))]
-        parts.save(part, values=made.values[made.readable], failures=failures)
-    failure = np.concatenate([parts.load(part)["failures"] for part in range(parts.count)])
-    ids = videos.clips["id"]
-    unreadable = [{"id": ids.iat[row], "reason": str(failure[row])} for row in np.flatnonzero(failure != "")]
+def extract_store(videos: ClipTable, extractor: Extractor, folder: Path, workers: int) -> list[dict[str, str]]:
+    """A stopped run continues. Returns the unreadable videos, which are left out."""
+    extractor, unreadable = copy(extractor), list[dict[str, str]]()
+    extractor.cache = extractor.cache or folder / UNFINISHED
+    with writing(folder):
+        blocks = _extract_blocks(videos, extractor, workers, unreadable)
+        write_store(folder, blocks, {"extractor": extractor.digest, "unreadable": unreadable})
+        shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
+    return unreadable
+
+
+def _extract_blocks(videos: ClipTable, extractor: Extractor, workers: int, unreadable: list[dict[str, str]]) -> Blocks:
+    """A few thousand videos at a time, to bound the memory. Those that fail are added to `unreadable`."""
+    for rows in spans(len(videos), PART_VIDEOS):
+        block = videos.take(rows)
+        features, ids = extractor.extract(block, workers), block.clips["id"]
+        unreadable += [{"id": ids.iat[row], "reason": reason} for row, reason in features.failures.items()]
+        yield ids[features.readable].tolist(), features.values[features.readable]
     for video in unreadable[:NAMED_FAILURES]:
         note(f"{video['id']}: {video['reason']}")
-    blocks = ((ids[span][failure[span] == ""].tolist(), parts.load(n)["values"]) for n, span in enumerate(rows))
-    write_store(folder, blocks, {"extractor": extractor.digest, "unreadable": unreadable})
-    shutil.rmtree(scratch)
-    return unreadable
+
+
+def _any_became_readable(videos: ClipTable, store: FeatureStore) -> bool:
+    if len(store.ids) == len(videos):
+        return False
+    left_out = np.flatnonzero(store.rows_of(videos.clips["id"]) < 0)
+    return bool(videos.take(left_out).count_frames().any())

@@ -21,7 +21,7 @@ from bcn_mm.formats.captions import Collection
 from bcn_mm.formats.columns import map_columns, save_columns
 from bcn_mm.retrieval.checkpoint import Trained
 from bcn_mm.retrieval.features import VIDEOS_AT_ONCE, FeatureLibrary
-from bcn_mm.retrieval.model import SentenceSet
+from bcn_mm.retrieval.model import SentenceSet, text_revisions
 
 VECTORS = "vectors.npy"
 # Bounds the scores that are held at once, whatever the index's size.
@@ -57,9 +57,11 @@ def check_features(path: Path, trained: Trained, library: FeatureLibrary) -> Non
     for name, identity in library.identities(trained.features).items():
         if identity != trained.run["features"][name]:
             source = trained.features[name]
-            raise InputError.at(
-                path, f"was trained on other features than {source.checkpoint or source.image_model} gives"
-            )
+            model = source.checkpoint or source.image_model or source.model
+            raise InputError.at(path, f"was trained on other features than {model} gives")
+    # Models of the first release do not name their text models' revisions.
+    if (learned := trained.run.get("text_models")) and learned != text_revisions(trained.run["settings"]["model"]):
+        raise InputError.at(path, "was trained with another revision of its text model; name that one, or train again")
 
 
 class Index:

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.retrieval.encoders import ENCODERS, FrozenBERT, Sentences
+from bcn_mm.core.revisions import model_revision
+from bcn_mm.retrieval.encoders import ENCODERS, TEXT_MODEL, FrozenBERT, Sentences
 from bcn_mm.retrieval.words import Lexicon
 
 ROWS_AT_ONCE = 1024
@@ -120,6 +121,15 @@ def build_model(spec: Mapping[str, Any], lexicon: Lexicon, video_width: int) -> 
 
 def needs_vectors(spec: Mapping[str, Any]) -> bool:
     return any(_kind(ENCODERS, options).needs_vectors for options in spec["encoders"].values())
+
+
+def text_revisions(spec: Mapping[str, Any]) -> dict[str, str]:
+    """For each encoder with a pretrained text model, that model's revision. Its weights are in no checkpoint."""
+    return {
+        name: model_revision(options.get("model", TEXT_MODEL))
+        for name, options in spec["encoders"].items()
+        if issubclass(_kind(ENCODERS, options), FrozenBERT)
+    }
 
 
 def _kind(kinds: Mapping[str, Any], options: Mapping[str, Any]) -> Any:

@@ -28,10 +28,10 @@ class TestSet(CaptionedSet):
 
 @dataclass(frozen=True)
 class FeatureSource:
-    """One of: `stores` in a collection's FeatureData/; a transformers `image_model`; or a `checkpoint`.
+    """One of: `stores` in a collection's FeatureData/; a transformers `image_model`; a `checkpoint`; or any `model`.
 
-    That is one of ours, or with `config` any mmaction2 recognizer's. `samples` counts a video's frames or clips.
-    Without `resize`, an image model sees the frames at their own size.
+    A checkpoint is one of ours, or with `config` any mmaction2 recognizer's. `model` is a MODEL, as `embed` takes it.
+    `samples` counts a video's frames or clips. Without `resize`, an image model sees the frames at their own size.
     """
 
     name: str = ""
@@ -41,10 +41,13 @@ class FeatureSource:
     config: str | None = None
     samples: int = 8
     resize: bool = True
+    model: str | None = None
 
     def __post_init__(self) -> None:
-        if sum(map(bool, (self.stores, self.image_model, self.checkpoint))) != 1 or self.samples < 1:
-            raise InputError("a feature has one of stores, image_model and checkpoint, and 1 sample or more")
+        if sum(map(bool, (self.stores, self.image_model, self.checkpoint, self.model))) != 1 or self.samples < 1:
+            raise InputError("a feature has one of stores, image_model, checkpoint and model, and 1 sample or more")
+        if self.model and (self.config or not self.resize):
+            raise InputError("a feature's config goes with checkpoint, and its resize with image_model; not with model")
 
 
 @dataclass(frozen=True)

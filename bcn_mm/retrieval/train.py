@@ -13,8 +13,10 @@ from mmengine.config import Config
 from mmengine.dist import is_distributed
 from torch.utils.data import DataLoader, Dataset
 
+from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
+from bcn_mm.core.hashing import digest_json, digest_texts
+from bcn_mm.core.keys import make_key
 from bcn_mm.core.progress import note
 from bcn_mm.core.seeding import keyed_seed
 from bcn_mm.core.settings import parse_settings
@@ -25,7 +27,7 @@ from bcn_mm.engine.sampler import KeyedEpochSampler
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.retrieval.checkpoint import Trained
 from bcn_mm.retrieval.features import FeatureLibrary
-from bcn_mm.retrieval.model import SEA, SentenceSet, build_model, needs_vectors
+from bcn_mm.retrieval.model import SEA, SentenceSet, build_model, needs_vectors, text_revisions
 from bcn_mm.retrieval.pairs import Pairs, own_ranks
 from bcn_mm.retrieval.selection import BestEpochHook, Trainee
 from bcn_mm.retrieval.settings import CaptionedSet, RetrievalData, Schedule, WordSettings
@@ -62,13 +64,18 @@ class Training:
     @cached_property
     def hashes(self) -> dict[str, str]:
         """All that the weights follow from, but the code."""
-        given = Path(self.data.word_vectors or "")
-        files = [] if not self.data.word_vectors else sorted(given.glob("*.*")) if given.is_dir() else [given]
         data = [pairs.digest() for pairs in (*self.phases.values(), self.validation)]
         return {
             "config": digest_json([self.settings, self.seed]),
-            "training_data": digest_json([data, digest_files(files if needs_vectors(self.settings["model"]) else [])]),
+            "training_data": digest_json([data, self._given_vectors, self._text_models]),
         }
+
+    @cached_property
+    def key(self) -> str:
+        """`hashes` and the code. A saved epoch or a finished model serves only a run with the same."""
+        imports = self.config.get("custom_imports", {}).get("imports") or []
+        own = [imports] if isinstance(imports, str) else imports
+        return make_key([__name__, *own], **self.hashes).digest
 
     def run(self) -> Trained:
         # As the authors do, a pre-trained model keeps the words of the pre-training captions.
@@ -77,9 +84,21 @@ class Training:
         model = build_model(self.settings["model"], lexicon, self.validation.features[0].width)
         phases = {name: self._fit(model, name, pairs) for name, pairs in self.phases.items()}
         run = {"method": self.config.method.to_dict(), "seed": self.seed, "settings": self.settings, "phases": phases}
-        return Trained(
-            model, self.sources, {**run, "hashes": self.hashes, "features": self.library.identities(self.sources)}
-        )
+        run |= {"hashes": self.hashes, "features": self.library.identities(self.sources)}
+        return Trained(model, self.sources, {**run, "text_models": self._text_models})
+
+    @cached_property
+    def _text_models(self) -> dict[str, str]:
+        return text_revisions(self.settings["model"])
+
+    @cached_property
+    def _given_vectors(self) -> str | None:
+        """A digest of the word vectors, if they are given and the model reads them."""
+        if not (self.data.word_vectors and needs_vectors(self.settings["model"])):
+            return None
+        if not Path(self.data.word_vectors).exists():
+            raise InputError.at(self.data.word_vectors, "no such file or folder")
+        return digest_content(Path(self.data.word_vectors))
 
     def _pairs(self, sets: Sequence[CaptionedSet]) -> Pairs:
         if not sets:
@@ -90,7 +109,8 @@ class Training:
     def _lexicon(self, pairs: Pairs) -> Lexicon:
         words, given = parse_settings(WordSettings, self.settings["words"], "words"), self.data.word_vectors
         options: dict[str, Any] = {"with_vectors": needs_vectors(self.settings["model"]), "seed": self.seed}
-        key = digest_json([digest_texts(pairs.texts), words, given, options])
+        inputs = {"captions": digest_texts(pairs.texts), "vectors": self._given_vectors or ""}
+        key = make_key([build_lexicon.__module__], [words, options], **inputs).digest
         if key not in self.lexicons:
             self.lexicons[key] = build_lexicon(pairs.texts, words, given=Path(given) if given else None, **options)
         return self.lexicons[key]
@@ -130,8 +150,8 @@ class Training:
         return {"listed": pairs.listed, "used": len(pairs), "best_epoch": best, "validation": selection.scores}
 
     def _saved_epoch(self, phase: str) -> Path | None:
-        """Named after the inputs, so that only a run's own epoch is ever resumed."""
-        name = f"{phase}-{digest_json(self.hashes)[:16]}.pth"
+        """Named after the key, so that only a run's own epoch is ever resumed."""
+        name = f"{phase}-{self.key[:16]}.pth"
         return Path(self.config.work_dir, name) if self.config.save_epochs else None
 
 

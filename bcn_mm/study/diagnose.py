@@ -12,8 +12,8 @@ from bcn_mm.diagnosis.accuracy import accuracy_curve
 from bcn_mm.diagnosis.examples import corrected_clips, title_clusters
 from bcn_mm.diagnosis.probe import probe_corpus
 from bcn_mm.diagnosis.truth import compare_targets, read_truth
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.resources import configure_process
-from bcn_mm.evaluation.features import VideoEncoder
 from bcn_mm.formats import read_dataset
 from bcn_mm.study.params import Params
 from bcn_mm.study.runs import profile_config

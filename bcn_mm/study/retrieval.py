@@ -10,9 +10,9 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.engine.config import load_config
+from bcn_mm.evaluation.protocols.retrieval import Examination
 from bcn_mm.retrieval import train
 from bcn_mm.retrieval.checkpoint import Trained, read_model_header
-from bcn_mm.retrieval.evaluate import Examination
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.retrieval.words import Lexicon

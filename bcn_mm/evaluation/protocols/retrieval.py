@@ -1,4 +1,4 @@
-"""Scores models, and their late average fusions, on one test set."""
+"""Search by sentence: scores models, and their late average fusions, on one test set."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -7,11 +7,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
 from bcn_mm.core.progress import note
 from bcn_mm.core.records import describe_environment
 from bcn_mm.core.retrieval_records import CAPTIONS, TOPICS, RetrievalRecord
+from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.trecvid import MOST_SHOTS, read_qrels, read_topics, write_run
 from bcn_mm.retrieval.checkpoint import Trained
@@ -23,6 +25,7 @@ from bcn_mm.retrieval.scoring import ALL, score_run
 from bcn_mm.retrieval.settings import FeatureSource, TestSet
 
 
+@PROTOCOLS.register("retrieval")
 class Examination:
     """Every model searches the same videos: those that have all of `sources`."""
 
@@ -42,7 +45,7 @@ class Examination:
             self.listed = len(self.collection.captions)
         judged = digest_files([Path(test.qrels)] if test.qrels else [])
         self.digest = digest_texts([*self.gallery.ids, *self.queries["group"], *self.queries["text"], judged])
-        self._scores: dict[Path, NDArray[np.float32]] = {}
+        self._scores: dict[str, NDArray[np.float32]] = {}
 
     def record(self, method: Mapping[str, str], models: Sequence[Path], run_files: Sequence[Path]) -> RetrievalRecord:
         """Of one model, or of the mean of several models' scores. A search of topics is written to `run_files`."""
@@ -65,15 +68,17 @@ class Examination:
 
     def _scored(self, path: Path, trained: Trained) -> NDArray[np.float32]:
         """(queries, videos), kept for the fusions."""
-        if path not in self._scores:
+        weights = digest_content(path)
+        if weights not in self._scores:
             check_features(path, trained, self.library)
             model, ids = trained.model, self.gallery.ids.to_series()
             queries = model.embed_texts(SentenceSet(model, self.queries["text"], self.library.cache))
             blocks = self.library.of(self.collection, trained.features.values(), ids).blocks()
-            self._scores[path] = np.hstack([queries @ model.embed_videos(block).T for block in blocks])
-            if not np.isfinite(self._scores[path]).all():
+            scores = np.hstack([queries @ model.embed_videos(block).T for block in blocks])
+            if not np.isfinite(scores).all():
                 raise InputError.at(path, "gives scores that are not finite; train it again")
-        return self._scores[path]
+            self._scores[weights] = scores
+        return self._scores[weights]
 
     def _ranks(self, scores: NDArray[np.float32]) -> dict[str, list[float]]:
         ranks = pd.Series(own_ranks(scores, self.queries["row"].to_numpy()), self.queries["group"])

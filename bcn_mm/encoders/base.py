@@ -1,0 +1,149 @@
+"""What every encoder is. torch is imported only once clips are encoded, so a module that defines one stays light."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Generic, Self, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from bcn_mm.core.content import digest_contents
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.hashing import digest_json, digest_texts
+from bcn_mm.core.keys import Json, Key, make_key
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from bcn_mm.encoders.batches import VideoRows, Videos
+    from bcn_mm.formats import ClipTable
+
+Batch = TypeVar("Batch")
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a record says of the model that it measures."""
+
+    method: dict[str, Json]
+    seed: int
+    training: dict[str, Json]
+    hashes: dict[str, str]
+
+
+class Encoder(Generic[Batch]):
+    """Clips, and sentences if it can, -> vectors. Your own needs one method:
+
+        class MeanColour(Encoder):
+            def encode(self, frames):
+                return frames.mean(axis=(0, 1, 2))
+
+    List any weights that it reads in `files`, so that features are made again when they change.
+    One that samples or batches clips in its own way overrides `read_clips`, `encode_batch` and `sampling` instead.
+    """
+
+    frames = 8
+    files: Sequence[str | Path] = ()
+    batch_size = 1
+    device = "cpu"
+
+    def encode(self, frames: NDArray[np.uint8]) -> "ArrayLike | Tensor":
+        """Evenly spread RGB frames of one clip, (`frames`, H, W, 3) -> (width,)."""
+        raise InputError(f"the encoder {self.name} needs a method encode(self, frames)")
+
+    def encode_sentences(self, sentences: Sequence[str]) -> NDArray[np.float32]:
+        """N sentences -> (N, width), in the space of the clips."""
+        raise InputError(f"the model {self.name} does not encode sentences")
+
+    def extract(
+        self,
+        table: "ClipTable",
+        *,
+        views: int | None = None,
+        interval: int | None = None,
+        workers: int = 1,
+        cache: Path | None = None,
+    ) -> "VideoRows":
+        """One row a clip. Several processes share the work, and each gets every row. Only `cache` is written to."""
+        from bcn_mm.encoders.batches import map_videos
+        from bcn_mm.encoders.cache import cached_features
+
+        encoder = self.resampled(views, interval)
+        if cache is not None:
+            return cached_features(encoder, table, cache, workers)
+        clips = encoder.read_clips(table)
+        return map_videos(clips, encoder.encode_batch, batch_size=encoder.batch_size, workers=workers)
+
+    @property
+    def name(self) -> str:
+        """For records and messages; never a path."""
+        return type(self).__name__
+
+    @cached_property
+    def width(self) -> int:
+        """Measured on a blank clip, unless a class states it."""
+        import torch
+
+        from bcn_mm.encoders.frames import blank_table
+
+        clips = self.read_clips(blank_table())
+        with torch.inference_mode():
+            return self.encode_batch(clips.collate([clips[0]])).shape[1]
+
+    @property
+    def identity(self) -> str:
+        """Of the weights, and not of the code, so it holds from release to release.
+
+        A class whose arguments change its features adds them here.
+        """
+        return digest_texts([type(self).__qualname__, *digest_contents(map(Path, self.files))])
+
+    @property
+    def sampling(self) -> dict[str, Json]:
+        """How a clip becomes the model's input."""
+        return {"frames": self.frames}
+
+    def resampled(self, views: int | None = None, interval: int | None = None) -> Self:
+        """With that many `views` of a video and that `interval` between frames, as far as the model allows a choice."""
+        return self
+
+    def read_clips(self, table: "ClipTable") -> "Videos[Batch]":
+        from bcn_mm.encoders.frames import SpreadFrames
+
+        return SpreadFrames(table, self.frames)  # type: ignore[return-value]
+
+    def encode_batch(self, batch: Batch) -> "Tensor":
+        """What `read_clips` collates from B clips -> (B, width)."""
+        import torch
+
+        assert isinstance(batch, list)
+        return torch.stack([self._checked(self.encode(np.asarray(frames))) for frames in batch])
+
+    def modules(self) -> list[str]:
+        """The code that the features follow from, with all that it imports."""
+        return [type(self).__module__]
+
+    def settings(self) -> Json:
+        """All else that they follow from, besides `identity` and the clips."""
+        return {"sampling": self.sampling, "batch_size": self.batch_size}
+
+    def key(self) -> Key:
+        return make_key(self.modules(), self.settings(), identity=self.identity)
+
+    def provenance(self) -> Provenance:
+        hashes = {"config": digest_json(self.settings()), "weights": self.identity}
+        return Provenance({"name": self.name}, 0, {"sampling": self.sampling}, hashes)
+
+    def _checked(self, encoded: "ArrayLike | Tensor") -> "Tensor":
+        import torch
+
+        vector = encoded if isinstance(encoded, torch.Tensor) else torch.tensor(np.array(encoded, np.float32))
+        stated = type(self).width
+        if vector.ndim != 1 or (isinstance(stated, int) and len(vector) != stated):
+            wanted = f"{stated} numbers" if isinstance(stated, int) else "one vector"
+            raise InputError(f"{self.name}.encode must give {wanted} a clip, not the shape {tuple(vector.shape)}")
+        if not vector.isfinite().all():
+            raise InputError(f"{self.name}.encode gave NaN or infinity")
+        return vector

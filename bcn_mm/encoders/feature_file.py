@@ -1,0 +1,102 @@
+"""Features that were made elsewhere: an .npz of `ids` and `features`, as `bcn-mm embed` writes it."""
+
+import os
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from bcn_mm.core.content import digest_content
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.files import atomic_file
+from bcn_mm.core.keys import Json
+from bcn_mm.core.stored import check_stamp, stamp
+from bcn_mm.encoders.base import Encoder
+from bcn_mm.encoders.batches import VideoRows
+from bcn_mm.formats import ClipTable
+
+_ABSENT = -1
+
+
+class FeatureFile(Encoder[None]):
+    """An id is a clip's id, or its path: from the data set's folder, from the current one, or in full."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._digest = path, digest_content(path)
+        self.ids, self.values = _read(path)
+        self.width = self.values.shape[1]
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    @property
+    def identity(self) -> str:
+        return self._digest
+
+    @property
+    def sampling(self) -> dict[str, Json]:
+        return {}
+
+    def extract(
+        self,
+        table: ClipTable,
+        *,
+        views: int | None = None,
+        interval: int | None = None,
+        workers: int = 1,
+        cache: Path | None = None,
+    ) -> VideoRows:
+        """Only a clip that cannot be read may be absent, as `embed` leaves those out."""
+        places = self._places(table)
+        absent = np.flatnonzero(places == _ABSENT)
+        reasons = table.take(absent).checked().clips["failure"].tolist() if len(absent) else []
+        if lacking := [row for row, reason in zip(absent, reasons, strict=True) if not reason]:
+            example = table.clips["id"].iat[lacking[0]]
+            cause = f"lacks {len(lacking):,} of {len(table):,} clips, such as {example}; its first id is {self.ids[0]}"
+            raise InputError.at(self.path, cause)
+        values = self.values[places]
+        values[absent] = 0
+        if not (finite := np.isfinite(values).all(axis=1)).all():
+            raise InputError.at(self.path, f"the feature of {self.ids[places[~finite][0]]} holds NaN or infinity")
+        return VideoRows(values, dict(zip(absent.tolist(), reasons, strict=True)))
+
+    def _places(self, table: ClipTable) -> NDArray[np.intp]:
+        videos = table.clips["video"]
+        places = self.ids.get_indexer(pd.Index(table.clips["id"], dtype=object))
+        # A path cannot tell apart the sections of one video.
+        by_path = ~videos.duplicated(keep=False).to_numpy()
+        rows = np.flatnonzero(by_path & (places == _ABSENT))
+        places[rows] = self.ids.get_indexer(pd.Index(videos.iloc[rows], dtype=object))
+        if len(rows := np.flatnonzero(by_path & (places == _ABSENT))):
+            full = {os.path.realpath(name): place for place, name in enumerate(self.ids)}
+            places[rows] = [full.get(os.path.realpath(table.root / video), _ABSENT) for video in videos.iloc[rows]]
+        return places
+
+
+def save_features(path: Path, table: ClipTable, features: VideoRows, weights_digest: str) -> None:
+    """An .npz of the readable videos' `ids` and `features`, which loads without pickle."""
+    readable = features.readable
+    ids = np.array(table.clips["id"][readable].tolist(), str)
+    with atomic_file(path) as temporary, temporary.open("wb") as file:
+        np.savez(file, ids=ids, features=features.values[readable], weights=weights_digest, **stamp("features"))
+
+
+def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32]]:
+    try:
+        with path.open("rb") as file:
+            stored = np.load(file)
+            ids, values = stored["ids"].astype(str), stored["features"].astype(np.float32, copy=False)
+            header = {key: stored[key].item() for key in stamp("features") if key in stored}
+    except (OSError, ValueError, LookupError, EOFError, BadZipFile) as error:
+        raise InputError.at(path, f"not an .npz of the arrays ids (text) and features (numbers): {error}") from error
+    if "format" in header:
+        check_stamp("features", header, path)
+    if ids.ndim != 1 or values.ndim != 2 or len(ids) != len(values) or not values.size:
+        raise InputError.at(path, f"needs N ids and (N, width) features, not {ids.shape} and {values.shape}")
+    index = pd.Index(ids, dtype=object)
+    if not index.is_unique:
+        raise InputError.at(path, f"{index[index.duplicated()][0]} is there twice")
+    return index, values

@@ -1,0 +1,116 @@
+"""MODEL, as it is written in every command and in the parameters. Reading one loads no weights, and no torch."""
+
+import ast
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.registry import Registry
+from bcn_mm.encoders.base import Encoder
+
+ENCODERS: Registry[type[Encoder]] = Registry("encoder")
+
+_CHECKPOINT = "bcn_mm.encoders.checkpoint:VideoEncoder"
+_FEATURE_FILE = "bcn_mm.encoders.feature_file:FeatureFile"
+_HUB = "bcn_mm.encoders.hub:ImageEncoder"
+_RECOGNIZER = "bcn_mm.encoders.recognizer:RecognizerEncoder"
+_WEIGHT_SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
+_FORMS = "a checkpoint, exported weights, a hub name or folder, CONFIG.py@CHECKPOINT, module:Class or an .npz"
+
+
+@dataclass(frozen=True)
+class ModelSpec:
+    """The class that a MODEL names in `ENCODERS`, its arguments, and all that its features rest on but the clips.
+
+    `files` holds folders too, and they need not exist yet. `hub_names` are for `core.revisions.model_revision`.
+    """
+
+    encoder: str
+    arguments: tuple[str | Path, ...] = ()
+    files: tuple[Path, ...] = ()
+    hub_names: tuple[str, ...] = ()
+    imports: tuple[str, ...] = ()
+
+    @property
+    def modules(self) -> tuple[str, ...]:
+        return (ENCODERS.module_of(self.encoder), *self.imports)
+
+    @property
+    def needs_mmaction(self) -> bool:
+        return self.encoder in (_CHECKPOINT, _RECOGNIZER)
+
+
+def load_encoder(model: str | Path, *, views: int | None = None, interval: int | None = None) -> Encoder:
+    """The encoder that MODEL names. Without `views` and `interval` it keeps its own sampling."""
+    spec = parse_model(model)
+    for file in spec.files:
+        if not file.exists():
+            raise InputError.at(file, "no such checkpoint" if spec.encoder == _CHECKPOINT else "no such file or folder")
+    return ENCODERS.find(spec.encoder)(*spec.arguments).resampled(views, interval)
+
+
+def parse_model(model: str | Path) -> ModelSpec:
+    """A user's module is imported, to see its class's `files`; the class is not built."""
+    text, path = str(model), Path(model)
+    if text in ENCODERS:
+        return _own_class(text)
+    if path.is_dir() and text:
+        return ModelSpec(_HUB, (text,), files=(path,))
+    if ".py@" in text:
+        config, _, checkpoint = text.partition(".py@")
+        return _recognizer(f"{config}.py", checkpoint)
+    if path.suffix == ".py":
+        raise InputError.at(text, "write a config as CONFIG.py@CHECKPOINT, and your own encoder as module:Class")
+    if path.suffix == ".npz":
+        return ModelSpec(_FEATURE_FILE, (path,), files=(path,))
+    if path.suffix in _WEIGHT_SUFFIXES or path.is_file():
+        return ModelSpec(_CHECKPOINT, (path,), files=(path,))
+    if re.fullmatch(r"\w[\w.]*:\w+", text):
+        return _own_class(text)
+    if re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@\S+)?", text):
+        return ModelSpec(_HUB, (text,), hub_names=(text,))
+    raise InputError(f"the model {text!r} is no file or folder; a model is {_FORMS}")
+
+
+def _own_class(name: str) -> ModelSpec:
+    found = ENCODERS.find(name)
+    if not (isinstance(found, type) and issubclass(found, Encoder)):
+        raise InputError(f"the model {name!r} must be a subclass of bcn_mm.encoders.Encoder")
+    if not isinstance(found.files, list | tuple):
+        raise InputError(f"the files of the model {name!r} must be a list of paths")
+    return ModelSpec(name, files=tuple(map(Path, found.files)))
+
+
+def _recognizer(config: str, checkpoint: str) -> ModelSpec:
+    if not checkpoint:
+        raise InputError.at(config, "name a checkpoint after the @")
+    configs = _with_bases(config)
+    imports = [module for path in configs for module in _assigned_texts(path, "custom_imports")]
+    weights = [] if "://" in checkpoint else [Path(checkpoint)]
+    return ModelSpec(_RECOGNIZER, (config, checkpoint), files=(*configs, *weights), imports=tuple(imports))
+
+
+def _with_bases(config: str) -> list[Path]:
+    """Those that come with a library, as `mmaction::...`, are covered by its version."""
+    paths = [] if "::" in config else [Path(config)]
+    for path in paths:
+        known = {one.resolve() for one in paths}
+        bases = [path.parent / base for base in _assigned_texts(path, "_base_") if "::" not in base]
+        paths.extend(base for base in bases if base.resolve() not in known)
+    return paths
+
+
+def _assigned_texts(config: Path, name: str) -> list[str]:
+    """The strings in what a config assigns to `name`, less any keys. mmengine would take seconds to import."""
+    if config.suffix != ".py" or not config.is_file():
+        return []
+    try:
+        statements = ast.parse(config.read_bytes()).body
+    except SyntaxError as error:
+        raise InputError.at(config, f"not a valid config: {error.msg}", error.lineno) from error
+    values = [one.value for one in statements if isinstance(one, ast.Assign) and ast.unparse(one.targets[0]) == name]
+    nodes = [node for value in values for node in ast.walk(value)]
+    keys = [key for node in nodes if isinstance(node, ast.Dict) for key in node.keys]
+    constants = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in keys]
+    return [constant for constant in constants if isinstance(constant, str)]

@@ -1,0 +1,83 @@
+"""Any mmaction2 recognizer's backbone, on the views of its config's test pipeline."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import torch
+from mmengine.config import ConfigDict
+from mmengine.device import get_device
+from mmengine.model import BaseModel
+
+from bcn_mm.core.content import digest_content
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.hashing import digest_json
+from bcn_mm.core.keys import Json, plain
+from bcn_mm.datasets import LabelledClips, collate_labelled
+from bcn_mm.encoders.base import Encoder
+from bcn_mm.engine.config import load_config
+from bcn_mm.engine.supervised import load_trained
+from bcn_mm.formats import ClipTable
+
+_Inputs = dict[str, object]
+
+
+class RecognizerEncoder(Encoder[_Inputs]):
+    """`checkpoint` is a file or a URL."""
+
+    def __init__(self, config: str | Path, checkpoint: str) -> None:
+        self.config, self.checkpoint, self.device = load_config(Path(config)), checkpoint, get_device()
+        try:
+            self.pipeline = self.config.test_dataloader.dataset.pipeline
+            model = self.config.model
+        except AttributeError as error:
+            raise InputError.at(config, "needs a model, and a pipeline in test_dataloader.dataset") from error
+        weights = digest_content(Path(checkpoint)) if Path(checkpoint).is_file() else checkpoint
+        self.origin = [weights, model, self.pipeline]
+
+    @property
+    def name(self) -> str:
+        return self.config.method.name
+
+    @property
+    def identity(self) -> str:
+        return digest_json(self.origin)
+
+    @property
+    def sampling(self) -> dict[str, Json]:
+        return {"pipeline": plain(self.pipeline)}
+
+    def read_clips(self, table: ClipTable) -> "_TestViews":
+        return _TestViews(table, self.pipeline)
+
+    def encode_batch(self, batch: _Inputs) -> torch.Tensor:
+        views = self._model.data_preprocessor(batch, False)["inputs"][0]
+        maps = self._model.backbone(views)
+        # SlowFast gives one map a pathway, and C3D a vector.
+        pathways = maps if isinstance(maps, tuple | list) else [maps]
+        pooled = [one.reshape(*one.shape[:2], -1).mean(dim=(0, 2)) for one in pathways]
+        return torch.cat(pooled)[None]
+
+    def modules(self) -> list[str]:
+        imports = self.config.get("custom_imports", {}).get("imports") or []
+        return [*super().modules(), *([imports] if isinstance(imports, str) else imports)]
+
+    @cached_property
+    def _model(self) -> BaseModel:
+        return load_trained(self.config, self.checkpoint)
+
+
+class _TestViews:
+    collate = staticmethod(collate_labelled)
+
+    def __init__(self, table: ClipTable, pipeline: Sequence[ConfigDict]) -> None:
+        self.table, self.pipeline = table.checked(), pipeline
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, row: int) -> _Inputs:
+        # Alone, since a pipeline's random steps are seeded by the row, and a feature must not follow from its place.
+        alone = self.table.take(slice(row, row + 1))
+        return LabelledClips(alone, np.arange(1), self.pipeline)[0]

@@ -1,0 +1,89 @@
+"""What the protocols on frozen features share: extraction, the splits and the record."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.progress import note
+from bcn_mm.core.records import Record, SplitResult, describe_environment, mean_metrics
+from bcn_mm.encoders.base import Encoder
+from bcn_mm.evaluation.settings import LinearProtocol
+
+if TYPE_CHECKING:
+    from bcn_mm.encoders.batches import VideoRows
+    from bcn_mm.formats import ClipTable
+
+
+class FeatureProtocol:
+    """Any encoder and a clip table -> a record. Your own needs one method:
+
+    @PROTOCOLS.register("class_mean")
+    class NearestClassMean(FeatureProtocol):
+        def scores(self, train, labels, test):
+            means = [train[labels == label].mean(axis=0) for label in range(labels.max() + 1)]
+            return test @ np.transpose(means)
+    """
+
+    def __init__(self, name: str, settings: LinearProtocol) -> None:
+        self.name, self.settings = name, settings
+
+    def scores(
+        self, train: NDArray[np.floating], labels: NDArray[np.integer], test: NDArray[np.floating]
+    ) -> NDArray[np.float64]:
+        """(M, width) features of unit length, their (M,) labels, and (N, width) -> (N, classes); highest is best."""
+        raise InputError(f"the protocol {self.name!r} needs a method scores(self, train, labels, test)")
+
+    def twin(self) -> "FeatureProtocol | None":
+        """The protocol whose results on the same features fill the record's `knn`."""
+        return None
+
+    def run(
+        self, encoder: Encoder, table: "ClipTable", dataset: str, *, workers: int = 1, cache: Path | None = None
+    ) -> Record | None:
+        """Several processes share the extraction; only the first gets a record."""
+        # Imported here, so that a module that defines a protocol stays light.
+        from mmengine.dist import is_main_process
+
+        encoder = encoder.resampled(self.settings.views, self.settings.interval)
+        features = encoder.extract(table, workers=workers, cache=cache)
+        if not is_main_process():
+            return None
+        if features.failures:
+            row, reason = next(iter(features.failures.items()))
+            example = f"{table.clips['id'].iat[row]} ({reason})"
+            note(f"{dataset}: {len(features.failures)} videos are left out, such as {example}")
+        splits, model, twin = self.score(table, features), encoder.provenance(), self.twin()
+        return Record(
+            method=model.method,
+            dataset=dataset,
+            seed=model.seed,
+            protocol={"name": self.name, **vars(self.settings)},
+            metrics=mean_metrics(splits),
+            training=model.training,
+            hashes={**model.hashes, "data": table.digest()},
+            environment=describe_environment(encoder.device),
+            classes=table.classes,
+            splits=splits,
+            knn=twin.score(table, features) if twin else [],
+        )
+
+    def score(self, table: "ClipTable", features: "VideoRows") -> list[SplitResult]:
+        """Features that are already extracted, on each of the settings' splits."""
+        from bcn_mm.evaluation.linear import score_split
+
+        values, readable = features.values, features.readable
+        return [score_split(table, values, readable, self._checked, split=split) for split in self.settings.splits]
+
+    def _checked(
+        self, train: NDArray[np.floating], labels: NDArray[np.integer], test: NDArray[np.floating]
+    ) -> NDArray[np.float64]:
+        scores = np.asarray(self.scores(train, labels, test), np.float64)
+        if scores.ndim != 2 or len(scores) != len(test) or scores.shape[1] <= labels.max():
+            wanted = f"({len(test)}, {labels.max() + 1})"
+            raise InputError(f"the protocol {self.name!r} must give scores of the shape {wanted}, not {scores.shape}")
+        if np.isnan(scores).any():
+            raise InputError(f"the protocol {self.name!r} gave NaN; a class that it cannot score takes minus infinity")
+        return scores
