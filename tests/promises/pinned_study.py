@@ -12,9 +12,9 @@ from pathlib import Path
 from string import Template
 
 import torch
+from promises.release import HERE, TREE
 from promises.tiny_models import write_image_model, write_text_model
 
-import bcn_mm
 from bcn_mm.core.records import Record
 from bcn_mm.core.retrieval_records import RetrievalRecord
 from bcn_mm.engine.checkpoint import load_checkpoint
@@ -24,9 +24,7 @@ from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
 from bcn_mm.text.prototypes import build_prototypes
 
-HERE = Path(__file__).parent
 PINNED = HERE / "pinned_results.json"
-CONFIGS = Path(bcn_mm.__file__).parents[1] / "configs"
 SEED = 3
 KERNEL_VARIABLES = ("ATEN_CPU_CAPABILITY", "ONEDNN_MAX_CPU_ISA", "MKL_CBWR", "OPENBLAS_CORETYPE")
 TRAINED = {"qs": "from_scratch", "ts": "from_scratch", "qs_ts": "first_stage", "bcn": "second_stage", "cpd": "large"}
@@ -37,9 +35,10 @@ def run_pinned_study(folder):
     write_image_model(folder / "image_model", width=32)
     template = Template((HERE / "pinned_params.yaml").read_text())
     (folder / "params.yaml").write_text(template.substitute(folder=folder))
-    (folder / "configs").symlink_to(CONFIGS)
+    (folder / "configs").symlink_to(TREE / "configs")
     params = load_params(folder / "params.yaml")
 
+    prepare.generate_data(params)
     prepare_data(params)
     for method, group in {"untrained": "from_scratch", **TRAINED}.items():
         runs.train_method(params, group, method, SEED)
@@ -58,8 +57,7 @@ def run_pinned_study(folder):
 
 
 def prepare_data(params):
-    """Every stage before training."""
-    prepare.generate_data(params)
+    """Every stage from the source files to training."""
     for name in params.benchmarks:
         write_pack(*prepare.benchmark_to_pack(params, name))
     for name in params.corpora:
@@ -81,7 +79,7 @@ def arithmetic():
     return hashlib.sha256("\n".join(facts).encode()).hexdigest()[:16]
 
 
-def _table_rows(page):
+def table_rows(page):
     """The header and the rows of a Markdown page's table, less those that only quote a paper."""
     return [line for line in page.splitlines() if line.startswith("|") and "(quoted)" not in line and "---" not in line]
 
@@ -122,11 +120,11 @@ def _searches(params):
 def _tables(report):
     pages = report.table_texts([1, 2, 3, 5]) | report.retrieval_texts(["sea"])
     pages["knn.md"] = report.summary_texts()["knn.md"]
-    return {name: _table_rows(page) for name, page in pages.items() if name.endswith(".md")}
+    return {name: table_rows(page) for name, page in pages.items() if name.endswith(".md")}
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         results = run_pinned_study(Path(scratch))
     PINNED.write_text(json.dumps(results, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")
-    print(f"Pinned the results of {CONFIGS.parent} in {PINNED}.")
+    print(f"Pinned the results of {TREE} in {PINNED}.")

@@ -1,0 +1,278 @@
+"""What the package reads from each sample of a stored format, as plain values.
+
+Each function runs in a fresh copy of the samples, as its working folder: once under the release, which gave
+stored_samples.json, and in the tests under today's code.
+"""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import torch
+from mmaction.registry import HOOKS, MODELS
+from mmengine.hooks import Hook
+from mmengine.runner import load_checkpoint as load_into
+
+from bcn_mm.core.records import Record
+from bcn_mm.core.retrieval_records import RetrievalRecord
+from bcn_mm.core.stored import read_stamped, seal_is_whole
+from bcn_mm.corpus.status import StatusLog
+from bcn_mm.engine.checkpoint import load_checkpoint
+from bcn_mm.engine.config import load_config
+from bcn_mm.engine.train import train
+from bcn_mm.evaluation.features import VideoEncoder
+from bcn_mm.formats.captions import read_plain_folder
+from bcn_mm.formats.feature_store import FeatureStore
+from bcn_mm.formats.packed import read_pack, write_pack
+from bcn_mm.retrieval.features import FeatureLibrary
+from bcn_mm.retrieval.index import Index, build_index
+from bcn_mm.study import corpora, runs
+from bcn_mm.study.params import load_params
+from bcn_mm.study.report import Report
+from bcn_mm.text.prototypes import build_prototypes
+from bcn_mm.text.supervision import TextSupervision
+from bcn_mm.video.pack import PackSettings
+from promises.pinned_study import table_rows
+from promises.release import HERE, read_archive
+from promises.released_study import ARCHIVE as STUDY_ARCHIVE
+
+ARCHIVE, EXPECTED = HERE / "stored_samples.tar.xz", HERE / "stored_samples.json"
+VIDEOS = Path("videos")
+TWO_SHARDS = PackSettings(short_side=16, crf=35, shard_clips=1)
+QUERIES = ["a ring bouncing", "a disc sliding in the forest"]
+
+
+@HOOKS.register_module()
+class SampleIterationsHook(Hook):
+    """Notes each iteration in a file, and stops the run before `stop`."""
+
+    def __init__(self, stop=None):
+        self.stop = stop
+
+    def before_train_iter(self, runner, batch_idx, data_batch=None):
+        if runner.iter == self.stop:
+            raise KeyboardInterrupt
+        with Path("iterations.txt").open("a") as file:
+            print(runner.iter, file=file)
+
+
+def unpack_samples(folder):
+    """Among the release's own configs, since a checkpoint resumes only under the settings that it was made with."""
+    read_archive(STUDY_ARCHIVE, folder)
+    read_archive(ARCHIVE, folder)
+
+
+def study():
+    return load_params(Path("params.yaml"))
+
+
+def interrupted_config(stop=None):
+    config = runs.profile_config(study(), study().config("bcn"))
+    config.merge_from_dict({"work_dir": "interrupted", "resume": True})
+    config.custom_hooks.append({"type": "SampleIterationsHook", "stop": stop})
+    return config
+
+
+def packed_corpus():
+    return _pack(study().listed_pack("small"))
+
+
+def packed_benchmark():
+    pack = read_pack(study().benchmark_pack("ucf101"))
+    return {"train": pack.rows("train", 1), "test": pack.held_out(1), **_pack(study().benchmark_pack("ucf101"))}
+
+
+def selection():
+    return _pack(study().corpus_pack("small"))
+
+
+def prototypes():
+    return _supervision(study().prototypes("small"))
+
+
+def features_from_a_checkpoint():
+    encoder = VideoEncoder(study().checkpoint("second_stage", 0, "bcn"))
+    features = encoder.extract(read_pack(study().corpus_pack("small")), views=2, workers=0)
+    return {"features": features.values, "iterations": encoder.iterations, "hashes": encoder.hashes}
+
+
+def resumed_run():
+    checkpoint = train(interrupted_config())
+    return {"iterations run": Path("iterations.txt").read_text().split(), **_training(checkpoint)}
+
+
+def second_stage():
+    study().checkpoint("second_stage", 0, "bcn").unlink()
+    return _training(runs.train_method(study(), "second_stage", "bcn", 0))
+
+
+def exported_backbone():
+    model = MODELS.build({**load_config(study().config("recognizer")).model, "_scope_": "mmaction"})
+    load_into(model, "exported.safetensors")
+    clip = torch.linspace(-1, 1, 3 * 8 * 24 * 24).reshape(1, 3, 8, 24, 24)
+    return model.eval().backbone(clip).detach().mean(dim=(0, 2, 3, 4))
+
+
+def result_record():
+    path = study().record("second_stage", 0, "bcn", "ucf101")
+    record = Record.load(path)
+    return {
+        "sealed": seal_is_whole(read_stamped("record", path)),
+        "of": [record.method["name"], record.dataset, record.seed, record.classes, record.hashes["weights"]],
+        "metrics": [record.metrics, record.as_knn().metrics],
+        "videos": [[split.ids, split.labels, split.predictions, split.groups] for split in record.splits],
+        "table": _figures(Report(study()).table_texts([3])["table3_calibration.md"]),
+    }
+
+
+def corpus_record():
+    sealed = seal_is_whole(read_stamped("corpus", study().corpus_record("small")))
+    return {"sealed": sealed, "table": _figures(Report(study()).table_texts([1])["table1_corpora.md"])}
+
+
+def diagnosis_record():
+    sealed = seal_is_whole(read_stamped("diagnosis", study().diagnosis_record("second_stage", "bcn", 0)))
+    return {"sealed": sealed, "tables": _figures(Report(study()).summary_texts()["diagnosis.md"])}
+
+
+def retrieval_record():
+    path = study().retrieval_record("sea", 0, "model6", "captions")
+    record = RetrievalRecord.load(path)
+    return {
+        "sealed": seal_is_whole(read_stamped("retrieval-record", path)),
+        "results": record.results,
+        "metrics": record.metrics,
+        "table": _figures(Report(study()).retrieval_texts(["sea"])["sea_captions.md"]),
+    }
+
+
+def embedded_videos():
+    """The stored features, and beside them those that the same checkpoint gives for the same files."""
+    encoder = VideoEncoder(study().checkpoint("second_stage", 0, "bcn"))
+    again = encoder.extract(read_plain_folder(VIDEOS).videos, views=2, workers=0)
+    with np.load("embedded.npz", allow_pickle=False) as stored:
+        same_weights = str(stored["weights"]) == encoder.digest
+        return {"ids": stored["ids"], "stored": stored["features"], "again": again.values, "same": same_weights}
+
+
+def feature_store():
+    store = FeatureStore(Path("store"))
+    return store.read(store.rows_of(["second clip.mp4", "first.mp4"]))
+
+
+def index_from_a_model():
+    """`build_index` refuses a model whose feature extractors it does not recognise."""
+    model = study().retrieval_model("sea", 0, "model6")
+    build_index(read_plain_folder(VIDEOS), [model], Path("new_index"), FeatureLibrary(Path("feature_cache"), 0))
+    return _hits(Path("new_index"))
+
+
+def search_in_an_index():
+    return _hits(Path("index"))
+
+
+def status_log():
+    log = StatusLog(Path("fetch_status.jsonl"))
+    log.add({"id": "later", "state": "done"})
+    return list(log)
+
+
+def generator_settings():
+    settings = read_stamped("generated", study().data / "generated.json")
+    return [settings["seed"], settings["web"]["queries"], settings["stand_ins"]]
+
+
+def prototypes_beside_a_title_cache():
+    return _build_prototypes(Path("new_prototypes"), study().work / "title_cache" / "small")
+
+
+def prototypes_beside_parts():
+    return _build_prototypes(Path("unfinished_prototypes"), Path("new_title_cache"))
+
+
+def pack_beside_parts():
+    summary = write_pack(read_plain_folder(VIDEOS).videos, Path("unfinished_pack"), TWO_SHARDS)
+    pack = read_pack(Path("unfinished_pack"))
+    return {"packed": summary["packed"], "shapes": [pack.clip(row).read([0, 9]).shape for row in range(len(pack))]}
+
+
+def copies_beside_fingerprints():
+    corpora.remove_copies(study(), "small")
+    return study().leakage("small").read_text(encoding="utf-8-sig").splitlines()
+
+
+# By the kind of format. The last two kinds are caches: they need not be used, but must do no harm.
+READINGS = {
+    "pack": [packed_corpus, packed_benchmark, selection],
+    "prototypes": [prototypes],
+    "checkpoint": [features_from_a_checkpoint, resumed_run, second_stage],
+    "weights": [exported_backbone],
+    "record": [result_record],
+    "corpus": [corpus_record],
+    "diagnosis": [diagnosis_record],
+    "retrieval-record": [retrieval_record],
+    "features": [embedded_videos, feature_store],
+    "retrieval-model": [index_from_a_model],
+    "index": [search_in_an_index],
+    "status": [status_log],
+    "generated": [generator_settings],
+    "title-cache": [prototypes_beside_a_title_cache],
+    "part": [prototypes_beside_parts, pack_beside_parts, copies_beside_fingerprints],
+}
+
+
+def plain(value):
+    """As JSON would hold it."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(plain, value))
+    if isinstance(value, np.ndarray | np.generic | torch.Tensor):
+        return plain(value.tolist())
+    return float(f"{value:.6g}") if isinstance(value, float) else value
+
+
+def _figures(page):
+    """A table's rows without the intervals, which are computed and not stored."""
+    return [re.sub(r" ± [\d.]+", "", row) for row in table_rows(page)]
+
+
+def _pack(folder):
+    pack = read_pack(folder)
+    columns = [name for name in ("id", "label", "title", "failure") if name in pack.clips]
+    last = pack.clip(len(pack) - 1).read([0, pack.count_frames()[-1] - 1])
+    return {
+        "classes": pack.classes,
+        "clips": {name: pack.clips[name].tolist() for name in columns},
+        "frames": pack.count_frames(),
+        "digest": pack.digest(),
+        "shape": last.shape,
+        "colours": last.mean(axis=(1, 2)),
+        "brightness": [pack.clip(row).read([5]).mean() for row in np.flatnonzero(pack.found())],
+    }
+
+
+def _supervision(folder):
+    text, corpus = TextSupervision(folder), read_pack(study().corpus_pack("small"))
+    text.check_made_from(corpus)
+    clips = [text.of_clip(row) for row in range(len(corpus))]
+    return {"prototypes": text.arrays["prototypes"], "owners": text.arrays["prototype_query"], "clips": clips}
+
+
+def _build_prototypes(folder, cache):
+    build_prototypes(read_pack(study().corpus_pack("small")), folder, study().text, cache=cache)
+    return _supervision(folder)
+
+
+def _training(path):
+    checkpoint = load_checkpoint(path)
+    return {
+        "losses": [epoch["loss"] for epoch in checkpoint["monitor"]["curves"]],
+        "targets": checkpoint["running_targets"]["targets"],
+        "stem": checkpoint["state_dict"]["backbone.stem.0.weight"].flatten()[:4],
+    }
+
+
+def _hits(folder):
+    found = Index(folder).search(QUERIES, 2)
+    return [[[hit["id"], hit["score"], hit["video"].name] for hit in hits] for hits in found]
