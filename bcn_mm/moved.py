@@ -10,6 +10,21 @@ from types import ModuleType
 # Old module -> old name -> its new module, or "module:name" if it was renamed too.
 # The old module may be gone, or may still hold other names. Nothing is imported until a name is asked for.
 MOVED: dict[str, dict[str, str]] = {
+    "bcn_mm.evaluation.features": {
+        **dict.fromkeys(
+            ["PIXELS_PER_BATCH", "VideoEncoder", "embed_videos", "videos_per_batch"], "bcn_mm.encoders.checkpoint"
+        ),
+        "save_features": "bcn_mm.encoders.feature_file",
+    },
+    "bcn_mm.evaluation.inference": dict.fromkeys(
+        ["VideoRows", "digest_weights", "map_videos"], "bcn_mm.encoders.batches"
+    ),
+    "bcn_mm.retrieval.evaluate": {"Examination": "bcn_mm.evaluation.protocols.retrieval"},
+    "bcn_mm.retrieval.extractors": {
+        **dict.fromkeys(["Extractor", "make_extractor"], "bcn_mm.retrieval.sources"),
+        **dict.fromkeys(["ImageModel", "PretrainedBackbone", "Recognizer"], "bcn_mm.retrieval.sources:Extractor"),
+        **dict.fromkeys(["PIXELS_AT_ONCE", "VIDEOS_AT_ONCE"], "bcn_mm.encoders.hub"),
+    },
     "bcn_mm.evaluation.statistics": dict.fromkeys(
         ["ALPHA", "SMALLEST_P", "Estimate", "Outcomes", "estimate", "holm", "over_seeds"], "bcn_mm.statistics"
     ),

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import typer
-from bcn_mm.retrieval.extractors import make_extractor
 
 from bcn_mm.core.records import SplitResult
 from bcn_mm.engine.train import train
@@ -20,6 +19,7 @@ from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.retrieval.settings import FeatureSource
+from bcn_mm.retrieval.sources import make_extractor
 from bcn_mm.statistics import Outcomes, estimate
 from bcn_mm.study.params import load_params
 from bcn_mm.study.runs import profile_config

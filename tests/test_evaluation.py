@@ -12,7 +12,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record
 from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.evaluation import knn, linear_svm
-from bcn_mm.evaluation.benchmark import evaluate
+from bcn_mm.evaluation.benchmark import evaluate, run_protocol
 from bcn_mm.evaluation.linear import score_split
 from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
 from bcn_mm.formats import ClipTable, read_dataset
@@ -114,6 +114,27 @@ def test_a_record_counts_a_broken_test_video_and_round_trips(study, bcn_checkpoi
     record.save(tmp_path / "record.json")
     assert Record.load(tmp_path / "record.json").splits == record.splits
     assert str(tmp_path.parent) not in (tmp_path / "record.json").read_text()
+
+
+def test_cached_features_give_the_same_records_under_any_protocol(study, bcn_checkpoint, tmp_path):
+    benchmark = study.packed_benchmark("ucf101")
+    plain = evaluate(bcn_checkpoint, {"ucf101": benchmark}, workers=0)["ucf101"]
+    linear, neighbours = (
+        run_protocol(protocol, str(bcn_checkpoint), "ucf101", benchmark, workers=0, cache=tmp_path)
+        for protocol in ("linear", "knn")
+    )
+    assert linear == plain
+    assert (neighbours.protocol["name"], neighbours.splits) == ("knn", plain.knn)
+    assert len(list(tmp_path.rglob("*.npz"))) == 1
+
+
+def test_weights_loaded_into_an_encoder_do_not_get_its_old_features(study, bcn_checkpoint, tmp_path):
+    encoder, table = VideoEncoder(bcn_checkpoint), read_dataset(study.benchmark_pack("ucf101"), "pack")
+    before = encoder.extract(table, views=1, workers=0, cache=tmp_path).values
+    next(encoder.model.backbone.parameters()).data.neg_()
+    after = encoder.extract(table, views=1, workers=0, cache=tmp_path).values
+    assert not np.array_equal(before, after)
+    np.testing.assert_array_equal(after, encoder.extract(table, views=1, workers=0).values)
 
 
 @pytest.mark.parametrize("content", [b"", b"not a checkpoint"])

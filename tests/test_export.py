@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 import torch
 from mmaction.registry import MODELS
@@ -7,7 +8,9 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.encoders import load_encoder
 from bcn_mm.engine.export import export_backbone
+from bcn_mm.formats import read_dataset
 from bcn_mm.models.exported import load_from_safetensors
 
 
@@ -35,6 +38,14 @@ def test_only_the_backbone_carries_over_to_another_corpus(train_tiny, study, bcn
     started = train_tiny("bcn", other | {"load_from": str(tmp_path / "bcn.safetensors")})
     first, second = (torch.load(path)["state_dict"]["backbone.stem.0.weight"] for path in (bcn_checkpoint, started))
     assert torch.equal(first, second)
+
+
+def test_exported_weights_are_the_same_encoder_as_their_checkpoint(study, bcn_checkpoint, tmp_path):
+    export_backbone(bcn_checkpoint, tmp_path / "bcn.safetensors")
+    whole, exported = load_encoder(bcn_checkpoint), load_encoder(tmp_path / "bcn.safetensors")
+    table = read_dataset(study.benchmark_pack("ucf101"), "pack")
+    np.testing.assert_array_equal(exported.extract(table, workers=0).values, whole.extract(table, workers=0).values)
+    assert (exported.identity, exported.width) == (whole.identity, 32)
 
 
 def test_an_export_from_a_later_release_is_refused(tmp_path):

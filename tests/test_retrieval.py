@@ -9,18 +9,19 @@ import pytest
 import torch
 from conftest import REPOSITORY
 from mmaction.registry import MODELS
-from transformers import ConvNextImageProcessorPil, ResNetConfig, ResNetModel
+from transformers import BertConfig, BertModel, ConvNextImageProcessorPil, ResNetConfig, ResNetModel
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.retrieval_records import RetrievalRecord
+from bcn_mm.encoders import load_encoder
 from bcn_mm.engine.config import load_config
 from bcn_mm.formats.captions import read_collection
-from bcn_mm.formats.feature_store import FeatureStore
+from bcn_mm.formats.feature_store import FeatureStore, write_store
 from bcn_mm.formats.trecvid import read_run
-from bcn_mm.retrieval import selection
+from bcn_mm.retrieval import selection, train
 from bcn_mm.retrieval.checkpoint import Trained
 from bcn_mm.retrieval.features import FeatureLibrary
-from bcn_mm.retrieval.index import Index, build_index
+from bcn_mm.retrieval.index import Index, build_index, check_features
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.retrieval.train import Training
 from bcn_mm.study.explain import explain
@@ -181,6 +182,43 @@ def test_a_model_refuses_other_features_than_it_learned(sea, tmp_path):
         build_index(shots, [tmp_path / "model"], tmp_path / "index", FeatureLibrary(tmp_path))
 
 
+def test_new_weights_of_the_text_model_change_the_run_and_are_refused_later(sea, text_model, tmp_path):
+    folder = shutil.copytree(text_model, tmp_path / "bert")
+    overrides = {"encoders.bert.model": str(folder), "schedule.epochs": 1}
+    first = training(sea, "model6c", tmp_path, **overrides)
+    trained = first.run()
+    check_features(tmp_path / "model", trained, first.library)
+    BertModel(BertConfig.from_pretrained(folder)).save_pretrained(folder)
+    second = training(sea, "model6c", tmp_path, **overrides)
+    assert (second.hashes["config"], second.key != first.key) == (first.hashes["config"], True)
+    with pytest.raises(InputError, match="another revision of its text model"):
+        check_features(tmp_path / "model", trained, second.library)
+
+
+def test_word_vectors_replaced_in_place_are_read_again(sea, tmp_path):
+    lexicons, runs = {}, []
+    for value in (1, 2):
+        write_store(tmp_path / "words", [(["a", "the"], np.full((2, 8), value))], {})
+        overrides = {"data.word_vectors": str(tmp_path / "words"), "schedule.epochs": 1}
+        one = training(sea, "model3", tmp_path, **overrides)
+        one.lexicons = lexicons
+        runs.append(one.run())
+    assert [run.model.lexicon.vectors[0, 0] for run in runs] == [1, 2]
+    assert runs[0].run["hashes"]["training_data"] != runs[1].run["hashes"]["training_data"]
+
+
+def test_an_epoch_saved_under_other_code_is_not_resumed(sea, tmp_path, monkeypatch):
+    options = {"save_epochs": True, "resume": True, "schedule.epochs": 1}
+    training(sea, "model1", tmp_path, **options).run()
+    real, epochs = train.make_key, []
+    monkeypatch.setattr(selection.BestEpochHook, "before_train_epoch", lambda hook, runner: epochs.append(runner.epoch))
+    training(sea, "model1", tmp_path, **options).run()
+    assert epochs == []
+    monkeypatch.setattr(train, "make_key", lambda *given, **inputs: replace(real(*given, **inputs), code={}))
+    training(sea, "model1", tmp_path, **options).run()
+    assert epochs == [0]
+
+
 @torch.no_grad()
 def test_frame_features_are_the_image_models_mean_and_read_back_as_a_store(run, sea, image_model, tmp_path):
     source = [sea.data / "retrieval/msrvtt", "--format", "msrvtt", "--part", "val", "--samples", 2]
@@ -208,3 +246,7 @@ def test_any_mmaction2_backbone_gives_clip_features(sea, tmp_path, name):
     features = FeatureLibrary(tmp_path, 0).of(replace(shots, videos=shots.videos.take(slice(2))), [source])[:]
     assert features.shape == (2, config.model.cls_head.in_channels)
     assert not np.array_equal(*features)
+    if name == "tsm":
+        encoder = load_encoder(f"{source.config}@{source.checkpoint}")
+        np.testing.assert_array_equal(encoder.extract(shots.videos.take(slice(1, 2)), workers=0).values, features[1:])
+        assert encoder.width == config.model.cls_head.in_channels

@@ -46,6 +46,15 @@ def test_a_store_that_disagrees_with_itself_is_refused(tmp_path, changes, messag
         FeatureStore(authors_store(tmp_path, **changes)).read(np.arange(3))
 
 
+def test_the_digest_of_features_sees_any_one_value(tmp_path):
+    ids, values, digests = [f"video{row}" for row in range(200)], np.zeros((200, 2)), []
+    for folder, value in (("here", 0), ("there", 0), ("here", 1)):
+        values[1, 1] = value
+        write_store(tmp_path / folder, [(ids, values)], {})
+        digests.append(VideoFeatures([FeatureStore(tmp_path / folder)], pd.Series(ids)).digest())
+    assert digests[0] == digests[1] != digests[2]
+
+
 def test_merged_sets_count_the_captions_that_they_skip(tmp_path, capsys):
     write(tmp_path / "one/TextData/one.caption.txt", "b#enc#0 a dog #1\ngone#0 a cat\nb#1\nnull#0 a bird\n")
     write(tmp_path / "two/data/tgif-v1.0.tsv", 'https://example.com/x/007.gif\t"a fish\n')
