@@ -2,7 +2,7 @@ PYTHON ?= python3
 PROFILE ?= demo
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
-PIPELINE := $(if $(filter demo,$(PROFILE)),dvc.yaml,profiles/$(PROFILE)/dvc.yaml)
+PARAMS := $(if $(filter demo,$(PROFILE)),params.yaml,profiles/$(PROFILE)/params.yaml)
 # Not every shell expands the tilde in DATA=~/videos.
 DATA_FOLDER := $(patsubst ~/%,$(HOME)/%,$(DATA))
 
@@ -19,7 +19,7 @@ $(VENV)/installed: setup.py constraints.txt
 	touch $@
 
 repro: setup
-	@test -f "$(PIPELINE)" || { echo "error: no profile '$(PROFILE)': $(PIPELINE) is missing" >&2; exit 1; }
+	@test -f "$(PARAMS)" || { echo "error: no profile '$(PROFILE)': $(PARAMS) is missing" >&2; exit 1; }
 ifdef DATA
 	@test "$(PROFILE)" != demo || { echo "error: the demo generates its own data; DATA goes with PROFILE" >&2; exit 1; }
 	@test -d "$(DATA_FOLDER)" || { echo "error: DATA=$(DATA) is not a folder" >&2; exit 1; }
@@ -28,7 +28,7 @@ ifdef DATA
 	ln -sfn "$$(cd "$(DATA_FOLDER)" && pwd -P)" "data/$(PROFILE)"
 endif
 	@test "$(PROFILE)" = demo -o -d "data/$(PROFILE)" || { echo "error: say where the data is with DATA=" >&2; exit 1; }
-	"$(BIN)/dvc" repro "$(PIPELINE)" $(ARGS)
+	"$(BIN)/bcn-mm" run --params "$(PARAMS)" $(if $(JOBS),--jobs $(JOBS)) $(ARGS)
 
 test: setup
 	"$(BIN)/pytest" $(ARGS)

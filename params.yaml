@@ -28,47 +28,47 @@ generate:
 corpora:
   small:
     name: generated, 1,200 clips
-    source: {path: corpus/generated_video.csv, format: yovo, watch: corpus}
+    source: {path: corpus/generated_video.csv, format: yovo}
     expected_clips: 1200
     truth: corpus/truth.csv
   large:
     name: generated, 1,920 clips
-    source: {path: corpus, format: yovo, watch: corpus}
+    source: {path: corpus, format: yovo}
     expected_clips: 1920
     truth: corpus/truth.csv
 
 benchmarks:
   k400:
     heading: K400 stand-in
-    source: {path: k400, format: kinetics, watch: k400}
+    source: {path: k400, format: kinetics}
     protocol: {views: 10}
     table: 4
     finetune: finetune/small
     expected_clips: 576
   ucf101:
     heading: UCF101 stand-in
-    source: {path: ucf101, format: ucf101, watch: ucf101}
+    source: {path: ucf101, format: ucf101}
     protocol: {views: 10}
     table: 5
     finetune: finetune/small
     expected_clips: 320
   hmdb51:
     heading: HMDB51 stand-in
-    source: {path: hmdb51, format: hmdb51, watch: hmdb51}
+    source: {path: hmdb51, format: hmdb51}
     protocol: {views: 10}
     table: 5
     finetune: finetune/small
     expected_clips: 288
   ssv1:
     heading: SS-V1 stand-in
-    source: {path: ssv1, format: ssv1, watch: ssv1}
+    source: {path: ssv1, format: ssv1}
     protocol: {views: 3, interval: 2}
     table: 6
     finetune: finetune/small_something
     expected_clips: 288
   ssv2:
     heading: SS-V2 stand-in
-    source: {path: ssv2, format: ssv2, watch: ssv2}
+    source: {path: ssv2, format: ssv2}
     protocol: {views: 3, interval: 2}
     table: 6
     finetune: finetune/small_something
@@ -140,7 +140,6 @@ retrieval:
     description: >-
       All videos, images, captions, topics and judgments are generated, and the common spaces are narrow. ResNet-50 stands in
       for ResNet-152 and ResNeXt-101, the demo's BCN for C3D, and MiniLM for BERT; word vectors are trained on the captions.
-    watch: retrieval
     weights: work/demo/checkpoints/second_stage
     data:
       train: [{path: retrieval/msrvtt, format: msrvtt, part: train}, {path: retrieval/tgif, format: tgif}]

@@ -33,7 +33,6 @@ setup(
         "av>=18",
         "dvc>=3.60,<4",
         "faiss-cpu>=1.9",
-        "filelock>=3.16",
         "gensim>=4.4",
         "huggingface_hub>=1",
         "importlib_metadata",  # mmaction2 needs it and does not say so

@@ -5,7 +5,10 @@ import warnings
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
 from types import ModuleType
+
+_BY_HAND, _SINGLE_CONFIG = "bcn_mm.study.by_hand", "bcn_mm.study.single_config"
 
 # Old module -> old name -> its new module, or "module:name" if it was renamed too.
 # The old module may be gone, or may still hold other names. Nothing is imported until a name is asked for.
@@ -29,7 +32,30 @@ MOVED: dict[str, dict[str, str]] = {
         ["ALPHA", "SMALLEST_P", "Estimate", "Outcomes", "estimate", "holm", "over_seeds"], "bcn_mm.statistics"
     ),
     "bcn_mm.reporting.scores": {"TOP": "bcn_mm.core.records", "Result": "bcn_mm.core.records:Record"},
+    "bcn_mm.engine.config": dict.fromkeys(["MMACTION_PREFIX", "LOCATION_KEYS"], "bcn_mm.core.config_files"),
+    "bcn_mm.study.prepare": dict.fromkeys(
+        ["generate_data", "corpus_to_pack", "benchmark_to_pack", "read_source"], _BY_HAND
+    ),
+    "bcn_mm.study.corpora": dict.fromkeys(["remove_copies", "fingerprint_share", "record_corpus"], _BY_HAND),
+    "bcn_mm.study.runs": {
+        **dict.fromkeys(["profile_config", "train_method", "evaluate_group"], _BY_HAND),
+        "evaluate_config": _SINGLE_CONFIG,
+    },
+    "bcn_mm.study.comparisons": dict.fromkeys(
+        ["run_transfer", "run_baseline_seeds", "supervised_config", "Metrics"], _BY_HAND
+    ),
+    "bcn_mm.study.diagnose": {"diagnose": _BY_HAND},
+    "bcn_mm.study.retrieval": {
+        **dict.fromkeys(["retrieval_config", "run_study"], _BY_HAND),
+        **dict.fromkeys(["train_config", "evaluate_model"], _SINGLE_CONFIG),
+    },
+    "bcn_mm.study.resume": dict.fromkeys(["TRAINING_CODE", "FINISHED", "LOCK_FILE"], __name__),
 }
+
+# Released constants that nothing in the package reads.
+TRAINING_CODE = ("calibration", "networks", "models", "datasets", "engine")
+FINISHED = "finished"
+LOCK_FILE = Path("dvc.lock")
 
 
 def install() -> None:

@@ -21,8 +21,8 @@ from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.retrieval.sources import make_extractor
 from bcn_mm.statistics import Outcomes, estimate
+from bcn_mm.study.by_hand import profile_config
 from bcn_mm.study.params import load_params
-from bcn_mm.study.runs import profile_config
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.video.pack import PackSettings
 

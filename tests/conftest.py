@@ -116,19 +116,13 @@ def write_tiny_params(text_model):
 @pytest.fixture(scope="session")
 def study(tmp_path_factory, write_tiny_params):
     """A tiny profile with its data generated, packed and deduplicated, and its prototypes built."""
-    from bcn_mm.formats.packed import read_pack, write_pack
-    from bcn_mm.study import corpora, prepare
-    from bcn_mm.text.prototypes import build_prototypes
+    from bcn_mm.study.perform import perform
+    from bcn_mm.study.stages import cells_of
 
     params = load_params(write_tiny_params(tmp_path_factory.mktemp("study")))
-    prepare.generate_data(params)
-    write_pack(*prepare.benchmark_to_pack(params, "ucf101"))
-    for name in params.corpora:
-        write_pack(*prepare.corpus_to_pack(params, name))
-        corpora.remove_copies(params, name)
-        corpus = read_pack(params.corpus_pack(name))
-        build_prototypes(corpus, params.prototypes(name), params.text, cache=params.work / "title_cache")
-        corpora.record_corpus(params, name)
+    for cell in cells_of(params):
+        if cell.stage.kind in ("data", "text"):
+            perform(cell)
     return params
 
 
@@ -136,7 +130,7 @@ def study(tmp_path_factory, write_tiny_params):
 def train_tiny(study, tmp_path_factory):
     """Trains a method on the tiny profile with dotted overrides, and returns the checkpoint's path."""
     from bcn_mm.engine.train import train
-    from bcn_mm.study.runs import profile_config
+    from bcn_mm.study.by_hand import profile_config
 
     def train_tiny(method, overrides=None):
         config = profile_config(study, study.config(method))

@@ -4,18 +4,17 @@ import sys
 from pathlib import Path
 
 import torch
-from bcn_mm.evaluation.features import VideoEncoder
 from mmengine.dist import barrier, get_rank
 
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine import RunningTargetsHook
 from bcn_mm.engine.distributed import detect_launcher, join
 from bcn_mm.engine.loop import bare_model
 from bcn_mm.engine.train import build_runner
 from bcn_mm.evaluation.classifier import fine_tune
 from bcn_mm.formats import read_dataset
-from bcn_mm.study.comparisons import supervised_config
+from bcn_mm.study.by_hand import profile_config, supervised_config
 from bcn_mm.study.params import load_params
-from bcn_mm.study.runs import profile_config
 
 
 def trained(method, overrides):

@@ -4,10 +4,10 @@ import sys
 
 import numpy as np
 import pytest
-from bcn_mm.evaluation.features import VideoEncoder
 from conftest import REPOSITORY
 
 from bcn_mm.core.records import Record
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.formats import read_dataset
 

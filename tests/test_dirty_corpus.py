@@ -8,10 +8,10 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
-from bcn_mm.evaluation.features import VideoEncoder
 from videos import AWKWARD, BROKEN, frame_numbers, write_awkward, write_broken, write_numbered
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.evaluation.benchmark import evaluate
 from bcn_mm.evaluation.settings import Benchmark

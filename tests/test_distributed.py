@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 import torch
-from bcn_mm.evaluation.features import VideoEncoder
 from torch.testing import assert_close
 
 from bcn_mm.core.records import Record
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.evaluation.benchmark import evaluate
 from bcn_mm.formats import read_dataset

@@ -22,7 +22,9 @@ def imported_by(folder):
 def test_imports_run_one_way(folder):
     modules = list(imported_by(folder))
     assert {module[1] for module in modules if module[0] == "bcn_mm"} <= set(LAYERS[: LAYERS.index(folder) + 1])
-    assert folder in USES_OPENMMLAB or not {module[0] for module in modules} & {"mmaction", "mmengine", "mmcv"}
+    # Reading a config takes mmengine's parser and nothing else of it.
+    libraries = {module[0] for module in modules if (folder, module) != ("core", ["mmengine", "config"])}
+    assert folder in USES_OPENMMLAB or not libraries & {"mmaction", "mmengine", "mmcv"}
 
 
 @pytest.mark.parametrize("folder", ["statistics", "reporting"])

@@ -15,10 +15,9 @@ from bcn_mm.engine.supervised import total_batch
 from bcn_mm.engine.train import build_runner
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.yovo import write_yovo
-from bcn_mm.study.comparisons import supervised_config
+from bcn_mm.study.by_hand import profile_config, supervised_config
 from bcn_mm.study.doctor import examine
 from bcn_mm.study.params import load_params
-from bcn_mm.study.runs import profile_config
 
 PAPER = load_params(REPOSITORY / "profiles/paper/params.yaml")
 METHODS = sorted(

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from bcn_mm.evaluation.features import VideoEncoder
 from conftest import REPOSITORY
 
 from bcn_mm.calibration import CalibrationSettings
@@ -13,10 +12,10 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record
 from bcn_mm.diagnosis.probe import THRESHOLDS, Probe
 from bcn_mm.diagnosis.truth import concept_shares
-from bcn_mm.study.diagnose import diagnose
+from bcn_mm.encoders.checkpoint import VideoEncoder
+from bcn_mm.study.by_hand import diagnose, evaluate_group, train_method
 from bcn_mm.study.explain import explain
 from bcn_mm.study.report import Report
-from bcn_mm.study.runs import evaluate_group, train_method
 from bcn_mm.study.verify import verify
 
 

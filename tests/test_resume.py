@@ -8,9 +8,8 @@ from ruamel.yaml import YAML
 from torch.testing import assert_close
 
 from bcn_mm.engine.checkpoint import load_checkpoint
-from bcn_mm.study.comparisons import run_transfer
+from bcn_mm.study.by_hand import run_transfer, train_method
 from bcn_mm.study.params import load_params
-from bcn_mm.study.runs import train_method
 from bcn_mm.study.schema import Transfer
 
 HOOKS = ("StageSwitchHook", "RunningTargetsHook", "CalibrationMonitorHook", "KillHook")

@@ -24,11 +24,10 @@ from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.index import Index, build_index, check_features
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.retrieval.train import Training
+from bcn_mm.study.by_hand import generate_data, retrieval_config, run_study
 from bcn_mm.study.explain import explain
 from bcn_mm.study.params import load_params
-from bcn_mm.study.prepare import generate_data
 from bcn_mm.study.report import Report
-from bcn_mm.study.retrieval import retrieval_config, run_study
 from bcn_mm.study.verify import verify
 from bcn_mm.video import read_frames
 

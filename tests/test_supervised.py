@@ -18,7 +18,7 @@ from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.supervised import build_supervised_runner
 from bcn_mm.evaluation.classifier import fine_tune, run_baseline
 from bcn_mm.formats import read_dataset
-from bcn_mm.study.comparisons import run_baseline_seeds, supervised_config
+from bcn_mm.study.by_hand import run_baseline_seeds, supervised_config
 from bcn_mm.study.params import load_params
 from bcn_mm.study.schema import Baseline
 

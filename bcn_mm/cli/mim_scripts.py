@@ -23,7 +23,7 @@ def train_main() -> None:
         config.resume = arguments.resume or config.get("resume", False)
 
         if _is_retrieval(config):
-            from bcn_mm.study.retrieval import train_config as train
+            from bcn_mm.study.single_config import train_config as train
         else:
             from bcn_mm.engine.train import train
 
@@ -46,12 +46,10 @@ def test_main() -> None:
 
 
 def _evaluate(config: "Config", checkpoint: Path, folder: Path) -> dict[str, dict[str, float]]:
+    from bcn_mm.study.single_config import evaluate_config, evaluate_model
+
     if _is_retrieval(config):
-        from bcn_mm.study.retrieval import evaluate_model
-
         return evaluate_model(config, checkpoint, folder)
-    from bcn_mm.study.runs import evaluate_config
-
     paths = {name: folder / f"{name}.json" for name in config.benchmarks}
     return evaluate_config(config, checkpoint, paths)
 
@@ -92,9 +90,8 @@ def _load_config(arguments: argparse.Namespace) -> "Config":
 
 
 def _on_profile(config: "Config", path: Path, params_file: Path, seed: int) -> "Config":
+    from bcn_mm.study.by_hand import profile_config, retrieval_config
     from bcn_mm.study.params import load_params
-    from bcn_mm.study.retrieval import retrieval_config
-    from bcn_mm.study.runs import profile_config
 
     params = load_params(params_file)
     if _is_retrieval(config):

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from bcn_mm.cli.output import Json, show
+from bcn_mm.cli.running import every_profile
 from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
 from bcn_mm.core.errors import InputError
 
@@ -38,7 +39,7 @@ def verify(
     from bcn_mm.study.params import load_params
     from bcn_mm.study.verify import verify
 
-    files = [params] if params else [DEFAULT_PARAMS, *sorted(Path("profiles").glob("*/params.yaml"))]
+    files = [params] if params else every_profile()
     results = [verify(profile) for profile in map(load_params, files) if profile.reports.is_dir()]
     if not results:
         raise InputError("there are no reports to verify; `dvc repro` writes them")
@@ -71,6 +72,7 @@ def _cell_lines(cell: dict[str, Any]) -> Iterator[str]:
             "commit": environment["commit"],
             "versions": ", ".join(f"{name} {version}" for name, version in environment["versions"].items()),
             "hardware": "{machine}, {cores} cores, {device}".format(**environment["hardware"]),
+            "processor": environment["hardware"].get("model"),
         }
         yield f"  {record['path']}"
         yield from (f"    {name:<11}{value}" for name, value in facts.items() if value)

@@ -23,6 +23,7 @@ FORMAT_VERSIONS = {
     "pack": 1,
     "part": 1,
     "prototypes": 1,
+    "receipts": 1,
     "record": 1,
     "retrieval-model": 1,
     "retrieval-record": 1,

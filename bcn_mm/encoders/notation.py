@@ -73,6 +73,19 @@ def parse_model(model: str | Path) -> ModelSpec:
     raise InputError(f"the model {text!r} is no file or folder; a model is {_FORMS}")
 
 
+def located_model(model: str, folder: Path) -> str:
+    """MODEL with its paths taken from `folder`. A file that a stage has yet to write is known by its suffix."""
+
+    def located(name: str) -> str:
+        return name if "://" in name or "::" in name else str(folder / name)
+
+    if ".py@" in model:
+        config, _, checkpoint = model.partition(".py@")
+        return f"{located(config)}.py@{checkpoint and located(checkpoint)}"
+    is_a_path = Path(model).suffix in (*_WEIGHT_SUFFIXES, ".npz") or (folder / model).exists()
+    return located(model) if is_a_path and model not in ENCODERS else model
+
+
 def _own_class(name: str) -> ModelSpec:
     found = ENCODERS.find(name)
     if not (isinstance(found, type) and issubclass(found, Encoder)):

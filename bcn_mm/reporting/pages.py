@@ -1,6 +1,7 @@
 """The pages of a profile's reports, and the index that links them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from urllib.parse import quote
 
 from bcn_mm.reporting import markdown
 from bcn_mm.reporting.table import Table
@@ -19,19 +20,20 @@ ORIGIN = (
 )
 
 
-def page(tables: Sequence[Table]) -> str:
-    """The first table titles the page, and the others are its sections."""
+def page(tables: Sequence[Table], *, pictures: Mapping[str, str] | None = None) -> str:
+    """The first table titles the page, and the others are its sections. `pictures` gives captions by file name."""
     blocks = []
     for number, table in enumerate(tables):
         blocks += [f"{'##' if number else '#'} {markdown.escape(table.title)}", markdown.escape(table.introduction)]
         blocks += [markdown.table(table.header, table.rows, text_columns=table.text_columns) if table.rows else ""]
         blocks += [markdown.bullets(table.notes)]
+    blocks += [f"{markdown.escape(caption)}\n\n![]({quote(name)})" for name, caption in (pictures or {}).items()]
     return markdown.join(blocks)
 
 
 def index(description: str, pages: Iterable[Sequence[Table]], captions: Mapping[str, str]) -> str:
     """`captions` is keyed by the figures' file names."""
-    links = "\n".join(f"- [{markdown.escape(tables[0].title)}]({tables[0].name}.md)" for tables in pages)
+    links = "\n".join(f"- [{markdown.escape(tables[0].title)}]({quote(tables[0].name)}.md)" for tables in pages)
     figures = [f"{markdown.escape(caption)}\n\n![](figures/{name})" for name, caption in captions.items()]
     return markdown.join(
         ["# Reports", markdown.escape(description), links, ORIGIN, "## Figures" if figures else "", *figures]

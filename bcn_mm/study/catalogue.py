@@ -12,7 +12,10 @@ from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
 
 @dataclass(frozen=True)
 class Entry:
-    """`configs` has the method's and then any fine-tuning config. Only a result has a `dataset`."""
+    """`configs` has the method's and then any fine-tuning config. Only a result has a `dataset`.
+
+    `name` is the method, baseline or search row in the parameters, and `group` its checkpoints' group or search study.
+    """
 
     row: str
     path: Path
@@ -21,6 +24,10 @@ class Entry:
     corpus: str | None
     dataset: str | None = None
     kind: str = CLASSIFICATION
+    seed: int | None = None
+    name: str = ""
+    group: str = ""
+    protocol: str = ""
 
 
 def transfer_row(method: str, corpus: str, protocol: str) -> str:
@@ -32,34 +39,53 @@ def baseline_row(key: str) -> str:
 
 
 def catalogue(params: Params) -> Iterator[Entry]:
-    def pretrained(row: str, path: Path, group: str, method: str, seed: int, dataset: str | None, *more: Path) -> Entry:
-        configs = (params.config(method), *more)
-        return Entry(row, path, configs, params.checkpoint(group, seed, method), params.corpus_of(group), dataset)
+    yield from _ablation_entries(params)
+    yield from _transfer_entries(params)
+    yield from _baseline_entries(params)
+    for run, seed in product(params.diagnosis.runs, params.seeds):
+        path = params.diagnosis_record(run.group, run.method, seed)
+        yield replace(_pretrained(params, run.group, run.method, seed, path), kind=DIAGNOSIS)
+    for corpus in params.corpora:
+        yield Entry(corpus, params.corpus_record(corpus), (), None, corpus, kind=CORPUS)
+    yield from _search_entries(params)
 
-    shown = [name for name in params.ablations.benchmarks if name in params.benchmarks]
+
+def _pretrained(params: Params, group: str, method: str, seed: int, path: Path) -> Entry:
+    checkpoint, corpus = params.checkpoint(group, seed, method), params.corpus_of(group)
+    return Entry(method, path, (params.config(method),), checkpoint, corpus, seed=seed, name=method, group=group)
+
+
+def _ablation_entries(params: Params) -> Iterator[Entry]:
     for group in (FROM_SCRATCH, SECOND_STAGE):
-        for method, seed, name in product(params.methods.of_group(group), params.seeds, shown):
-            yield pretrained(method, params.record(group, seed, method, name), group, method, seed, name)
+        for method, seed, name in product(params.methods.of_group(group), params.seeds, params.shown_benchmarks):
+            trained = _pretrained(params, group, method, seed, params.record(group, seed, method, name))
+            yield replace(trained, dataset=name, protocol="linear")
+
+
+def _transfer_entries(params: Params) -> Iterator[Entry]:
     for run in params.comparisons.transfer:
         for protocol, seed, name in product(run.protocols, params.seeds, params.benchmarks):
             path = params.transfer_records(run.group, run.method, seed) / f"{protocol}.{name}.json"
+            trained = _pretrained(params, run.group, run.method, seed, path)
             tuning = [params.config(params.benchmarks[name].finetune)] if protocol == "finetune" else []
             row = transfer_row(run.method, params.corpus_of(run.group), protocol)
-            yield pretrained(row, path, run.group, run.method, seed, name, *tuning)
+            yield replace(trained, row=row, configs=(*trained.configs, *tuning), dataset=name, protocol=protocol)
+
+
+def _baseline_entries(params: Params) -> Iterator[Entry]:
     for (key, baseline), seed in product(params.comparisons.baselines.items(), params.seeds):
         if baseline.benchmark in params.benchmarks:
             path, configs = params.baseline_records(key) / f"seed{seed}.json", (params.config(baseline.config),)
-            yield Entry(baseline_row(key), path, configs, baseline.checkpoint, None, baseline.benchmark)
-    for looked, seed in product(params.diagnosis.runs, params.seeds):
-        path = params.diagnosis_record(looked.group, looked.method, seed)
-        yield replace(pretrained(looked.method, path, looked.group, looked.method, seed, None), kind=DIAGNOSIS)
-    for corpus in params.corpora:
-        yield Entry(corpus, params.corpus_record(corpus), (), None, corpus, kind=CORPUS)
+            scored = Entry(baseline_row(key), path, configs, baseline.checkpoint, None, baseline.benchmark)
+            yield replace(scored, seed=seed, name=key, protocol="supervised")
+
+
+def _search_entries(params: Params) -> Iterator[Entry]:
     for key, study in params.retrieval.items():
         for (row, models), seed, test in product(study.rows.items(), params.seeds, study.data.tests):
             weights = ", ".join(str(params.retrieval_model(key, seed, model)) for model in models)
             path, sea = params.retrieval_record(key, seed, row, test), [params.config(f"sea/{one}") for one in models]
-            yield Entry(f"{key}.{row}", path, tuple(sea), weights, None, test, RETRIEVAL)
+            yield Entry(f"{key}.{row}", path, tuple(sea), weights, None, test, RETRIEVAL, seed, name=row, group=key)
 
 
 def load_rows(params: Params, *, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from mmengine.config import Config
 
 from bcn_mm.core.config_files import read_config, reads_titles
+from bcn_mm.encoders.notation import located_model
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.study.params import ABLATION_GROUPS, Params, entry
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
@@ -83,7 +84,9 @@ def _located_features(params: Params, sources: Mapping[str, FeatureSource], seed
     def checkpoint(name: str | None) -> str | None:
         return name if not name or "://" in name else str(params.root / name.replace("{seed}", str(seed)))
 
-    return {
-        name: replace(one, checkpoint=checkpoint(one.checkpoint), config=one.config and str(params.config(one.config)))
-        for name, one in sources.items()
-    }
+    def located(source: FeatureSource) -> FeatureSource:
+        config = source.config and str(params.config(source.config))
+        model = source.model and located_model(source.model.replace("{seed}", str(seed)), params.root)
+        return replace(source, checkpoint=checkpoint(source.checkpoint), config=config, model=model)
+
+    return {name: located(source) for name, source in sources.items()}

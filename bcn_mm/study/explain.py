@@ -5,24 +5,26 @@ from pathlib import Path
 from typing import Any
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import load_record
+from bcn_mm.core.records import RETRIEVAL, load_record
 from bcn_mm.reporting.table import Cell, Table
-from bcn_mm.study.catalogue import RETRIEVAL, Entry, catalogue
+from bcn_mm.study.catalogue import Entry
 from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report
+from bcn_mm.study.sweeps import every_entry
 
 
 def explain(params: Params, table_name: str, row_name: str, column_name: str | None) -> list[dict[str, Any]]:
     """Every figure in the rows and columns that the names fit."""
     table = _find_table([table for page in Report(params).pages for table in page], table_name)
-    entries, columns = {entry.path: entry for entry in catalogue(params)}, _find_columns(table, column_name)
+    entries = {entry.path: (own_params, entry) for own_params, entry in every_entry(params)}
+    columns = _find_columns(table, column_name)
     explained = []
     for row in _find_rows(table, row_name):
         for column in columns:
             cell = figure if isinstance(figure := row[column], Cell) else Cell(figure)
             if cell.sources or cell.citation or column_name:
                 place = {"table": table.name, "row": _label(table, row), "column": table.header[column]}
-                records = [_trace(params, entries[path]) for path in cell.sources]
+                records = [_trace(*entries[path]) for path in cell.sources]
                 explained.append({**place, "text": cell.text, "published": cell.citation, "records": records})
     return explained
 
@@ -66,7 +68,7 @@ def _trace(params: Params, entry: Entry) -> dict[str, Any]:
     stored = load_record(entry.path, entry.kind).as_stored()
     sources: dict[str, Any] = {"corpus": params.corpora[entry.corpus].source} if entry.corpus else {}
     if entry.kind == RETRIEVAL:
-        sources["benchmark"] = params.retrieval[entry.row.partition(".")[0]].data.tests[str(entry.dataset)]
+        sources["benchmark"] = params.retrieval[entry.group].data.tests[str(entry.dataset)]
     elif entry.dataset:
         sources["benchmark"] = params.benchmarks[entry.dataset].source
     return {

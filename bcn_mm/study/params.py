@@ -89,6 +89,13 @@ class Params:
         """Those of the ablations that the profile has."""
         return [name for name in self.ablations.benchmarks if name in self.benchmarks]
 
+    @property
+    def headings(self) -> dict[str, str]:
+        """Of the benchmarks, and of the search studies' test sets."""
+        studies = self.retrieval.values()
+        tests = {name: test.heading or name for study in studies for name, test in study.data.tests.items()}
+        return tests | {name: benchmark.heading for name, benchmark in self.benchmarks.items()}
+
     def corpus_of(self, group: str) -> str:
         """A group of checkpoints is one of the ablations', or is named after its corpus."""
         return self.ablations.corpus if group in ABLATION_GROUPS else group

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.core.records import CORPUS, DIAGNOSIS, Record, load_record
@@ -25,13 +26,16 @@ from bcn_mm.reporting.figures.classes import class_pictures
 from bcn_mm.reporting.figures.content import content_pictures
 from bcn_mm.reporting.figures.forest import claim_pictures
 from bcn_mm.reporting.figures.picture import Picture
+from bcn_mm.reporting.figures.sweeps import sweep_picture
 from bcn_mm.reporting.figures.training import training_pictures
 from bcn_mm.reporting.published import Setup, dataset_name
 from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.sweeps import sweep_table
 from bcn_mm.reporting.table import Table
 from bcn_mm.study.catalogue import baseline_row, load_retrieval_rows, load_rows, transfer_row
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.retrieval_report import retrieval_results
+from bcn_mm.study.sweeps import measured_sweep
 
 CORPORA = 1
 ABLATIONS = {2: table2, 3: table3}
@@ -66,6 +70,13 @@ class Report:
     def retrieval_texts(self, studies: list[str]) -> dict[str, str]:
         return {f"{table.name}.md": pages.page([table]) for study in studies for table in self._retrieval_tables(study)}
 
+    def sweep_texts(self, keys: list[str]) -> dict[str, str]:
+        texts = {}
+        for sweep in (measured_sweep(self.params, key) for key in keys):
+            table, picture = sweep_table(sweep), sweep_picture(sweep)
+            texts[f"{table.name}.md"] = pages.page([table], pictures={picture.name: picture.caption})
+        return texts
+
     def summary_texts(self) -> dict[str, str]:
         texts = {f"{tables[0].name}.md": pages.page(tables) for tables in self._summary_pages}
         for table in (table for tables in self.pages for table in tables if table.rows):
@@ -81,25 +92,31 @@ class Report:
     def write_retrieval(self, studies: list[str]) -> list[Path]:
         return self._write(self.retrieval_texts(studies))
 
+    def write_sweeps(self, keys: list[str]) -> list[Path]:
+        paths = self._write(self.sweep_texts(keys))
+        pictures = (sweep_picture(measured_sweep(self.params, key)) for key in keys)
+        return [*paths, *(picture.save(self.params.reports, self._footer) for picture in pictures)]
+
     def write_summary(self) -> list[Path]:
         folder = self.params.reports / "figures"
         folder.mkdir(parents=True, exist_ok=True)
-        footer = f"Profile {self.params.profile}. {self.params.description}"
-        return [*self._write(self.summary_texts()), *(picture.save(folder, footer) for picture in self.pictures)]
+        return [*self._write(self.summary_texts()), *(picture.save(folder, self._footer) for picture in self.pictures)]
 
     @cached_property
     def pages(self) -> list[list[Table]]:
         retrieval = (table for study in self.params.retrieval for table in self._retrieval_tables(study))
-        return [*([table] for table in (*map(self.table, self.numbers), *retrieval)), *self._summary_pages]
+        sweeps = (sweep_table(measured_sweep(self.params, key)) for key in self.params.sweeps)
+        return [*([table] for table in (*map(self.table, self.numbers), *retrieval, *sweeps)), *self._summary_pages]
+
+    @property
+    def _footer(self) -> str:
+        return f"Profile {self.params.profile}. {self.params.description}"
 
     @cached_property
     def _summary_pages(self) -> list[list[Table]]:
         description, rows = self.params.description, [*self._rows, *self._retrieval_rows]
-        tests = {
-            name: test.heading or name for s in self.params.retrieval.values() for name, test in s.data.tests.items()
-        }
         return [
-            [verdicts(self._findings, description, rows), gaps_by_benchmark(self._findings, tests | self.headings)],
+            [verdicts(self._findings, description, rows), gaps_by_benchmark(self._findings, self.params.headings)],
             [knn_table(self._ablations)],
             diagnosis_tables(self._diagnosed, description),
         ]
@@ -177,10 +194,7 @@ class Report:
                 )
 
     def _planned(self, method: str) -> dict[str, Any]:
-        # Imported here, since only a row without records needs its config, and the import takes seconds.
-        from bcn_mm.engine.config import load_config
-
-        config = load_config(self.params.config(method))
+        config = read_config(self.params.config(method))
         return {"method": config.method, "head": config.model.cls_head if config.train_cfg.stages else {}}
 
     def _write(self, texts: dict[str, str]) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from bcn_mm.core.config_files import read_config
 from bcn_mm.core.records import Record
 from bcn_mm.reporting.belonging import check_training_data
 from bcn_mm.reporting.retrieval import RetrievalResults, RetrievalRow
@@ -37,8 +38,5 @@ def _has_features_by_seed(params: Params, key: str, record: Record) -> bool:
 
 
 def _planned(params: Params, model: str) -> tuple[str, list[str]]:
-    # Imported here, since only a row without records needs its config, and the import takes seconds.
-    from bcn_mm.engine.config import load_config
-
-    config = load_config(params.config(f"sea/{model}"))
+    config = read_config(params.config(f"sea/{model}"))
     return config.method.name, config.features

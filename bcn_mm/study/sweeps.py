@@ -9,9 +9,11 @@ from pathlib import Path
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.keys import Json, plain
+from bcn_mm.core.records import Record, load_record
 from bcn_mm.core.settings import parse_settings
+from bcn_mm.reporting.sweeps import Sweep
 from bcn_mm.study.catalogue import Entry, catalogue
-from bcn_mm.study.params import Params
+from bcn_mm.study.params import Params, entry
 
 _PLAIN_NAME = re.compile(r"[0-9a-z][0-9a-z_.+-]{0,39}")
 
@@ -41,6 +43,31 @@ def swept_entries(params: Params, key: str, value: Json) -> Iterator[tuple[Path,
         for one in entries:
             folder = params.reports / "records" / "sweeps" / key / f"seed{one.seed}" / value_name(value)
             yield one.path, replace(one, path=folder / f"{row}.{one.dataset}.json")
+
+
+def every_entry(params: Params) -> Iterator[tuple[Params, Entry]]:
+    """The profile's records and its sweeps', each with the parameters that it is made under."""
+    yield from ((params, one) for one in catalogue(params))
+    for key, sweep in params.sweeps.items():
+        for value in sweep.values:
+            swept = with_value(params, key, value)
+            yield from ((swept, one) for _, one in swept_entries(params, key, value))
+
+
+def measured_sweep(params: Params, key: str) -> Sweep:
+    """A column for each row on each data set, with the records that exist."""
+    declared = entry(params.sweeps, key, "sweeps")
+    by_value = [[one for _, one in swept_entries(params, key, value)] for value in declared.values]
+    columns = list(dict.fromkeys((one.row, str(one.dataset)) for entries in by_value for one in entries))
+
+    def records(entries: list[Entry], column: tuple[str, str]) -> list[Record]:
+        own = [one for one in entries if (one.row, one.dataset) == column]
+        return [load_record(one.path, one.kind) for one in own if one.path.is_file()]
+
+    cells = [[records(entries, column) for column in columns] for entries in by_value]
+    headings = [f"{row} on {params.headings[dataset]}" for row, dataset in columns]
+    points = list(zip(declared.values, cells, strict=True))
+    return Sweep(key, declared.parameter, params.description, headings, points)
 
 
 def _set(values: Json, steps: list[str], value: Json) -> bool:

@@ -1,29 +1,29 @@
-"""Checks that a profile's reports follow from its stored predictions. Nothing is trained or written."""
+"""Checks that a profile's reports follow from its parameters and its stored predictions. Nothing is trained."""
 
-import math
 from collections.abc import Iterator
 from itertools import zip_longest
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import TOP, Record, mean_metrics
-from bcn_mm.core.retrieval_records import RetrievalRecord
-from bcn_mm.core.stored import read_stamped, seal_is_whole
-from bcn_mm.study.catalogue import RETRIEVAL, Entry, catalogue
+from bcn_mm.study.catalogue import Entry
+from bcn_mm.study.checks.chain import chain_problems
+from bcn_mm.study.checks.counts import count_problems
+from bcn_mm.study.checks.settings import settings_problems
 from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report
+from bcn_mm.study.sweeps import every_entry
 
 
 def verify(params: Params) -> dict[str, Any]:
-    entries = [entry for entry in catalogue(params) if entry.path.is_file()]
-    problems, texts = [problem for entry in entries for problem in _record_problems(entry)], {}
+    entries = [(own_params, entry) for own_params, entry in every_entry(params) if entry.path.is_file()]
+    problems = [problem for own_params, entry in entries for problem in _record_problems(own_params, entry)]
+    problems += chain_problems(params)
+    texts: dict[str, str] = {}
     try:
         report = Report(params)
-        texts = (
-            report.table_texts(report.numbers) | report.retrieval_texts(list(params.retrieval)) | report.summary_texts()
-        )
+        texts = report.table_texts(report.numbers) | report.retrieval_texts(list(params.retrieval))
+        texts |= report.sweep_texts(list(params.sweeps)) | report.summary_texts()
         for name, text in texts.items():
             problems += _differences(params.reports / name, text)
         figures = (params.reports / "figures" / picture.name for picture in report.pictures)
@@ -35,32 +35,14 @@ def verify(params: Params) -> dict[str, Any]:
     return {"profile": params.profile, "records": len(entries), "files": len(texts), "problems": problems}
 
 
-def _record_problems(entry: Entry) -> Iterator[str]:
+def _record_problems(params: Params, entry: Entry) -> Iterator[str]:
     try:
-        if not seal_is_whole(read_stamped(entry.kind, entry.path)):
-            yield f"{entry.path}: was changed after it was written"
-        if not _follows_from_predictions(entry):
-            yield f"{entry.path}: its accuracies or counts do not follow from its predictions"
+        yield from count_problems(params, entry)
+        yield from settings_problems(params, entry)
     except InputError as error:
         yield str(error)
     except (ArithmeticError, LookupError, TypeError, ValueError) as error:
         yield f"{entry.path}: cannot be recounted ({error!r})"
-
-
-def _follows_from_predictions(entry: Entry) -> bool:
-    if entry.kind == RETRIEVAL:
-        stored, recounted = read_stamped(RETRIEVAL, entry.path)["metrics"], RetrievalRecord.load(entry.path).metrics
-        return all(math.isclose(stored[name], value) for name, value in recounted.items())
-    return entry.kind != "record" or _adds_up(Record.load(entry.path))
-
-
-def _adds_up(record: Record) -> bool:
-    for split in (*record.splits, *record.knn):
-        if not 0 < split.scored == len(split.ids) == len(split.labels) == len(split.predictions):
-            return False
-        if not all(math.isclose(getattr(split, metric), 100 * fmean(split.hits(top))) for metric, top in TOP.items()):
-            return False
-    return all(math.isclose(record.metrics[name], value) for name, value in mean_metrics(record.splits).items())
 
 
 def _differences(path: Path, rebuilt: str) -> Iterator[str]:

@@ -20,24 +20,24 @@ generate:
 corpora:
   none:
     name: generated, no polysemy or isomorphism
-    source: {path: corpus_none, format: yovo, watch: corpus_none}
+    source: {path: corpus_none, format: yovo}
     truth: corpus_none/truth.csv
     expected_clips: 1200
   some:
     name: generated, 25% polysemous and 10% isomorphic
-    source: {path: corpus, format: yovo, watch: corpus}
+    source: {path: corpus, format: yovo}
     truth: corpus/truth.csv
     expected_clips: 1200
   much:
     name: generated, 75% polysemous and 40% isomorphic
-    source: {path: corpus_much, format: yovo, watch: corpus_much}
+    source: {path: corpus_much, format: yovo}
     truth: corpus_much/truth.csv
     expected_clips: 1200
 
 benchmarks:
   k400:
     heading: K400 stand-in
-    source: {path: k400, format: kinetics, watch: k400}
+    source: {path: k400, format: kinetics}
     protocol: {views: 10}
     table: 4
     expected_clips: 1440

@@ -1,300 +1,288 @@
-# One stage graph for every profile; `params.yaml` beside this file says which. Each folder in `profiles/` has a copy,
-# since DVC cannot follow a link in an earlier commit.
+# Written by `bcn-mm graph` from the stages' declarations. Stages that you add here are kept.
+# `params.yaml` beside this file says which profile it runs.
+vars:
+  - sweeps: {}
 stages:
-  generate:
-    foreach: ${generate}
-    do:
-      cmd: bcn-mm stage generate
-      params:
-        - generate.${key}
-      deps:
-        - ${root}/bcn_mm/synthetic
-        - ${root}/bcn_mm/video
-      outs:
-        - ${root}/data/${profile}: {cache: false}
-
-  pack_corpus:
-    foreach: ${corpora}
-    do:
-      cmd: bcn-mm stage pack ${key} --corpus
-      params:
-        - corpora.${key}.source
-        - pack.corpora
-      deps: &source_and_readers
-        - ${root}/data/${profile}/${item.source.watch}
-        - ${root}/bcn_mm/formats
-        - ${root}/bcn_mm/video
-      outs:
-        # Persistent, so that the finished shards of a stopped run or of --shard jobs are kept.
-        - ${root}/work/${profile}/packs/listed/${key}: {cache: false, persist: true}
-
-  pack_benchmark:
-    foreach: ${benchmarks}
-    do:
-      cmd: bcn-mm stage pack ${key}
-      params:
-        - benchmarks.${key}.source
-        - pack.benchmarks
-      deps: *source_and_readers
-      outs:
-        - ${root}/work/${profile}/packs/benchmarks/${key}: {cache: false, persist: true}
-
-  dedup:
-    foreach: ${corpora}
-    do:
-      cmd: bcn-mm stage dedup ${key}
-      params: [dedup, benchmarks]
-      deps:
-        - ${root}/work/${profile}/packs/listed/${key}
-        - &benchmark_packs ${root}/work/${profile}/packs/benchmarks
-        - ${root}/bcn_mm/corpus
-        - ${root}/bcn_mm/video
-      outs:
-        - ${root}/work/${profile}/packs/corpora/${key}: {cache: false}
-        - ${root}/reports/${profile}/leakage/${key}.csv: {cache: false}
-
-  prototypes:
-    foreach: ${corpora}
-    do:
-      cmd: bcn-mm stage prototypes ${key}
-      params: [text, dedup]
-      deps:
-        - ${root}/work/${profile}/packs/corpora/${key}
-        - ${root}/bcn_mm/text
-      outs:
-        - ${root}/work/${profile}/prototypes/${key}: {cache: false, persist: true}
-        - ${root}/reports/${profile}/records/corpora/${key}.json: {cache: false}
-
-  corpora:
-    cmd: bcn-mm stage report 1
-    params: [description, corpora]
-    deps:
-      - ${root}/reports/${profile}/records/corpora
-      - &reporting ${root}/bcn_mm/reporting
+  keys:
+    cmd: bcn-mm stage keys
+    always_changed: true
+    params:
+      - params.yaml:
     outs:
-      - ${root}/reports/${profile}/table1_corpora.md: {cache: false}
-
+      - ${root}/work/${profile}/keys: {cache: false, persist: true}
+  generate:
+    matrix:
+      name: ${generate}
+    cmd: bcn-mm stage run 'generate@${item.name}'
+    deps:
+      - ${root}/work/${profile}/keys/generate@${item.name}.json
+    outs:
+      - ${root}/data/${profile}: {cache: false, persist: true}
+      - ${root}/work/${profile}/generated/${item.name}.txt: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/generate@${item.name}.json: {cache: false, persist: true}
+  pack_corpus:
+    matrix:
+      corpus: ${corpora}
+    cmd: bcn-mm stage run 'pack_corpus@${item.corpus}'
+    deps:
+      - ${root}/work/${profile}/keys/pack_corpus@${item.corpus}.json
+      - ${root}/work/${profile}/generated
+    outs:
+      - ${root}/work/${profile}/packs/listed/${item.corpus}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/pack_corpus@${item.corpus}.json: {cache: false, persist: true}
+  pack_benchmark:
+    matrix:
+      benchmark: ${benchmarks}
+    cmd: bcn-mm stage run 'pack_benchmark@${item.benchmark}'
+    deps:
+      - ${root}/work/${profile}/keys/pack_benchmark@${item.benchmark}.json
+      - ${root}/work/${profile}/generated
+    outs:
+      - ${root}/work/${profile}/packs/benchmarks/${item.benchmark}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/pack_benchmark@${item.benchmark}.json: {cache: false, persist: true}
+  dedup:
+    matrix:
+      corpus: ${corpora}
+    cmd: bcn-mm stage run 'dedup@${item.corpus}'
+    deps:
+      - ${root}/work/${profile}/keys/dedup@${item.corpus}.json
+      - ${root}/work/${profile}/packs/listed/${item.corpus}
+      - ${root}/work/${profile}/packs/benchmarks
+    outs:
+      - ${root}/work/${profile}/packs/corpora/${item.corpus}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/leakage/${item.corpus}.csv: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/dedup@${item.corpus}.json: {cache: false, persist: true}
+  prototypes:
+    matrix:
+      corpus: ${corpora}
+    cmd: bcn-mm stage run 'prototypes@${item.corpus}'
+    deps:
+      - ${root}/work/${profile}/keys/prototypes@${item.corpus}.json
+      - ${root}/work/${profile}/packs/listed/${item.corpus}
+      - ${root}/work/${profile}/packs/corpora/${item.corpus}
+    outs:
+      - ${root}/work/${profile}/prototypes/${item.corpus}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/records/corpora/${item.corpus}.json: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/prototypes@${item.corpus}.json: {cache: false, persist: true}
+  sweep_data:
+    matrix:
+      key: ${sweeps}
+    cmd: bcn-mm stage run 'sweep_data@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/sweep_data@${item.key}.json
+      - ${root}/work/${profile}/generated
+      - ${root}/work/${profile}/packs
+      - ${root}/work/${profile}/prototypes
+    outs:
+      - ${root}/work/${profile}/sweeps/${item.key}/data: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/sweep_data@${item.key}.json: {cache: false, persist: true}
+  baseline:
+    matrix:
+      key: ${comparisons.baselines}
+    cmd: bcn-mm stage run 'baseline@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/baseline@${item.key}.json
+      - ${root}/work/${profile}/packs/benchmarks
+    outs:
+      - ${root}/reports/${profile}/records/comparisons/${item.key}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/baseline@${item.key}.json: {cache: false, persist: true}
+  retrieval:
+    foreach: ${retrieval}
+    do:
+      cmd: bcn-mm stage run 'retrieval@${key}'
+      deps:
+        - ${root}/work/${profile}/keys/retrieval@${key}.json
+        - ${root}/work/${profile}/generated
+        - ${root}/${item.weights}
+      outs:
+        - ${root}/work/${profile}/retrieval/models/${key}: {cache: false, persist: true}
+        - ${root}/reports/${profile}/records/retrieval/${key}: {cache: false, persist: true}
+        - ${root}/reports/${profile}/receipts/retrieval@${key}.json: {cache: false, persist: true}
+  sweep:
+    matrix:
+      key: ${sweeps}
+      seed: ${seeds}
+    cmd: bcn-mm stage run 'sweep@${item.key}-${item.seed}'
+    deps:
+      - ${root}/work/${profile}/keys/sweep@${item.key}-${item.seed}.json
+      - ${root}/work/${profile}/generated
+      - ${root}/work/${profile}/packs
+      - ${root}/work/${profile}/prototypes
+      - ${root}/work/${profile}/sweeps/${item.key}/data
+      - ${root}/work/${profile}/checkpoints/from_scratch/seed${item.seed}
+      - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}
+      - ${root}/work/${profile}/checkpoints/second_stage/seed${item.seed}
+    outs:
+      - ${root}/work/${profile}/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/sweep@${item.key}-${item.seed}.json: {cache: false, persist: true}
   from_scratch:
     matrix:
       method: ${methods.from_scratch}
       seed: ${seeds}
-    cmd: ${launch} bcn-mm stage train from_scratch ${item.method} --seed ${item.seed}
-    params: [recipe]
+    cmd: bcn-mm stage run 'from_scratch@${item.method}-${item.seed}'
     deps:
-      - ${root}/configs/${item.method}.py
-      - &base_configs ${root}/configs/_base_
-      - &corpus_pack ${root}/work/${profile}/packs/corpora/${ablations.corpus}
-      - &prototypes ${root}/work/${profile}/prototypes/${ablations.corpus}
-      - &calibration ${root}/bcn_mm/calibration
-      - &networks ${root}/bcn_mm/networks
-      - &models ${root}/bcn_mm/models
-      - &datasets ${root}/bcn_mm/datasets
-      - &engine ${root}/bcn_mm/engine
+      - ${root}/work/${profile}/keys/from_scratch@${item.method}-${item.seed}.json
+      - ${root}/work/${profile}/packs/corpora/${ablations.corpus}
+      - ${root}/work/${profile}/prototypes/${ablations.corpus}
     outs:
-      - ${root}/work/${profile}/checkpoints/from_scratch/seed${item.seed}/${item.method}.pth
-
+      - ${root}/work/${profile}/checkpoints/from_scratch/seed${item.seed}/${item.method}.pth: {persist: true}
+      - ${root}/reports/${profile}/receipts/from_scratch@${item.method}-${item.seed}.json: {cache: false, persist: true}
   first_stage:
-    foreach: ${seeds}
-    do:
-      cmd: ${launch} bcn-mm stage train first_stage ${methods.first_stage} --seed ${item}
-      params: [recipe, diagnosis.snapshots]
-      deps:
-        - ${root}/configs/${methods.first_stage}.py
-        - *base_configs
-        - *corpus_pack
-        - *prototypes
-        - *calibration
-        - *networks
-        - *models
-        - *datasets
-        - *engine
-      outs:
-        - ${root}/work/${profile}/checkpoints/first_stage/seed${item}/${methods.first_stage}.pth
-
+    matrix:
+      seed: ${seeds}
+    cmd: bcn-mm stage run 'first_stage@${item.seed}'
+    deps:
+      - ${root}/work/${profile}/keys/first_stage@${item.seed}.json
+      - ${root}/work/${profile}/packs/corpora/${ablations.corpus}
+      - ${root}/work/${profile}/prototypes/${ablations.corpus}
+    outs:
+      - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}/${methods.first_stage}.pth: {persist: true}
+      - ${root}/reports/${profile}/receipts/first_stage@${item.seed}.json: {cache: false, persist: true}
   second_stage:
     matrix:
       method: ${methods.second_stage}
       seed: ${seeds}
-    cmd: ${launch} bcn-mm stage train second_stage ${item.method} --seed ${item.seed}
-    params: [recipe, calibration, diagnosis.snapshots]
+    cmd: bcn-mm stage run 'second_stage@${item.method}-${item.seed}'
     deps:
+      - ${root}/work/${profile}/keys/second_stage@${item.method}-${item.seed}.json
+      - ${root}/work/${profile}/packs/corpora/${ablations.corpus}
+      - ${root}/work/${profile}/prototypes/${ablations.corpus}
       - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}/${methods.first_stage}.pth
-      - ${root}/configs/${item.method}.py
-      - *base_configs
-      - *corpus_pack
-      - *prototypes
-      - *calibration
-      - *networks
-      - *models
-      - *datasets
-      - *engine
     outs:
-      - ${root}/work/${profile}/checkpoints/second_stage/seed${item.seed}/${item.method}.pth
-
-  evaluate:
-    matrix:
-      group: [from_scratch, second_stage]
-      seed: ${seeds}
-    cmd: ${launch} bcn-mm stage evaluate ${item.group} --seed ${item.seed}
-    params:
-      - benchmarks
-      - ablations.benchmarks
-      - methods.${item.group}
-    deps:
-      - ${root}/work/${profile}/checkpoints/${item.group}/seed${item.seed}
-      - *benchmark_packs
-      - &evaluation ${root}/bcn_mm/evaluation
-    outs:
-      - ${root}/reports/${profile}/records/${item.group}/seed${item.seed}: {cache: false}
-
-  ablations:
-    cmd: bcn-mm stage report 2 3
-    params: [description, benchmarks, ablations.benchmarks, methods, seeds]
-    deps:
-      - ${root}/reports/${profile}/records/from_scratch
-      - ${root}/reports/${profile}/records/second_stage
-      - *reporting
-    outs:
-      - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false}
-      - ${root}/reports/${profile}/table3_calibration.md: {cache: false}
-    metrics:
-      - ${root}/reports/${profile}/metrics.json: {cache: false}
-
+      - ${root}/work/${profile}/checkpoints/second_stage/seed${item.seed}/${item.method}.pth: {persist: true}
+      - ${root}/reports/${profile}/receipts/second_stage@${item.method}-${item.seed}.json: {cache: false, persist: true}
   pretrain:
     matrix:
       run: ${comparisons.pretrain}
       seed: ${seeds}
-    cmd: ${launch} bcn-mm stage train ${item.run.corpus} ${item.run.method} --seed ${item.seed}
-    params: [recipe, calibration, comparisons.method_recipes]
+    cmd: bcn-mm stage run 'pretrain@${item.run.method}.${item.run.corpus}-${item.seed}'
     deps:
-      - ${root}/configs/${item.run.method}.py
+      - ${root}/work/${profile}/keys/pretrain@${item.run.method}.${item.run.corpus}-${item.seed}.json
       - ${root}/work/${profile}/packs/corpora/${item.run.corpus}
       - ${root}/work/${profile}/prototypes/${item.run.corpus}
-      - *base_configs
-      - *calibration
-      - *networks
-      - *models
-      - *datasets
-      - *engine
     outs:
-      - ${root}/work/${profile}/checkpoints/${item.run.corpus}/seed${item.seed}/${item.run.method}.pth
-
+      - ${root}/work/${profile}/checkpoints/${item.run.corpus}/seed${item.seed}/${item.run.method}.pth: {persist: true}
+      - ${root}/reports/${profile}/receipts/pretrain@${item.run.method}.${item.run.corpus}-${item.seed}.json: {cache: false, persist: true}
+  evaluate:
+    matrix:
+      group:
+        - from_scratch
+        - second_stage
+      seed: ${seeds}
+    cmd: bcn-mm stage run 'evaluate@${item.group}-${item.seed}'
+    deps:
+      - ${root}/work/${profile}/keys/evaluate@${item.group}-${item.seed}.json
+      - ${root}/work/${profile}/checkpoints/${item.group}/seed${item.seed}
+      - ${root}/work/${profile}/packs/benchmarks
+    outs:
+      - ${root}/reports/${profile}/records/${item.group}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/evaluate@${item.group}-${item.seed}.json: {cache: false, persist: true}
   transfer:
     matrix:
       run: ${comparisons.transfer}
       seed: ${seeds}
-    cmd: ${launch} bcn-mm stage transfer ${item.run.group} ${item.run.method} --seed ${item.seed}
-    params: [benchmarks, comparisons.transfer, comparisons.supervised_recipe]
+    cmd: bcn-mm stage run 'transfer@${item.run.method}.${item.run.group}-${item.seed}'
     deps:
+      - ${root}/work/${profile}/keys/transfer@${item.run.method}.${item.run.group}-${item.seed}.json
       - ${root}/work/${profile}/checkpoints/${item.run.group}/seed${item.seed}/${item.run.method}.pth
-      - &finetune_configs ${root}/configs/finetune
-      - *benchmark_packs
-      - *evaluation
+      - ${root}/work/${profile}/packs/benchmarks
     outs:
-      - ${root}/reports/${profile}/records/comparisons/${item.run.method}.${item.run.group}/seed${item.seed}:
-          cache: false
-
-  baseline:
-    foreach: ${comparisons.baselines}
-    do:
-      cmd: ${launch} bcn-mm stage baseline ${key}
-      params:
-        - comparisons.baselines.${key}
-        - comparisons.supervised_recipe
-        - benchmarks
-        - seeds
-      deps:
-        - ${root}/configs/baselines
-        - *finetune_configs
-        - *benchmark_packs
-        - *networks
-        - *models
-        - *datasets
-        - *engine
-        - *evaluation
-      outs:
-        - ${root}/reports/${profile}/records/comparisons/${key}: {cache: false}
-
-  comparison:
-    foreach: ${comparisons.tables}
-    do:
-      cmd: bcn-mm stage report ${item}
-      params: [description, corpora, benchmarks, comparisons, seeds]
-      deps:
-        - ${root}/reports/${profile}/records/comparisons
-        - *reporting
-      outs:
-        - ${root}/reports/${profile}/table${item}_comparison.md: {cache: false}
-
+      - ${root}/reports/${profile}/records/comparisons/${item.run.method}.${item.run.group}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/transfer@${item.run.method}.${item.run.group}-${item.seed}.json: {cache: false, persist: true}
   diagnose:
     matrix:
       run: ${diagnosis.runs}
       seed: ${seeds}
-    cmd: ${launch} bcn-mm stage diagnose ${item.run.group} ${item.run.method} --seed ${item.seed}
-    params: [diagnosis, corpora, benchmarks, ablations, seeds]
+    cmd: bcn-mm stage run 'diagnose@${item.run.method}.${item.run.group}-${item.seed}'
     deps:
+      - ${root}/work/${profile}/keys/diagnose@${item.run.method}.${item.run.group}-${item.seed}.json
       - ${root}/work/${profile}/checkpoints/${item.run.group}/seed${item.seed}
-      - ${root}/bcn_mm/diagnosis
-      - *benchmark_packs
-      - *evaluation
+      - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}
+      - ${root}/work/${profile}/packs
+      - ${root}/work/${profile}/prototypes
+      - ${root}/work/${profile}/generated
     outs:
-      - ${root}/reports/${profile}/records/diagnosis/${item.run.method}.${item.run.group}/seed${item.seed}:
-          cache: false
-
-  retrieval:
-    foreach: ${retrieval}
-    do:
-      cmd: bcn-mm stage retrieval ${key}
-      params:
-        - retrieval.${key}
-        - seeds
-      deps:
-        - ${root}/data/${profile}/${item.watch}
-        - ${root}/${item.weights}
-        - ${root}/configs/sea
-        - *networks
-        - *evaluation
-        - ${root}/bcn_mm/retrieval
-      outs:
-        - ${root}/work/${profile}/retrieval/models/${key}: {cache: false, persist: true}
-        - ${root}/reports/${profile}/records/retrieval/${key}: {cache: false}
-
-  retrieval_tables:
-    foreach: ${retrieval}
-    do:
-      cmd: bcn-mm stage report --retrieval ${key}
-      params:
-        - retrieval.${key}
-      deps:
-        - ${root}/reports/${profile}/records/retrieval/${key}
-        - *reporting
-      outs:
-        - ${root}/reports/${profile}/${key}_table2.md: {cache: false}
-        - ${root}/reports/${profile}/${key}_captions.md: {cache: false}
-        - ${root}/reports/${profile}/${key}_features.md: {cache: false}
-
-  summary:
-    cmd: bcn-mm stage report --summary
-    params: [description, corpora, benchmarks, ablations, methods, comparisons, diagnosis.runs, retrieval, claims, seeds]
+      - ${root}/reports/${profile}/records/diagnosis/${item.run.method}.${item.run.group}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/diagnose@${item.run.method}.${item.run.group}-${item.seed}.json: {cache: false, persist: true}
+  corpora:
+    cmd: bcn-mm stage run 'corpora'
     deps:
+      - ${root}/work/${profile}/keys/corpora.json
+      - ${root}/reports/${profile}/records/corpora
+    outs:
+      - ${root}/reports/${profile}/table1_corpora.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/corpora.json: {cache: false, persist: true}
+  ablations:
+    cmd: bcn-mm stage run 'ablations'
+    deps:
+      - ${root}/work/${profile}/keys/ablations.json
+      - ${root}/reports/${profile}/records/from_scratch
+      - ${root}/reports/${profile}/records/second_stage
+    outs:
+      - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/table3_calibration.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/ablations.json: {cache: false, persist: true}
+    metrics:
+      - ${root}/reports/${profile}/metrics.json: {cache: false, persist: true}
+  comparison:
+    matrix:
+      number: ${comparisons.tables}
+    cmd: bcn-mm stage run 'comparison@${item.number}'
+    deps:
+      - ${root}/work/${profile}/keys/comparison@${item.number}.json
+      - ${root}/reports/${profile}/records/comparisons
+    outs:
+      - ${root}/reports/${profile}/table${item.number}_comparison.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/comparison@${item.number}.json: {cache: false, persist: true}
+  retrieval_tables:
+    matrix:
+      key: ${retrieval}
+    cmd: bcn-mm stage run 'retrieval_tables@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/retrieval_tables@${item.key}.json
+      - ${root}/reports/${profile}/records/retrieval/${item.key}
+    outs:
+      - ${root}/reports/${profile}/${item.key}_table2.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/${item.key}_captions.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/${item.key}_features.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/retrieval_tables@${item.key}.json: {cache: false, persist: true}
+  sweep_table:
+    matrix:
+      key: ${sweeps}
+    cmd: bcn-mm stage run 'sweep_table@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/sweep_table@${item.key}.json
+      - ${root}/reports/${profile}/records/sweeps/${item.key}
+    outs:
+      - ${root}/reports/${profile}/sweep_${item.key}.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/sweep_${item.key}.png: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/sweep_table@${item.key}.json: {cache: false, persist: true}
+  summary:
+    cmd: bcn-mm stage run 'summary'
+    deps:
+      - ${root}/work/${profile}/keys/summary.json
       - ${root}/reports/${profile}/records
       - ${root}/configs/claims
-      - *reporting
     outs:
-      - ${root}/reports/${profile}/README.md: {cache: false}
-      - ${root}/reports/${profile}/claims.md: {cache: false}
-      - ${root}/reports/${profile}/knn.md: {cache: false}
-      - ${root}/reports/${profile}/diagnosis.md: {cache: false}
-      - ${root}/reports/${profile}/export: {cache: false}
-      - ${root}/reports/${profile}/figures: {cache: false}
-
+      - ${root}/reports/${profile}/README.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/claims.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/knn.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/diagnosis.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/export: {cache: false, persist: true}
+      - ${root}/reports/${profile}/figures: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/summary.json: {cache: false, persist: true}
 plots:
   - ${root}/reports/${profile}/figures
   - ${profile} RSS:
       x: iteration
       y:
-        ${root}/reports/${profile}/export/curves.csv: [rss_query, rss_text]
+        ${root}/reports/${profile}/export/curves.csv:
+          - rss_query
+          - rss_text
   - ${profile} firing rates:
       x: iteration
       y:
-        ${root}/reports/${profile}/export/curves.csv: [t2q, q2t]
+        ${root}/reports/${profile}/export/curves.csv:
+          - t2q
+          - q2t

@@ -12,7 +12,7 @@ generate: {}
 corpora:
   msrvtt:
     name: MSR-VTT subset
-    source: {path: msrvtt/corpus.csv, format: corpus, watch: msrvtt}
+    source: {path: msrvtt/corpus.csv, format: corpus}
 
 benchmarks:
   ucf101_six:
@@ -20,7 +20,6 @@ benchmarks:
     source:
       path: ucf101
       format: ucf101
-      watch: ucf101
       classes: [BodyWeightSquats, BoxingPunchingBag, JugglingBalls, JumpingJack, Lunges, YoYo]
     # The corpus has 3 frames a second and these clips 25; with a step of 4 a clip spans most of their 80 frames.
     protocol: {views: 10, interval: 4, splits: [1, 2, 3]}
@@ -75,7 +74,6 @@ retrieval:
       1,000 real MSR-VTT clips at low resolution, in a split of 750, 50 and 200 that is not the official one, with narrow common
       spaces. ResNet-50 stands in for ResNet-152 and ResNeXt-101, this profile's BCN for C3D, and MiniLM for BERT; word vectors
       are trained on the captions. Not comparable with any published figure.
-    watch: msrvtt
     weights: work/mini/checkpoints/second_stage
     data:
       train: [{path: msrvtt, format: msrvtt, part: train}]

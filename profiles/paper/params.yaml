@@ -9,50 +9,49 @@ seeds: [0]
 
 generate: {}
 
-# DVC watches the lists only, since hashing millions of videos would take hours.
 corpora:
   small:
     name: YOVO-3M
-    source: {path: yovo/YOVO-3M_video.csv, format: yovo, watch: yovo/YOVO-3M_video.csv}
+    source: {path: yovo/YOVO-3M_video.csv, format: yovo}
     expected_clips: 2958092
   large:
     name: YOVO-10M
-    source: {path: yovo, format: yovo, watch: yovo/n_word_video.csv}
+    source: {path: yovo, format: yovo}
     expected_clips: 10023532
 
 # Remove a data set that you lack; its cells then read "not run".
 benchmarks:
   k400:
     heading: Kinetics-400
-    source: {path: kinetics400, format: kinetics, watch: kinetics400/annotations}
+    source: {path: kinetics400, format: kinetics}
     protocol: {views: 10}
     table: 4
     finetune: finetune/kinetics
     expected_clips: 260000
   ucf101:
     heading: UCF101
-    source: {path: ucf101, format: ucf101, watch: ucf101/ucfTrainTestlist}
+    source: {path: ucf101, format: ucf101}
     protocol: {views: 10, splits: [1, 2, 3]}
     table: 5
     finetune: finetune/ucf101_hmdb51
     expected_clips: 13320
   hmdb51:
     heading: HMDB51
-    source: {path: hmdb51, format: hmdb51, watch: hmdb51/testTrainMulti_7030_splits}
+    source: {path: hmdb51, format: hmdb51}
     protocol: {views: 10, splits: [1, 2, 3]}
     table: 5
     finetune: finetune/ucf101_hmdb51
     expected_clips: 7000
   ssv1:
     heading: Something-Something V1
-    source: {path: ssv1, format: ssv1, watch: ssv1/annotations}
+    source: {path: ssv1, format: ssv1}
     protocol: {views: 3}
     table: 6
     finetune: finetune/something
     expected_clips: 97500
   ssv2:
     heading: Something-Something V2
-    source: {path: ssv2, format: ssv2, watch: ssv2/annotations}
+    source: {path: ssv2, format: ssv2}
     protocol: {views: 3}
     table: 6
     finetune: finetune/something
@@ -152,7 +151,6 @@ diagnosis:
 retrieval:
   sea:
     description: The paper's settings on its own features. A cell that reads "not run" has not been measured.
-    watch: VisualSearch/tgif-msrvtt10k/TextData
     weights: configs/sea/base.py # no feature is extracted here, and DVC needs a path
     data:
       train: [{path: VisualSearch/tgif-msrvtt10k, format: visualsearch}]

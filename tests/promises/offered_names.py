@@ -15,9 +15,8 @@ from importlib import import_module
 from unittest.mock import patch
 
 import typer
-from ruamel.yaml import YAML
-
 from promises.release import HERE, PACKAGE, TREE, require_another_tree
+from ruamel.yaml import YAML
 
 LISTING = HERE / "released_names.yaml"
 HEADER = """\

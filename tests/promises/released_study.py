@@ -7,10 +7,10 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from promises.release import HERE, PACKAGE, read_archive, require_another_tree, write_archive
 from ruamel.yaml import YAML
 
 from bcn_mm.study.create import create_study
-from promises.release import HERE, PACKAGE, read_archive, require_another_tree, write_archive
 
 ARCHIVE = HERE / "released_study.tar.xz"
 # All but git's own folder, DVC's scratch files and the link to the code.

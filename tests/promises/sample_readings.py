@@ -9,9 +9,13 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from bcn_mm.evaluation.features import VideoEncoder
 from mmaction.registry import HOOKS, MODELS
 from mmengine.hooks import Hook
 from mmengine.runner import load_checkpoint as load_into
+from promises.pinned_study import table_rows
+from promises.release import HERE, read_archive
+from promises.released_study import ARCHIVE as STUDY_ARCHIVE
 
 from bcn_mm.core.records import Record
 from bcn_mm.core.retrieval_records import RetrievalRecord
@@ -20,7 +24,6 @@ from bcn_mm.corpus.status import StatusLog
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.config import load_config
 from bcn_mm.engine.train import train
-from bcn_mm.evaluation.features import VideoEncoder
 from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.formats.feature_store import FeatureStore
 from bcn_mm.formats.packed import read_pack, write_pack
@@ -32,9 +35,6 @@ from bcn_mm.study.report import Report
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.supervision import TextSupervision
 from bcn_mm.video.pack import PackSettings
-from promises.pinned_study import table_rows
-from promises.release import HERE, read_archive
-from promises.released_study import ARCHIVE as STUDY_ARCHIVE
 
 ARCHIVE, EXPECTED = HERE / "stored_samples.tar.xz", HERE / "stored_samples.json"
 VIDEOS = Path("videos")

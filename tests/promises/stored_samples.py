@@ -10,7 +10,13 @@ from contextlib import chdir, suppress
 from pathlib import Path
 
 import torch
+from bcn_mm.retrieval.extractors import make_extractor
+from bcn_mm.study.diagnose import diagnose
 from mmaction.registry import MODELS
+from promises import sample_readings as samples
+from promises.pinned_study import prepare_data
+from promises.release import HERE, TREE, require_another_tree, write_archive
+from promises.tiny_models import write_image_model, write_text_model
 
 from bcn_mm.cli.checkpoints import embed, export
 from bcn_mm.core.parts import Shard
@@ -21,17 +27,11 @@ from bcn_mm.engine.config import load_config
 from bcn_mm.engine.train import train
 from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.formats.packed import pack_parts, read_pack
-from bcn_mm.retrieval.extractors import make_extractor
 from bcn_mm.retrieval.features import FeatureLibrary, extract_store
 from bcn_mm.retrieval.index import build_index
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.study import prepare, retrieval, runs
-from bcn_mm.study.diagnose import diagnose
 from bcn_mm.text.prototypes import PrototypeBuilder
-from promises import sample_readings as samples
-from promises.pinned_study import prepare_data
-from promises.release import HERE, TREE, require_another_tree, write_archive
-from promises.tiny_models import write_image_model, write_text_model
 
 # An index stores the absolute path of its videos, so they are written where that says nothing of a machine.
 NEUTRAL_FOLDER = Path("/tmp/bcn_mm_samples")

@@ -8,10 +8,9 @@ from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
-from ruamel.yaml import YAML
-
 from promises import offered_names
 from promises.release import HERE, TREE
+from ruamel.yaml import YAML
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
 

@@ -4,9 +4,9 @@ import json
 import re
 
 import pytest
+from promises.released_study import shrink_released_study, unpack_released_study
 
 from bcn_mm.study.params import load_params
-from promises.released_study import shrink_released_study, unpack_released_study
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,9 @@
 import json
 
 import pytest
+from promises import sample_readings as samples
 
 from bcn_mm.core.stored import FORMAT_VERSIONS
-from promises import sample_readings as samples
 
 EXPECTED = json.loads(samples.EXPECTED.read_text(encoding="utf-8"))
 READINGS = [reading for readings in samples.READINGS.values() for reading in readings]

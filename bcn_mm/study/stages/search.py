@@ -7,6 +7,7 @@ from pathlib import Path
 from mmengine.config import Config
 
 from bcn_mm.core.config_files import imported_modules, read_config
+from bcn_mm.encoders.notation import ModelSpec, parse_model
 from bcn_mm.formats.captions import CAPTION_READERS
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.study.arguments import Captioned, Input, Keyed, Model, Output, Scratch, Unkeyed
@@ -60,7 +61,7 @@ class _Planner:
         # A model's file says where the models that it builds on lie, so their names count too.
         names = [asdict(self.study.data.features[name]) for name in sources]
         names += [{"model": config.encoders[name].get("model")} for name in encoders]
-        besides = {"names": names, "stores": _stores(sets, sources)}
+        besides = {"names": names, "feature_inputs": _feature_inputs(sets, sources)}
         modules = [*config_modules(self.params, config), *_modules(sets, sources)]
         work = "bcn_mm.study.work.search_model:write_model"
         return Job(f"seed{self.seed}/{model}", work, arguments, besides, modules, config.cpu_threads)
@@ -84,7 +85,7 @@ class _Planner:
             "path": Output(params.retrieval_record(self.key, self.seed, row, test)),
         }
         encoders = [_marked_encoders(self.configs[model]) for model in models]
-        besides = {"stores": _stores([test_set], sources), "encoders": encoders}
+        besides = {"feature_inputs": _feature_inputs([test_set], sources), "encoders": encoders}
         modules = [module for model in models for module in config_modules(params, self.configs[model])]
         modules += _modules([test_set], sources)
         work = "bcn_mm.study.work.search_record:write_record"
@@ -122,18 +123,30 @@ def _marked_source(source: FeatureSource) -> dict[str, object]:
         marked["checkpoint"] = Input(source.checkpoint)
     if source.config:
         marked["config"] = Keyed(source.config, _recognizer(source).to_dict())
+    if source.model:
+        spec = parse_model(source.model)
+        is_one_file = spec.files == (Path(source.model),)
+        marked["model"] = Input(source.model) if is_one_file else Keyed(source.model, spec.encoder)
     return marked
 
 
-def _stores(sets: list[CaptionedSet], sources: Mapping[str, FeatureSource]) -> list[Input]:
+def _feature_inputs(sets: list[CaptionedSet], sources: Mapping[str, FeatureSource]) -> list[Input]:
     names = [name for source in sources.values() for name in source.stores]
-    return [Input(f"{one.path}/FeatureData/{name}") for one in sets for name in names]
+    inputs = [Input(f"{one.path}/FeatureData/{name}") for one in sets for name in names]
+    for spec in _models(sources):
+        inputs += [*map(Input, spec.files), *map(Model, spec.hub_names)]
+    return inputs
+
+
+def _models(sources: Mapping[str, FeatureSource]) -> list[ModelSpec]:
+    return [parse_model(source.model) for source in sources.values() if source.model]
 
 
 def _modules(sets: list[CaptionedSet], sources: Mapping[str, FeatureSource]) -> list[str]:
     readers = [CAPTION_READERS.module_of(one.format) for one in sets]
     recognizers = [_recognizer(source) for source in sources.values() if source.config]
-    return [*readers, *(module for config in recognizers for module in imported_modules(config))]
+    encoders = [module for spec in _models(sources) for module in spec.modules]
+    return [*readers, *encoders, *(module for config in recognizers for module in imported_modules(config))]
 
 
 def _recognizer(source: FeatureSource) -> Config:
