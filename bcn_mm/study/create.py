@@ -37,7 +37,9 @@ def create_study(folder: Path) -> list[str]:
 
 
 def ignore_outputs(folder: Path) -> None:
-    _add_lines(folder / ".gitignore", IGNORED)
+    # In a checkout, the link's name is that of the source itself.
+    holds_source = (folder / CODE_LINK).is_dir() and not (folder / CODE_LINK).is_symlink()
+    _add_lines(folder / ".gitignore", tuple(line for line in IGNORED if not (holds_source and line == f"/{CODE_LINK}")))
     _add_lines(folder / ".dvcignore", _IGNORED_BY_DVC)
 
 
