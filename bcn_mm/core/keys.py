@@ -49,6 +49,13 @@ def differences(first: Json, second: Json, place: str = "") -> Iterator[str]:
         yield f"{place}: {_shown(first)} against {_shown(second)}".removeprefix(": ")
 
 
+def within(values: Json, shape: Json) -> Json:
+    """`values` without the keys, at any depth, that `shape` lacks."""
+    if isinstance(values, dict) and isinstance(shape, dict):
+        return {name: within(value, shape[name]) for name, value in values.items() if name in shape}
+    return values
+
+
 def _as_json(value: object) -> object:
     if is_dataclass(value) and not isinstance(value, type):
         return {field.name: getattr(value, field.name) for field in fields(value)}

@@ -1,0 +1,54 @@
+"""Whether the receipts form one chain, from today's parameters to the files among the reports.
+
+The data and the code are not looked at, so that a clone can be checked. `bcn-mm run --dry` looks at them.
+"""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from bcn_mm.core.content import digest_content
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.keys import Json, differences, plain, within
+from bcn_mm.study.arguments import Input
+from bcn_mm.study.jobs import Job
+from bcn_mm.study.params import Params
+from bcn_mm.study.perform import join_reasons
+from bcn_mm.study.receipts import Receipt, Receipts
+from bcn_mm.study.stages import cells_of
+
+
+def chain_problems(params: Params) -> Iterator[str]:
+    """Reports from before there were receipts have no chain to check."""
+    done: list[tuple[str, Job, Receipt]] = []
+    for cell in cells_of(params):
+        try:
+            receipts = Receipts(cell).of_job
+            # Tables are built again from the records, which says more than their receipts.
+            jobs = cell.jobs if receipts and cell.stage.module != "bcn_mm.study.stages.tables" else []
+        except InputError as error:
+            yield str(error)
+            continue
+        done += [(f"{cell.name}, {job.name}", job, receipts[job.name]) for job in jobs if job.name in receipts]
+    made = {params.root / name: digest for _, _, receipt in done for name, digest in receipt.outputs.items()}
+    for name, job, receipt in done:
+        if changes := list(_changed_settings(job, receipt)):
+            yield f"{name}: ran under other parameters ({join_reasons(changes)})"
+        for path in _remade_inputs(job, receipt, made):
+            yield f"{name}: read an earlier {path}"
+    for path, digest in made.items():
+        if path.is_relative_to(params.reports) and digest_content(path) != digest:
+            yield f"{path}: is not what its stage wrote"
+
+
+def _changed_settings(job: Job, receipt: Receipt) -> Iterator[str]:
+    """A later release may add a setting or move the work, and neither makes a stored result wrong."""
+    earlier: Json = plain(receipt.settings)
+    changes = differences(earlier, within(job.settings, earlier))
+    return (change for change in changes if not change.startswith("work: "))
+
+
+def _remade_inputs(job: Job, receipt: Receipt, made: dict[Path, str]) -> Iterator[Path]:
+    for label, source in job.inputs.items():
+        # The other kinds of input are not keyed by their bytes.
+        if type(source) is Input and source.path in made and receipt.inputs.get(label) not in (None, made[source.path]):
+            yield source.path

@@ -1,0 +1,81 @@
+"""Whether a record is the one that belongs at its path, made under the parameters as they are now."""
+
+from collections.abc import Iterator
+
+from bcn_mm.core.config_files import pretraining_settings
+from bcn_mm.core.keys import Json, differences, plain, within
+from bcn_mm.core.records import CLASSIFICATION, CORPUS, RETRIEVAL, Record, load_record
+from bcn_mm.study.catalogue import Entry
+from bcn_mm.study.configs import classifier_config, run_config, search_config
+from bcn_mm.study.params import Params
+from bcn_mm.study.perform import join_reasons
+
+_SUPERVISED_SETTINGS = ("train_cfg", "param_scheduler", "optim_wrapper")
+_SEARCH_SETTINGS = ("features", "pretrain", "words", "schedule", "optim_wrapper")
+
+Expected = dict[str, object]
+
+
+def settings_problems(params: Params, entry: Entry) -> Iterator[str]:
+    """A record also holds what was settled while it was made, such as the number of classes, which is not compared."""
+    record = load_record(entry.path, entry.kind)
+    expected: Json = plain(_expected(params, entry, record))
+    stated = plain({"method": record.method, "dataset": record.dataset, "seed": record.seed, **_settings(record)})
+    if found := list(differences(within(stated, expected), expected)):
+        yield f"{entry.path}: is not what the parameters ask for ({join_reasons(found)})"
+
+
+def _settings(record: Record) -> Expected:
+    settings = record.training.get("settings")
+    if isinstance(settings, list):
+        settings = dict(enumerate(settings))
+    return {"protocol": record.protocol, "settings": settings}
+
+
+def _expected(params: Params, entry: Entry, record: Record) -> Expected:
+    if entry.kind == CORPUS:
+        return _of_corpus(params, record)
+    if entry.kind == RETRIEVAL:
+        return {"seed": entry.seed, "dataset": entry.dataset, **_of_search(params, entry)}
+    if entry.protocol in ("supervised", "finetune"):
+        return {"seed": entry.seed, "dataset": entry.dataset, **_of_classifier(params, entry, record)}
+    config = run_config(params, entry.group, entry.name, entry.seed or 0)
+    settings = pretraining_settings(config, record.training["settings"]["world_size"])
+    expected: Expected = {"method": config.method.to_dict(), "seed": entry.seed, "settings": settings}
+    if entry.kind == CLASSIFICATION:
+        protocol = {"name": entry.protocol, **vars(params.benchmarks[str(entry.dataset)].protocol)}
+        expected |= {"dataset": entry.dataset, "protocol": within(plain(protocol), plain(record.protocol))}
+    return expected
+
+
+def _of_corpus(params: Params, record: Record) -> Expected:
+    settings: Expected = {"dedup": {**vars(params.dedup), "threshold": params.dedup.bits}}
+    if text := record.training["settings"]["text"]:
+        settings["text"] = within(plain(params.text), text)
+    return {"settings": settings}
+
+
+def _of_classifier(params: Params, entry: Entry, record: Record) -> Expected:
+    benchmark, seed = params.benchmarks[str(entry.dataset)], entry.seed or 0
+    if entry.protocol == "finetune":
+        config_name, splits = benchmark.finetune, benchmark.protocol.splits
+        method = run_config(params, entry.group, entry.name, seed).method.name
+    else:
+        baseline = params.comparisons.baselines[entry.name]
+        config_name, splits, method = baseline.config, baseline.splits or benchmark.protocol.splits, baseline.name
+    expected: Expected = {"method": {"name": method}, "protocol": {"name": entry.protocol, "splits": splits}}
+    if record.training["trained_here"]:
+        values = classifier_config(params, config_name, seed, entry.path.parent).to_dict()
+        expected["settings"] = {name: values.get(name) for name in _SUPERVISED_SETTINGS}
+    return expected
+
+
+def _of_search(params: Params, entry: Entry) -> Expected:
+    configs = [search_config(params, entry.group, path, entry.seed or 0).to_dict() for path in entry.configs]
+    settings = {}
+    for place, values in enumerate(configs):
+        encoders = {name: values["encoders"][name] for name in values["model"]["encoders"]}
+        settings[place] = {name: values[name] for name in _SEARCH_SETTINGS}
+        settings[place]["model"] = {**values["model"], "encoders": encoders}
+    fusion = params.retrieval[entry.group].fusions.get(entry.name)
+    return {"method": {"name": fusion.name if fusion else configs[0]["method"]["name"]}, "settings": settings}
