@@ -44,7 +44,8 @@ def cached_features(encoder: Encoder, table: ClipTable, cache: Path, workers: in
     parts = [_Part(table.take(rows), folder) for rows in places]
     lacking = _from_first(lambda: [part.count_lacking() for part in parts])
     extraction = _Extraction(encoder, workers, sum(lacking))
-    values, failures = np.zeros((len(table), 0), np.float32), {}
+    values = np.zeros((len(table), 0), np.float32)
+    failures: dict[int, str] = {}
     for rows, part, count in zip(places, parts, lacking, strict=True):
         with writing(part.path) if count and is_main_process() else nullcontext():
             features = extraction.complete(part)

@@ -140,6 +140,6 @@ def _unfrozen(entry: Entry) -> Entry:
 
 def _load(path: Path) -> CommentedMap:
     try:
-        return YAML(typ="safe").load(path) or {}
+        return YAML(typ="safe").load(path) or CommentedMap()
     except YAMLError as error:
         raise InputError.at(path, " ".join(str(error).split())) from error

@@ -54,7 +54,9 @@ def journal_clips(
     if not due:
         return failures
     with _pool(len(due)) as pool:
-        rows = {pool.schedule(_attempt, (work, clip), timeout=time_limit): row for row, clip in due.items()}
+        rows: dict[Future, int] = {
+            pool.schedule(_attempt, (work, clip), timeout=time_limit): row for row, clip in due.items()
+        }
         # In the order in which they end, so that a slow clip keeps no other from being saved.
         for future in track(as_completed(rows), description, len(due)):
             row, outcome = rows.pop(future), _outcome(future, time_limit)

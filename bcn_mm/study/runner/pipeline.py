@@ -1,5 +1,6 @@
 """A profile's graph as DVC sees it. DVC checks and records each step, so the lock file is that of `dvc repro`."""
 
+import logging
 import os
 import shlex
 import sys
@@ -58,6 +59,8 @@ class Pipeline:
 
     def __init__(self, params: Params, graph_file: Path, targets: Sequence[str]) -> None:
         check_graph(params, graph_file)
+        # DVC reports each change of the lock file, on standard output.
+        logging.getLogger("dvc").setLevel(logging.WARNING)
         self.lock_file = graph_file.with_name("dvc.lock")
         self.cells = {cell.name: cell for cell in cells_of(params)}
         with _plain_dvc_errors():
