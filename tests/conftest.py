@@ -1,5 +1,6 @@
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -150,3 +151,29 @@ def bcn_checkpoint(train_tiny):
 def new_study(run, tmp_path):
     run("bcn-mm", "init", tmp_path)
     return tmp_path
+
+
+@pytest.fixture(scope="session")
+def own_study(tmp_path_factory, run, write_tiny_params, text_model):
+    """A finished study with a user's own clips and parts. Tests change only a copy of it."""
+    from study.own_study import build_own_study
+
+    return build_own_study(tmp_path_factory.mktemp("own_study"), run, write_tiny_params, text_model)
+
+
+@pytest.fixture
+def own_copy(own_study, tmp_path):
+    return shutil.copytree(own_study, tmp_path / "study", symlinks=True)
+
+
+@pytest.fixture(scope="session")
+def chores_template(tmp_path_factory, run, write_tiny_params):
+    from study.chores import build_chores
+
+    return build_chores(tmp_path_factory.mktemp("chores"), run, write_tiny_params)
+
+
+@pytest.fixture
+def chores(chores_template, tmp_path):
+    """A study with the stages `chore` and `tidy`, which files in its folder can hold up or break."""
+    return shutil.copytree(chores_template, tmp_path / "study", symlinks=True)

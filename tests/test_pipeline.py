@@ -10,31 +10,22 @@ from pathlib import Path
 
 import pytest
 from conftest import REPOSITORY
-from ruamel.yaml import YAML
 
 
 def stages_run(done):
-    return re.findall(r"Running stage '(.+?)'", done.stdout)
-
-
-@pytest.mark.parametrize("profile", ["controlled", "mini", "paper"])
-def test_every_profile_has_the_same_graph(profile):
-    assert (REPOSITORY / "profiles" / profile / "dvc.yaml").read_text() == (REPOSITORY / "dvc.yaml").read_text()
-
-
-def test_a_stage_that_follows_the_models_follows_the_backbone_too():
-    stages = YAML(typ="safe").load(REPOSITORY / "dvc.yaml")["stages"].values()
-    inputs = [stage.get("do", stage).get("deps", []) for stage in stages]
-    with_models = [paths for paths in inputs if "${root}/bcn_mm/models" in paths]
-    assert with_models and all("${root}/bcn_mm/networks" in paths for paths in with_models)
+    """Without `keys`, which always runs."""
+    return [stage for stage in re.findall(r"Running stage '(.+?)'", done.stdout) if stage != "keys"]
 
 
 @pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 3 * 13), ("controlled", 5 * (7 + 4))])
 def test_a_profiles_whole_graph_resolves(run, new_study, profile, pretrained):
     # Without --force, DVC looks for the data even in a dry run.
     done = run("dvc", "repro", "--dry", "--force", f"profiles/{profile}/dvc.yaml", cwd=new_study)
-    assert done.stdout.count("bcn-mm stage train ") == pretrained
-    assert done.stdout.count("bcn-mm stage retrieval sea") == (profile != "controlled")
+    assert (
+        len(re.findall("bcn-mm stage run '(from_scratch|first_stage|second_stage|pretrain)@", done.stdout))
+        == pretrained
+    )
+    assert done.stdout.count("bcn-mm stage run 'retrieval@sea'") == (profile != "controlled")
     assert f"profiles/{profile}/dvc.yaml:summary" in stages_run(done)
 
 

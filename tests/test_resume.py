@@ -1,4 +1,3 @@
-import os
 from dataclasses import replace
 from pathlib import Path
 
@@ -88,18 +87,6 @@ def test_another_first_stage_is_not_resumed(own, steps):
     steps.clear()
     train_method(own, "second_stage", "bcn", 0)
     assert steps == list(range(6, 15))
-
-
-def test_a_finished_run_is_kept_only_until_dvc_has_recorded_it(own, steps, monkeypatch):
-    monkeypatch.chdir(own.root)
-    monkeypatch.setenv("DVC_STAGE", "first_stage@0")
-    Path("dvc.lock").touch()
-    for _ in range(2):
-        train_method(own, "first_stage", "qs_ts", 0).unlink()
-    assert steps == list(range(6))
-    os.utime("dvc.lock", (2**32, 2**32))
-    train_method(own, "first_stage", "qs_ts", 0)
-    assert steps == 2 * list(range(6))
 
 
 def test_cpd_and_fine_tuning_resume_exactly(own, steps):

@@ -95,8 +95,8 @@ def load_rows(params: Params, *, only: tuple[str, ...] | None = None) -> dict[st
     return rows | {f"{row}.knn": [record.as_knn() for record in records] for row, records in linear.items()}
 
 
-def load_retrieval_rows(params: Params) -> dict[str, list[Record]]:
-    return _load(params, RETRIEVAL)
+def load_retrieval_rows(params: Params, *, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:
+    return _load(params, RETRIEVAL, only)
 
 
 def _load(params: Params, kind: str, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:

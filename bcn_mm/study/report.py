@@ -146,8 +146,8 @@ class Report:
         return load_retrieval_rows(self.params)
 
     def _retrieval_tables(self, study: str) -> list[Table]:
-        entry(self.params.retrieval, study, "retrieval")
-        return retrieval_results(self.params, study, self._retrieval_rows).tables()
+        own = tuple(f"{study}.{row}" for row in entry(self.params.retrieval, study, "retrieval").rows)
+        return retrieval_results(self.params, study, load_retrieval_rows(self.params, only=own)).tables()
 
     @cached_property
     def _ablations(self) -> Results:
@@ -183,15 +183,19 @@ class Report:
         params = self.params
         for key, baseline in params.comparisons.baselines.items():
             setup = Setup(baseline.name, "supervised", baseline.pretraining, baseline.backbone)
-            yield Comparison(setup, self._rows.get(baseline_row(key), []), [baseline.benchmark])
+            yield Comparison(setup, self._records_of(baseline_row(key)), [baseline.benchmark])
         for run in params.comparisons.transfer:
             corpus = params.corpus_of(run.group)
             for protocol in run.protocols:
-                records = self._rows.get(transfer_row(run.method, corpus, protocol), [])
+                records = self._records_of(transfer_row(run.method, corpus, protocol))
                 name = (records[0].method if records else self._planned(run.method)["method"])["name"]
                 yield Comparison(
                     Setup(name, protocol, params.corpora[corpus].name, params.comparisons.backbone), records
                 )
+
+    def _records_of(self, row: str) -> list[Record]:
+        """No other row's are read, since another stage may be remaking them."""
+        return load_rows(self.params, only=(row,)).get(row, [])
 
     def _planned(self, method: str) -> dict[str, Any]:
         config = read_config(self.params.config(method))

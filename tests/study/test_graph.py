@@ -1,0 +1,55 @@
+import json
+
+import pytest
+from conftest import REPOSITORY
+from promises.released_study import shrink_released_study, unpack_released_study
+from study.own_study import edited_params, replace_text
+
+from bcn_mm.study.create import ignore_outputs
+from bcn_mm.study.graph import graph_text
+from bcn_mm.study.params import load_params
+
+
+@pytest.mark.parametrize("folder", [".", "profiles/controlled", "profiles/mini", "profiles/paper"])
+def test_the_committed_graph_is_the_declared_one(folder, tmp_path):
+    declared = graph_text(load_params(REPOSITORY / folder / "params.yaml"), tmp_path / "absent.yaml")
+    assert (REPOSITORY / folder / "dvc.yaml").read_text() == declared, "run `bcn-mm graph`"
+
+
+def test_both_runners_refuse_a_graph_that_is_out_of_date(run, chores):
+    replace_text(chores / "my_chores.py", '{reports}/{name}.txt"]', '{reports}/{name}.md"]')
+    for command in (("bcn-mm", "run"), ("dvc", "repro")):
+        refusal = run(*command, "tidy", cwd=chores, succeeds=False).stderr
+        assert "does not have the stage tidy as it is declared; run `bcn-mm graph`" in refusal
+
+
+def test_a_released_study_gets_the_new_graph_and_keeps_its_old_one(run, text_model, tmp_path):
+    study = unpack_released_study(tmp_path)
+    shrink_released_study(study, text_model)
+    old_graph = (study / "dvc.yaml").read_text()
+    run("dvc", "repro", "pack_benchmark", cwd=study)
+    assert "run `bcn-mm graph`" in run("bcn-mm", "run", cwd=study, succeeds=False).stderr
+    run("bcn-mm", "graph", cwd=study)
+    assert (study / "dvc.yaml.old").read_text() == old_graph
+    assert (
+        "pack_benchmark@ucf101" in json.loads(run("bcn-mm", "run", "pack_benchmark", "--json", cwd=study).stdout)["ran"]
+    )
+
+
+def test_a_checkouts_source_is_not_ignored_as_a_studys_link_is(tmp_path):
+    (tmp_path / "bcn_mm").mkdir()
+    ignore_outputs(tmp_path)
+    ignored = (tmp_path / ".gitignore").read_text().split()
+    assert "/work/" in ignored and "/bcn_mm" not in ignored
+
+
+def test_a_launched_stage_gives_the_weights_of_a_plain_one(run, own_copy):
+    checkpoint = own_copy / "work/demo/checkpoints/from_scratch/seed0/mine.pth"
+    plain = checkpoint.read_bytes()
+    checkpoint.unlink()
+    with edited_params(own_copy) as values:
+        values["launch"] = "touch launched && torchrun --standalone --nproc-per-node 1 --no-python"
+    assert json.loads(run("bcn-mm", "run", "from_scratch", "--json", cwd=own_copy).stdout)["ran"] == [
+        "from_scratch@mine-0"
+    ]
+    assert (own_copy / "launched").exists() and checkpoint.read_bytes() == plain

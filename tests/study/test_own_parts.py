@@ -1,0 +1,28 @@
+"""A reader, an encoder, a protocol and a stage, each added to a study in one file."""
+
+import json
+
+from bcn_mm.core.records import Record
+from bcn_mm.retrieval.checkpoint import Trained
+
+
+def test_a_users_reader_gives_the_benchmark(own_study):
+    listed = json.loads((own_study / "data/demo/labelled.json").read_text())
+    record = Record.load(own_study / "reports/demo/records/second_stage/seed0/bcn.ucf101.json")
+    assert sorted(record.splits[0].ids) == sorted(one["file"] for one in listed if one["part"] == "test")
+
+
+def test_a_users_encoder_gives_a_search_model_its_features(own_study):
+    trained = Trained.load(own_study / "work/demo/retrieval/models/sea/seed0/model1.safetensors")
+    assert trained.model.video_width == len("RGB")
+
+
+def test_a_users_protocol_is_a_row(own_study):
+    # It names the first of three classes of one size.
+    assert (
+        "| first_class | web videos | tiny LGD | 33.3" in (own_study / "reports/demo/table5_comparison.md").read_text()
+    )
+
+
+def test_a_users_stage_runs_after_those_that_it_reads_from(own_study):
+    assert (own_study / "reports/demo/count.txt").read_text() == "2 in demo"
