@@ -33,7 +33,11 @@ def chore(params, name):
     (params.work / f"chores/{name}.txt").write_text(name)
 
 @stage(
-    "tidy", each={"name": ["a", "b"]}, inputs=["{work}/chores/{name}.txt"], outputs=["{reports}/{name}.txt"], parameters=[]
+    "tidy",
+    each={"name": ["a", "b"]},
+    inputs=["{work}/chores/{name}.txt"],
+    outputs=["{reports}/{name}.txt"],
+    parameters=[],
 )
 def tidy(params, name):
     (params.reports / f"{name}.txt").write_text((params.work / f"chores/{name}.txt").read_text().upper())
@@ -52,7 +56,7 @@ def build_chores(folder, run, write_tiny_params):
 
 @contextmanager
 def started(folder, name, *options):
-    """`bcn-mm run tidy` in the background, once the chore `name` is held up. Gives the runner and what the chore wrote."""
+    """`bcn-mm run tidy` in the background, with the chore `name` held up. Gives the runner and the chore's ids."""
     (folder / f"{name}.hold").touch()
     command = [Path(sys.executable).with_name("bcn-mm"), "run", "tidy", "--json", *options]
     streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
