@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.hashing import digest_texts
+from bcn_mm.core.keys import make_key
 from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import spans
 from bcn_mm.core.progress import Progress, note
@@ -39,7 +40,7 @@ def cached_features(encoder: Encoder, table: ClipTable, cache: Path, workers: in
         note(f"The features of {encoder.name} are not kept, since edits to it would go unseen; put it in a module.")
         clips = encoder.read_clips(table)
         return map_videos(clips, encoder.encode_batch, batch_size=encoder.batch_size, workers=workers)
-    folder = cache / "features" / _from_first(lambda: encoder.key().digest[:32])
+    folder = cache / "features" / _from_first(lambda: _folder_name(encoder, table))
     places = spans(len(table), _whole_batches(PART_CLIPS, encoder.batch_size))
     parts = [_Part(table.take(rows), folder) for rows in places]
     lacking = _from_first(lambda: [part.count_lacking() for part in parts])
@@ -55,6 +56,11 @@ def cached_features(encoder: Encoder, table: ClipTable, cache: Path, workers: in
             values[rows] = features.values
         failures |= {rows.start + row: reason for row, reason in features.failures.items()}
     return VideoRows(values, failures)
+
+
+def _folder_name(encoder: Encoder, table: ClipTable) -> str:
+    """The table's own code counts too, since it decodes the clips."""
+    return make_key([type(table).__module__], encoder=encoder.key().digest).digest[:32]
 
 
 class _Held:

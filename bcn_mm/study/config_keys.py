@@ -1,15 +1,17 @@
 """A resolved config as a job's argument: which of its values are files, models or code, and which decide nothing."""
 
 import os
+import sys
 from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path
 
 from mmengine.config import Config
+from mmengine.registry import Registry
 
-from bcn_mm.core.code import digest_code
 from bcn_mm.core.config_files import imported_modules
+from bcn_mm.formats import READERS
 from bcn_mm.study.arguments import Input, Model, Scratch, Settings, Unkeyed
 from bcn_mm.study.params import Params
 
@@ -30,6 +32,7 @@ _UNKEYED = (
     "vis_backends",
     "visualizer",
 )
+_LIBRARIES = ("mmaction", "mmcv", "mmengine", "torch")
 _MODELS = ("*.text_model", "*.image_model", "encoders.*.model")
 # These may be another stage's outputs, and so not there yet.
 _FILES = ("load_from", "train_dataloader.dataset.path", "train_dataloader.dataset.prototypes")
@@ -42,9 +45,13 @@ def marked_config(config: Config, own: Mapping[str, object] | None = None) -> Se
 
 
 def config_modules(params: Params, config: Config) -> list[str]:
-    """The user's code that a config runs: its `custom_imports`, dotted types, and plugins that may register a type."""
-    plugins = [plugin for plugin in params.plugins if {"mmaction", "mmengine"} & digest_code([plugin]).keys()]
-    return list(dict.fromkeys([*imported_modules(config), *_type_modules(config.to_dict()), *plugins]))
+    """The code that a config reaches by name: its `custom_imports`, dotted types, and the types that plugins register.
+
+    The reader of packs is among them, since a job finds that by name too.
+    """
+    types = list(_named_types(config.to_dict()))
+    own = [*imported_modules(config), *_dotted_modules(types), *(_registering_modules(types) if params.plugins else [])]
+    return list(dict.fromkeys([*own, READERS.module_of("pack")]))
 
 
 def _mark(value: object, place: str) -> object:
@@ -74,13 +81,25 @@ def _names_a_file(text: str) -> bool:
     return looks_like_a_path and (os.path.isfile(text) or os.path.isfile(f"{text}/config.json"))  # noqa: PTH113
 
 
-def _type_modules(value: object) -> Iterator[str]:
-    """mmengine imports a type that is written as `module.Class`. A prefix that names no module is a scope."""
-    if isinstance(value, dict):
-        module = str(value.get("type", "")).rpartition(".")[0]
-        package = module.partition(".")[0]
-        if package.isidentifier() and not package.startswith("mm") and package != "torch" and find_spec(package):
-            yield module
+def _named_types(value: object) -> Iterator[str]:
+    if isinstance(value, dict) and "type" in value:
+        yield str(value["type"])
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
-            yield from _type_modules(item)
+            yield from _named_types(item)
+
+
+def _dotted_modules(types: list[str]) -> Iterator[str]:
+    """mmengine imports a type that is written as `module.Class`. A prefix that names no module is a scope."""
+    for module in (name.rpartition(".")[0] for name in types):
+        package = module.partition(".")[0]
+        if package.isidentifier() and package not in _LIBRARIES and find_spec(package):
+            yield module
+
+
+def _registering_modules(types: list[str]) -> Iterator[str]:
+    """The plugins are loaded by now, so any registry that they add to is loaded too."""
+    homes = (sys.modules[name] for name in ("mmaction.registry", "mmengine.registry") if name in sys.modules)
+    registries = [one for home in homes for one in vars(home).values() if isinstance(one, Registry)]
+    entries = (registry.module_dict[name] for registry in registries for name in types if name in registry.module_dict)
+    return (entry.__module__ for entry in entries if entry.__module__.partition(".")[0] not in ("bcn_mm", *_LIBRARIES))

@@ -3,6 +3,7 @@
 import json
 import shutil
 
+import pandas as pd
 import pytest
 from conftest import REPOSITORY
 from promises.tiny_models import write_text_model
@@ -86,6 +87,15 @@ def test_an_edit_to_a_users_module_reruns_what_uses_it(due, own_copy, module, st
     assert {reason for listed in reasons.values() for reason in listed} == {f"code has changed in {module}"}
 
 
+def test_a_plugin_counts_for_the_methods_whose_types_it_registers(command, due, own_copy):
+    replace_text(own_copy / "configs/mine.py", ', "my_loss"', "")
+    with edited_params(own_copy) as values:
+        values["plugins"].append("my_loss")
+    command("bcn-mm", "stage", "run", "from_scratch@mine-0")
+    append_code(own_copy / "my_loss.py")
+    assert set(due()) == {"from_scratch@mine-0", "evaluate@from_scratch-0"}
+
+
 def test_dvc_repro_retrains_after_an_edit_to_a_users_loss(command, own_copy):
     command("bcn-mm", "run", "ablations")
     records = own_copy / "reports/demo/records/from_scratch/seed0"
@@ -99,7 +109,7 @@ def test_dvc_repro_retrains_after_an_edit_to_a_users_loss(command, own_copy):
 
 @pytest.mark.parametrize("late", [False, True])
 def test_a_replaced_or_late_clip_is_packed(due, own_copy, late):
-    first, second = sorted((own_copy / CLIPS / "videos").glob("*.mp4"))[-2:]
+    first, second = (own_copy / CLIPS / video for video in pd.read_csv(own_copy / CLIPS / "corpus.csv")["video"][:2])
     shutil.copyfile(first, own_copy / CLIPS / LATE_CLIP if late else second)
     assert due() == {"pack_corpus@small": ["input data/demo/corpus/corpus.csv has changed"]}
 
