@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy  # loads its parts on first use, which spares every stage a second
 from numpy.typing import ArrayLike, NDArray
-from scipy import optimize, stats
 
 ALPHA = 0.05
 SMALLEST_P = 1e-12
@@ -30,7 +30,7 @@ class Estimate:
 
     def margin(self, alpha: float = ALPHA) -> float:
         """Each source is widened by its own t. Pooled degrees of freedom would trust three seeds that agree by luck."""
-        return math.hypot(*(stats.t.isf(alpha / 2, free) * math.sqrt(variance) for variance, free in self.errors))
+        return math.hypot(*(scipy.stats.t.isf(alpha / 2, free) * math.sqrt(variance) for variance, free in self.errors))
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -43,7 +43,7 @@ class Estimate:
             return 1.0
         if abs(self.mean) >= self.margin(SMALLEST_P):
             return SMALLEST_P
-        return optimize.brentq(lambda alpha: self.margin(alpha) - abs(self.mean), SMALLEST_P, 1 - SMALLEST_P)
+        return scipy.optimize.brentq(lambda alpha: self.margin(alpha) - abs(self.mean), SMALLEST_P, 1 - SMALLEST_P)
 
 
 def estimate(benchmarks: Sequence[Outcomes]) -> Estimate:

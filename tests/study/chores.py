@@ -50,6 +50,11 @@ def build_chores(folder, run, write_tiny_params):
     (folder / "my_chores.py").write_text(CHORES)
     with edited_params(folder) as values:
         values["plugins"] = ["my_chores"]
+        # Fewer stages are planned sooner.
+        del values["corpora"]["large"]
+        values["comparisons"].update(pretrain=[], transfer=[], baselines={}, tables=[])
+        values["methods"]["from_scratch"] = []
+        values["diagnosis"]["runs"] = []
     run("bcn-mm", "graph", "--params", "params.yaml", cwd=folder)
     return folder
 

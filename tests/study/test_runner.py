@@ -7,7 +7,6 @@ import psutil
 import pytest
 from ruamel.yaml import YAML
 from study.chores import started
-from study.own_study import edited_params
 
 from bcn_mm.core.content import visible_files
 from bcn_mm.study.runner.backend import Needs
@@ -20,16 +19,18 @@ def outcome(run, folder, *words, succeeds=True):
     return json.loads(run("bcn-mm", "run", "--json", *words, cwd=folder, succeeds=succeeds).stdout)
 
 
+def locked(folder):
+    """As values, since DVC's own order of independent stages varies from run to run."""
+    return YAML(typ="safe").load(folder / "dvc.lock")
+
+
 def test_outputs_and_lock_file_are_those_of_dvc_repro(run, chores, tmp_path):
-    with edited_params(chores) as values:
-        del values["corpora"]["large"]
-        values["comparisons"].update(pretrain=[], transfer=[])
     twin = shutil.copytree(chores, tmp_path / "twin", symlinks=True)
     done = run("bcn-mm", "run", "ablations", "--jobs", 2, cwd=chores)
     assert re.search(r"Finished first_stage@0 in \S+ \(\d+ of \d+ stages, about [\d:]+ left\)", done.stderr)
     run("dvc", "repro", "ablations", cwd=twin)
 
-    assert (chores / "dvc.lock").read_text() == (twin / "dvc.lock").read_text()
+    assert locked(chores) == locked(twin)
     for folder in ("reports", "work/demo/checkpoints"):
         ours, theirs = (
             {path.relative_to(top): path.read_bytes() for path in visible_files(top / folder)} for top in (chores, twin)
@@ -37,7 +38,7 @@ def test_outputs_and_lock_file_are_those_of_dvc_repro(run, chores, tmp_path):
         assert ours == theirs != {}
     assert re.findall("Running stage '(.+)'", run("dvc", "repro", "ablations", cwd=chores).stdout) == ["keys"]
     assert outcome(run, twin, "ablations")["ran"] == []
-    assert (chores / "dvc.lock").read_text() == (twin / "dvc.lock").read_text()
+    assert locked(chores) == locked(twin)
 
 
 @pytest.mark.skipif(joblib.cpu_count() < 2, reason="one core runs one stage at a time")
