@@ -33,9 +33,11 @@ def test_a_profiles_whole_graph_resolves(run, new_study, profile, pretrained):
 def run_installed(run, tmp_path_factory):
     """Runs a command in an environment that has the package from a wheel, and borrows only its dependencies."""
     folder = tmp_path_factory.mktemp("installed")
-    ignored = shutil.ignore_patterns(
-        ".git", ".venv", "build", "cache", "data", "work", "work_dirs", "*_cache", "*.egg-info"
-    )
+    outputs = shutil.ignore_patterns(".git", ".venv", "build", "data", "work", "work_dirs", "*_cache", "*.egg-info")
+
+    def ignored(where, names):
+        return outputs(where, names) if Path(where) == REPOSITORY else {"cache"}
+
     source = shutil.copytree(REPOSITORY, folder / "source", symlinks=True, ignore=ignored)
     run(
         sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, source

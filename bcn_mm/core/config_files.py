@@ -25,7 +25,8 @@ def read_config(path: Path, overrides: Iterable[Mapping[str, object]] = ()) -> C
         config = Config.fromfile(path, import_custom_modules=False)
     except (SyntaxError, NameError, KeyError, TypeError, OSError) as error:
         raise InputError.at(path, f"not a valid config: {error}", getattr(error, "lineno", None)) from error
-    config.setdefault("method", {}).setdefault("name", path.stem)
+    config.method = config.get("method", {})
+    config.method.setdefault("name", path.stem)
     for override in overrides:
         config.merge_from_dict(dict(override))
     return config

@@ -94,7 +94,8 @@ def test_a_tables_state_follows_content_and_sections_but_not_places(tmp_path):
     (tmp_path / "data/y").mkdir(parents=True)
     for name in ("x", "y/1.jpg"):
         (tmp_path / "data" / name).write_text("old")
-    table, copy = table_of(tmp_path / "data"), table_of(shutil.copytree(tmp_path / "data", tmp_path / "copy"))
+    roots = tmp_path / "data", shutil.copytree(tmp_path / "data", tmp_path / "copy")
+    table, copy = (table_of(root, video=["x", "y"]) for root in roots)
     assert (copy.video_state(), copy.digest()) == (table.video_state(), table.digest())
     states = [table_of(table.root, **{name: [1.0, 2.0]}).video_state() for name in ("start", "end")]
     digests = [table.digest()]

@@ -25,8 +25,8 @@ def is_offered(module, entry):
     for step in owners:
         owner = getattr(owner, step, None)
     if not hasattr(owner, name):
-        # A field without a default is no attribute of its class.
-        return name in getattr(owner, "__dataclass_fields__", ())
+        # A field or buffer without a default is no attribute of its class.
+        return any(name in vars(base).get("__annotations__", ()) for base in getattr(owner, "__mro__", ()))
     value = getattr(owner, name)
     if parts["key"]:
         return parts["key"] in value

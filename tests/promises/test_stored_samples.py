@@ -19,6 +19,11 @@ def leaves(value, path=""):
     return {name: leaf for key, item in items for name, leaf in leaves(item, f"{path}/{key}").items()}
 
 
+def rounded(leaf):
+    """The tolerance allows for another CPU's rounding."""
+    return pytest.approx(leaf, rel=2e-3, abs=1e-4) if isinstance(leaf, float) else leaf
+
+
 @pytest.mark.parametrize("kind", EXPECTED["kinds"])
 def test_every_released_kind_is_still_known_and_has_a_sample(kind):
     assert kind in FORMAT_VERSIONS
@@ -31,5 +36,4 @@ def test_a_sample_reads_as_it_did(reading, tmp_path, monkeypatch):
     samples.unpack_samples(tmp_path)
     monkeypatch.chdir(tmp_path)
     found = leaves(samples.plain(reading()))
-    # The tolerance allows for another CPU's rounding.
-    assert found == pytest.approx(leaves(EXPECTED[reading.__name__]), rel=2e-3, abs=1e-4)
+    assert found == {path: rounded(leaf) for path, leaf in leaves(EXPECTED[reading.__name__]).items()}

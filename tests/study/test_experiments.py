@@ -54,7 +54,7 @@ def test_an_experiment_runs_in_a_fresh_study(run, new_study):
         "captioned=null",
     ]
     smaller += [
-        f"stand_ins.{name}={{classes: 2, train: 2, test: 1}}" for name in ("k400", "ucf101", "hmdb51", "ssv1", "ssv2")
+        f"stand_ins.{name}={{classes: 2, train: 2, test: 2}}" for name in ("k400", "ucf101", "hmdb51", "ssv1", "ssv2")
     ]
     overrides = [word for one in smaller for word in ("-S", f"generate.demo.{one}")]
     run("dvc", "exp", "run", "--name", "few", *overrides, "pack_corpus@small", cwd=new_study)

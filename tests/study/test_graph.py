@@ -31,9 +31,8 @@ def test_a_released_study_gets_the_new_graph_and_keeps_its_old_one(run, text_mod
     assert "run `bcn-mm graph`" in run("bcn-mm", "run", cwd=study, succeeds=False).stderr
     run("bcn-mm", "graph", cwd=study)
     assert (study / "dvc.yaml.old").read_text() == old_graph
-    assert (
-        "pack_benchmark@ucf101" in json.loads(run("bcn-mm", "run", "pack_benchmark", "--json", cwd=study).stdout)["ran"]
-    )
+    outcome = json.loads(run("bcn-mm", "run", "pack_benchmark", "--json", cwd=study).stdout)
+    assert (outcome["ran"], outcome["up_to_date"]) == ([], ["generate@demo", "pack_benchmark@ucf101"])
 
 
 def test_a_checkouts_source_is_not_ignored_as_a_studys_link_is(tmp_path):

@@ -70,5 +70,5 @@ def test_rows_on_other_test_lists_share_no_table(run, own_copy, problems):
     (own_copy / "data/demo/labelled.json").write_text(json.dumps(listed))
     run("bcn-mm", "stage", "run", "pack_benchmark@ucf101", cwd=own_copy)
     run("bcn-mm", "stage", "run", "evaluate@second_stage-0", cwd=own_copy)
-    assert "test" in run("bcn-mm", "stage", "report", cwd=own_copy, succeeds=False).stderr
+    assert "were measured on different data" in run("bcn-mm", "stage", "report", cwd=own_copy, succeeds=False).stderr
     assert "evaluate@from_scratch-0, qs.ucf101: read an earlier work/demo/packs/benchmarks/ucf101" in problems()

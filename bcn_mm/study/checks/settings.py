@@ -1,6 +1,8 @@
 """Whether a record is the one that belongs at its path, made under the parameters as they are now."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
 
 from bcn_mm.core.config_files import pretraining_settings
 from bcn_mm.core.keys import Json, differences, plain, within
@@ -51,7 +53,9 @@ def _expected(params: Params, entry: Entry, record: Record) -> Expected:
 def _of_corpus(params: Params, record: Record) -> Expected:
     settings: Expected = {"dedup": {**vars(params.dedup), "threshold": params.dedup.bits}}
     if text := record.training["settings"]["text"]:
-        settings["text"] = within(plain(params.text), text)
+        # A record names a model's folder without the way to it.
+        model = text["model"] if text["model"] == Path(params.text.model).name else params.text.model
+        settings["text"] = within(plain(replace(params.text, model=model)), text)
     return {"settings": settings}
 
 
