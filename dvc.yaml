@@ -1,7 +1,9 @@
 # Written by `bcn-mm graph` from the stages' declarations. Stages that you add here are kept.
 # `params.yaml` beside this file says which profile it runs.
 vars:
-  - sweeps: {}
+  - features: {}
+    models: {}
+    sweeps: {}
 stages:
   keys:
     cmd: bcn-mm stage keys
@@ -64,6 +66,26 @@ stages:
       - ${root}/work/${profile}/prototypes/${item.corpus}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/corpora/${item.corpus}.json: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/prototypes@${item.corpus}.json: {cache: false, persist: true}
+  embed:
+    matrix:
+      key: ${features}
+    cmd: bcn-mm stage run 'embed@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/embed@${item.key}.json
+      - ${root}/work/${profile}/generated
+    outs:
+      - ${root}/work/${profile}/features/${item.key}.npz: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/embed@${item.key}.json: {cache: false, persist: true}
+  zero_shot:
+    matrix:
+      key: ${retrieval}
+    cmd: bcn-mm stage run 'zero_shot@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/zero_shot@${item.key}.json
+      - ${root}/work/${profile}/generated
+    outs:
+      - ${root}/work/${profile}/zero_shot/${item.key}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/zero_shot@${item.key}.json: {cache: false, persist: true}
   sweep_data:
     matrix:
       key: ${sweeps}
@@ -73,6 +95,8 @@ stages:
       - ${root}/work/${profile}/generated
       - ${root}/work/${profile}/packs
       - ${root}/work/${profile}/prototypes
+      - ${root}/work/${profile}/features
+      - ${root}/work/${profile}/folds
     outs:
       - ${root}/work/${profile}/sweeps/${item.key}/data: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/sweep_data@${item.key}.json: {cache: false, persist: true}
@@ -94,6 +118,7 @@ stages:
         - ${root}/work/${profile}/keys/retrieval@${key}.json
         - ${root}/work/${profile}/generated
         - ${root}/${item.weights}
+        - ${root}/work/${profile}/zero_shot/${key}
       outs:
         - ${root}/work/${profile}/retrieval/models/${key}: {cache: false, persist: true}
         - ${root}/reports/${profile}/records/retrieval/${key}: {cache: false, persist: true}
@@ -108,10 +133,13 @@ stages:
       - ${root}/work/${profile}/generated
       - ${root}/work/${profile}/packs
       - ${root}/work/${profile}/prototypes
+      - ${root}/work/${profile}/features
+      - ${root}/work/${profile}/folds
       - ${root}/work/${profile}/sweeps/${item.key}/data
       - ${root}/work/${profile}/checkpoints/from_scratch/seed${item.seed}
       - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}
       - ${root}/work/${profile}/checkpoints/second_stage/seed${item.seed}
+      - ${root}/work/${profile}/frozen/seed${item.seed}
     outs:
       - ${root}/work/${profile}/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
@@ -164,6 +192,17 @@ stages:
     outs:
       - ${root}/work/${profile}/checkpoints/${item.run.corpus}/seed${item.seed}/${item.run.method}.pth: {persist: true}
       - ${root}/reports/${profile}/receipts/pretrain@${item.run.method}.${item.run.corpus}-${item.seed}.json: {cache: false, persist: true}
+  score_model:
+    matrix:
+      key: ${models}
+    cmd: bcn-mm stage run 'score_model@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/score_model@${item.key}.json
+      - ${root}/work/${profile}/packs/benchmarks
+      - ${root}/work/${profile}/features
+    outs:
+      - ${root}/reports/${profile}/records/models/${item.key}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/score_model@${item.key}.json: {cache: false, persist: true}
   evaluate:
     matrix:
       group:
@@ -219,6 +258,8 @@ stages:
       - ${root}/work/${profile}/keys/ablations.json
       - ${root}/reports/${profile}/records/from_scratch
       - ${root}/reports/${profile}/records/second_stage
+      - ${root}/reports/${profile}/records/models
+      - ${root}/reports/${profile}/records/frozen
     outs:
       - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/table3_calibration.md: {cache: false, persist: true}
@@ -232,6 +273,7 @@ stages:
     deps:
       - ${root}/work/${profile}/keys/comparison@${item.number}.json
       - ${root}/reports/${profile}/records/comparisons
+      - ${root}/reports/${profile}/records/models
     outs:
       - ${root}/reports/${profile}/table${item.number}_comparison.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/comparison@${item.number}.json: {cache: false, persist: true}

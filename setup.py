@@ -59,6 +59,7 @@ setup(
         "safetensors>=0.5",
         "scikit-learn>=1.6",
         "scipy>=1.13",
+        "sentencepiece>=0.2",  # SigLIP's tokenizer
         "submitit>=1.5.2",
         "threadpoolctl>=3",
         "torch>=2.6",

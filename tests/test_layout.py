@@ -4,9 +4,9 @@ import pytest
 from conftest import REPOSITORY
 
 LAYERS = ["moved", "core", "statistics", "video", "formats", "synthetic", "corpus", "text", "calibration", "networks"]
-LAYERS += ["models", "datasets", "engine", "encoders", "retrieval", "evaluation", "diagnosis", "reporting", "study"]
-LAYERS += ["cli"]
-USES_OPENMMLAB = {"models", "datasets", "engine", "encoders", "evaluation", "retrieval", "study", "cli"}
+LAYERS += ["models", "datasets", "engine", "encoders", "frozen", "retrieval", "evaluation", "diagnosis"]
+LAYERS += ["reporting", "study", "cli"]
+USES_OPENMMLAB = {"models", "datasets", "engine", "encoders", "frozen", "evaluation", "retrieval", "study", "cli"}
 
 
 def imported_by(folder):

@@ -2,16 +2,32 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
 from mmengine.config import Config
 
+from bcn_mm.core.config_bases import with_bases
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
+from bcn_mm.core.settings import parse_settings
 
 MMACTION_PREFIX = "mmaction::"
-LOCATION_KEYS = ("path", "prototypes")
+LOCATION_KEYS = ("path", "prototypes", "cache")
+
+
+@dataclass(frozen=True)
+class Trunk:
+    """`model` is a MODEL. Without `cache`, its features are kept in the user's cache folder."""
+
+    model: str
+    views: int | None = None
+    resize: bool = True
+    adapter_channels: int = 256
+    cache: str | None = None
 
 
 def read_config(path: Path, overrides: Iterable[Mapping[str, object]] = ()) -> Config:
@@ -22,13 +38,29 @@ def read_config(path: Path, overrides: Iterable[Mapping[str, object]] = ()) -> C
     if not path.is_file():
         raise InputError.at(path, "no such config")
     try:
-        config = Config.fromfile(path, import_custom_modules=False)
+        texts = tuple(file.read_bytes() for file in with_bases(str(path)))
+        config = deepcopy(_parsed(path, Path.cwd(), texts))
     except (SyntaxError, NameError, KeyError, TypeError, OSError) as error:
         raise InputError.at(path, f"not a valid config: {error}", getattr(error, "lineno", None)) from error
     config.method = config.get("method", {})
     config.method.setdefault("name", path.stem)
     for override in overrides:
         config.merge_from_dict(dict(override))
+    return config
+
+
+def freeze_trunk(config: Config) -> Config:
+    """Turns the key `trunk` into the adapter and the data set that train on its features. `config` is changed."""
+    trunk = parse_settings(Trunk, dict(config.pop("trunk")), "trunk")
+    config.model.backbone = {"type": "FeatureAdapter", "out_channels": trunk.adapter_channels}
+    config.model.data_preprocessor = {"type": "BaseDataPreprocessor"}
+    loader = config.train_dataloader
+    loader.update(num_workers=0)
+    loader.collate_fn = {"type": "keep_batch"}
+    kept = {name: value for name, value in loader.dataset.items() if name not in ("clip", "pipeline")}
+    features = {"trunk": trunk.model, "views": trunk.views, "resize": trunk.resize, "cache": trunk.cache}
+    loader.dataset = {**kept, **features, "type": "FeatureCorpusDataset"}
+    config.custom_imports = {"imports": [*imported_modules(config), "bcn_mm.frozen.dataset"]}
     return config
 
 
@@ -59,3 +91,9 @@ def pretraining_settings(config: Config, world_size: int) -> dict[str, Json]:
         "seed": values["randomness"]["seed"],
     }
     return json.loads(json.dumps(settings, default=str))
+
+
+@lru_cache(maxsize=256)
+def _parsed(path: Path, folder: Path, texts: tuple[bytes, ...]) -> Config:
+    """Once while its files' `texts` stay the same, since a study plans hundreds of runs from a few configs."""
+    return Config.fromfile(path, import_custom_modules=False)

@@ -15,6 +15,7 @@ import joblib
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.processors import cpu_model, gpu_model
+from bcn_mm.core.shared_lists import find_test_list, pack_predictions, unpack_predictions
 from bcn_mm.core.stored import read_stamped, seal_is_whole, write_sealed
 
 RECORDED_PACKAGES = ("bcn_mm", "torch", "mmaction2", "mmengine", "transformers", "scikit-learn", "av", "numpy")
@@ -27,6 +28,7 @@ MEDIAN_RANK = "median rank"
 
 _MEASURED = ("method", "dataset", "seed", "protocol")
 _ORIGIN = ("training", "hashes", "environment")
+_TEST_LIST, _LISTED = "test_list", ("ids", "labels", "groups")
 _SEAL = ("format", "version", "checksum")
 # What a file of each kind must hold, in the order written.
 _LAYOUTS = {
@@ -106,6 +108,11 @@ class Record:
         return "mAP" if self.protocol["name"] == CAPTIONS else "infAP"
 
     @property
+    def is_given(self) -> bool:
+        """Whether the model came ready, and so has no training seed."""
+        return self.training.get("trained_here") is False
+
+    @property
     def flat(self) -> list[float]:
         return [value for values in self.results.values() for value in values]
 
@@ -147,7 +154,20 @@ class Record:
         return {name: values[name] for name in (*_LAYOUTS[self.kind], *self.details)}
 
     def save(self, path: Path) -> None:
-        write_sealed(self.kind, path, self.as_stored())
+        # Only the short form needs version 2.
+        write_sealed(self.kind, path, {"version": 1, **self.as_stored()})
+
+    def save_short(self, path: Path) -> None:
+        """Without the ids, labels and groups, if a list above `path` has the same ones."""
+        checksum, shared = find_test_list(path, self.dataset) or ("", {})
+        if shared != {split.split: {name: getattr(split, name) for name in _LISTED} for split in self.splits}:
+            return self.save(path)
+        splits = [
+            {name: value for name, value in vars(split).items() if name not in _LISTED}
+            | {"predictions": pack_predictions(split.predictions, split.labels)}
+            for split in self.splits
+        ]
+        write_sealed(self.kind, path, replace(self, splits=[]).as_stored() | {"splits": splits, _TEST_LIST: checksum})
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -158,6 +178,7 @@ class Record:
     def _from_stored(cls, kind: str, stored: Mapping[str, Any], path: Path) -> Self:
         attributes = {attribute.name for attribute in fields(cls)}
         try:
+            stored = _with_test_list(stored, path) if _TEST_LIST in stored else stored
             required = {name: stored[name] for name in _LAYOUTS[kind]}
             own = {name: value for name, value in required.items() if name in attributes}
             details = {name: value for name, value in stored.items() if name not in (*own, *_SEAL)}
@@ -183,6 +204,17 @@ def load_record(path: Path, kind: str | None = None, *, check_seal: bool = False
     if check_seal and not seal_is_whole(stored):
         raise InputError.at(path, "was changed after it was written")
     return Record._from_stored(kind, stored, path)
+
+
+def _with_test_list(short: Mapping[str, Any], path: Path) -> dict[str, Any]:
+    checksum, shared = find_test_list(path, short["dataset"]) or ("", {})
+    if checksum != short[_TEST_LIST]:
+        raise ValueError(f"no folder above it has the lists/{short['dataset']}.json that it was scored on")
+    splits = [
+        {**split, **shared[split["split"]], "predictions": unpack_predictions(split["predictions"])}
+        for split in short["splits"]
+    ]
+    return {name: value for name, value in short.items() if name != _TEST_LIST} | {"splits": splits}
 
 
 def _stated_kind(path: Path) -> str:

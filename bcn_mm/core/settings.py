@@ -1,5 +1,6 @@
 """Typed settings from values that a user wrote in a config or a parameter file."""
 
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,7 +15,7 @@ Settings = TypeVar("Settings")
 def parse_settings(kind: type[Settings], values: object, where: object) -> Settings:
     """Build the dataclass `kind`, refusing unknown keys and wrong types. `where` names the values in messages."""
     try:
-        return TypeAdapter(kind).validate_python(values, extra="forbid")
+        return _adapter(kind).validate_python(values, extra="forbid")  # type: ignore[arg-type]
     except ValidationError as error:
         first = error.errors()[0]
         cause = "unknown key" if first["type"] == "unexpected_keyword_argument" else first["msg"]
@@ -31,3 +32,8 @@ def load_settings(kind: type[Settings], path: Path, description: str) -> Setting
     except YAMLError as error:
         raise InputError.at(path, " ".join(str(error).split())) from error
     return parse_settings(kind, values, path)
+
+
+@cache
+def _adapter(kind: type[Settings]) -> TypeAdapter[Settings]:
+    return TypeAdapter(kind)

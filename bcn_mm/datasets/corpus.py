@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 from mmaction.registry import DATASETS, TRANSFORMS
+from mmengine.config import ConfigDict
 from mmengine.registry import FUNCTIONS
 from torch.utils.data import Dataset
 
@@ -36,7 +37,7 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
         max_unreadable: float = 0.1,
     ) -> None:
         self.shape = parse_settings(ClipShape, dict(clip or {}), "train_dataloader.dataset.clip")
-        self.table = read_dataset(path, format)
+        self.table = self._read(path, format)
         self.text = _text_supervision(self.table, path, prototypes) if prototypes else None
         self.transforms = [TRANSFORMS.build(transform) for transform in pipeline]
         self.queries = self.table.clips["label"].to_numpy()
@@ -48,6 +49,15 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
             share = f"{self.unreadable} of {len(self.table)} clips are unreadable, such as {example}"
             raise InputError.at(path, f"{share}; max_unreadable is {max_unreadable:.0%}")
         self.metainfo = {"classes": self.table.classes}
+
+    @classmethod
+    def backbone_options(cls, settings: ConfigDict) -> dict[str, object]:
+        """What the backbone must be told of a data set with these settings."""
+        return {}
+
+    def description(self) -> dict[str, object]:
+        """What a checkpoint says of its corpus."""
+        return {"clips": len(self.table), "unreadable": self.unreadable, "queries": len(self.table.classes)}
 
     @property
     def unreadable(self) -> int:
@@ -71,6 +81,9 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
         if self.text:
             item |= {"title_text": self.table.clips["title"].iat[row], **self.text.of_clip(row)}
         return item
+
+    def _read(self, path: str, format: str) -> ClipTable:
+        return read_dataset(path, format)
 
 
 def check_titles(corpus: ClipTable, path: str) -> None:

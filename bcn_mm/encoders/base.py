@@ -32,6 +32,10 @@ class Provenance:
     training: dict[str, Json]
     hashes: dict[str, str]
 
+    def as_given(self, method: dict[str, Json]) -> "Provenance":
+        """For a table's row that this study did not train."""
+        return Provenance(method, 0, {"trained_here": False}, self.hashes)
+
 
 class Encoder(Generic[Batch]):
     """Clips, and sentences if it can, -> vectors. Your own needs one method:
@@ -77,6 +81,10 @@ class Encoder(Generic[Batch]):
         return map_videos(clips, encoder.encode_batch, batch_size=encoder.batch_size, workers=workers)
 
     @property
+    def reads_text(self) -> bool:
+        return type(self).encode_sentences is not Encoder.encode_sentences
+
+    @property
     def name(self) -> str:
         """For records and messages; never a path."""
         return type(self).__name__
@@ -108,6 +116,10 @@ class Encoder(Generic[Batch]):
     def resampled(self, views: int | None = None, interval: int | None = None) -> Self:
         """With that many `views` of a video and that `interval` between frames, as far as the model allows a choice."""
         return self
+
+    def at_own_size(self) -> Self:
+        """Reading frames at the size that they have, which for small ones is faster."""
+        raise InputError(f"the model {self.name} always resizes its frames")
 
     def read_clips(self, table: "ClipTable") -> "Videos[Batch]":
         from bcn_mm.encoders.frames import SpreadFrames

@@ -122,6 +122,14 @@ class VideoEncoder(Encoder[_Inputs]):
             return fold_batch_norm(self.model)
 
 
+def open_checkpoint(path: Path) -> VideoEncoder:
+    if path.suffix == ".safetensors" or "trunk" not in load_checkpoint(path)[RUN_KEY]["corpus"]:
+        return VideoEncoder(path)
+    from bcn_mm.encoders.adapted import AdaptedEncoder
+
+    return AdaptedEncoder(path)
+
+
 def embed_videos(model: BCNRecognizer, table: ClipTable, shape: ClipShape, *, views: int, workers: int) -> VideoRows:
     """For a network that is in no file."""
     embed, batch_size = partial(_embed, fold_batch_norm(model)), videos_per_batch(shape, views)

@@ -1,6 +1,7 @@
 """Features that were made elsewhere: an .npz of `ids` and `features`, as `bcn-mm embed` writes it."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -21,11 +22,12 @@ _ABSENT = -1
 
 
 class FeatureFile(Encoder[None]):
-    """An id is a clip's id, or its path: from the data set's folder, from the current one, or in full."""
+    """An id is a clip's id, or its path: from the data set's folder, the current one or the file's, or in full."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._digest = path, digest_content(path)
-        self.ids, self.values = _read(path)
+        self.ids, self.values, made_by = _read(path)
+        self.made_by = made_by or self._digest  # the identity of the model behind the features, if the file says
         self.width = self.values.shape[1]
 
     @property
@@ -50,7 +52,7 @@ class FeatureFile(Encoder[None]):
         cache: Path | None = None,
     ) -> VideoRows:
         """Only a clip that cannot be read may be absent, as `embed` leaves those out."""
-        places = self._places(table)
+        places = self.places(table)
         absent = np.flatnonzero(places == _ABSENT)
         reasons = table.take(absent).checked().clips["failure"].tolist() if len(absent) else []
         if lacking := [row for row, reason in zip(absent, reasons, strict=True) if not reason]:
@@ -63,16 +65,25 @@ class FeatureFile(Encoder[None]):
             raise InputError.at(self.path, f"the feature of {self.ids[places[~finite][0]]} holds NaN or infinity")
         return VideoRows(values, dict(zip(absent.tolist(), reasons, strict=True)))
 
-    def _places(self, table: ClipTable) -> NDArray[np.intp]:
+    def places(self, table: ClipTable) -> NDArray[np.intp]:
+        """Each clip's row in the file, or -1."""
         videos = table.clips["video"]
         places = self.ids.get_indexer(pd.Index(table.clips["id"], dtype=object))
         # A path cannot tell apart the sections of one video.
-        by_path = ~videos.duplicated(keep=False).to_numpy()
+        sections = table.clips.reindex(columns=["video", "start", "end"]).drop_duplicates()["video"]
+        by_path = ~videos.isin(sections[sections.duplicated()]).to_numpy(bool)
         rows = np.flatnonzero(by_path & (places == _ABSENT))
         places[rows] = self.ids.get_indexer(pd.Index(videos.iloc[rows], dtype=object))
         if len(rows := np.flatnonzero(by_path & (places == _ABSENT))):
-            full = {os.path.realpath(name): place for place, name in enumerate(self.ids)}
-            places[rows] = [full.get(os.path.realpath(table.root / video), _ABSENT) for video in videos.iloc[rows]]
+            real_folder = lru_cache(os.path.realpath)
+
+            def in_full(folder: Path, name: str) -> tuple[str, str]:
+                parent, file = os.path.split(f"{folder}/{name}" if name[:1] != "/" else name)
+                return real_folder(parent), file
+
+            starts = (self.path.parent, Path())
+            full = {in_full(start, name): place for start in starts for place, name in enumerate(self.ids)}
+            places[rows] = [full.get(in_full(table.root, video), _ABSENT) for video in videos.iloc[rows]]
         return places
 
 
@@ -84,12 +95,13 @@ def save_features(path: Path, table: ClipTable, features: VideoRows, weights_dig
         np.savez(file, ids=ids, features=features.values[readable], weights=weights_digest, **stamp("features"))
 
 
-def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32]]:
+def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32], str]:
     try:
         with path.open("rb") as file:
             stored = np.load(file)
             ids, values = stored["ids"].astype(str), stored["features"].astype(np.float32, copy=False)
             header = {key: stored[key].item() for key in stamp("features") if key in stored}
+            made_by = str(stored["weights"]) if "weights" in stored else ""
     except (OSError, ValueError, LookupError, EOFError, BadZipFile) as error:
         raise InputError.at(path, f"not an .npz of the arrays ids (text) and features (numbers): {error}") from error
     if "format" in header:
@@ -99,4 +111,4 @@ def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32]]:
     index = pd.Index(ids, dtype=object)
     if not index.is_unique:
         raise InputError.at(path, f"{index[index.duplicated()][0]} is there twice")
-    return index, values
+    return index, values, made_by

@@ -1,72 +1,40 @@
-"""transformers models, by hub name or folder. No code from the hub is run."""
+"""transformers models as encoders: of pictures, of videos, and of either together with text."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from copy import copy
-from functools import cached_property
-from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import torch
 from mmengine.device import get_device
+from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.keys import Json
-from bcn_mm.core.revisions import model_revision, split_revision
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.encoders.frames import SpreadFrames
+from bcn_mm.encoders.hub_model import HubModel
 from bcn_mm.formats import ClipTable
 
 if TYPE_CHECKING:
     from transformers import BaseImageProcessor, PreTrainedModel
 
 VIDEOS_AT_ONCE, PIXELS_AT_ONCE = 16, 2**19
+_CLIP_FRAMES_AT_ONCE, _SENTENCES_AT_ONCE = 32, 64
 
 
-class HubModel:
-    """One revision of a model. Its parts load when they are needed, so cached features need no transformers."""
-
-    def __init__(self, model: str) -> None:
-        self.source, folder = split_revision(model)[0], Path(model)
-        if folder.is_dir():
-            if not (folder / "config.json").is_file():
-                raise InputError.at(folder, "not a transformers model: config.json is missing")
-            self.name, self._commit = folder.resolve().name, None
-            # Trained retrieval models hold this very digest.
-            self.revision = digest_files(sorted(path for path in folder.iterdir() if path.is_file()))
-        else:
-            self.name, self.revision = model, model_revision(model)
-            self._commit = self.revision
-
-    @cached_property
-    def image_processor(self) -> "BaseImageProcessor":
-        from transformers.models.auto.image_processing_auto import AutoImageProcessor
-
-        from bcn_mm.text.encoder import load_pretrained
-
-        return load_pretrained(AutoImageProcessor, self.source, revision=self._commit, trust_remote_code=False)
-
-    @cached_property
-    def network(self) -> "PreTrainedModel":
-        from transformers import AutoModel
-
-        from bcn_mm.text.encoder import load_pretrained
-
-        options = {"revision": self._commit, "trust_remote_code": False, "dtype": torch.float32}
-        return load_pretrained(AutoModel, self.source, **options).to(get_device()).eval()
+def open_hub_model(name: str) -> "_HubEncoder":
+    """The encoder that suits the model's config."""
+    model = HubModel(name)
+    if not model.reads_pictures:
+        raise InputError(f"the model {model.name!r} reads no pictures or videos; name one that does")
+    return ClipEncoder(model) if model.clip_frames else PictureEncoder(model)
 
 
-class ImageEncoder(Encoder[list[torch.Tensor]]):
-    """The last layer of an image model, averaged over its positions and over evenly spread frames.
-
-    Without `resize`, the model sees the frames at their own size.
-    """
-
-    batch_size = VIDEOS_AT_ONCE
-
-    def __init__(self, model: str, *, resize: bool = True) -> None:
-        self.model, self.resize, self.device = HubModel(model), resize, get_device()
+class _HubEncoder(Encoder[list[torch.Tensor]]):
+    def __init__(self, model: str | HubModel) -> None:
+        self.model, self.device = HubModel(model) if isinstance(model, str) else model, get_device()
 
     @property
     def name(self) -> str:
@@ -77,6 +45,45 @@ class ImageEncoder(Encoder[list[torch.Tensor]]):
         return self.model.revision
 
     @property
+    def reads_text(self) -> bool:
+        return self.model.reads_text
+
+    def settings(self) -> Json:
+        return {"sampling": self.sampling, "batch_size": self.batch_size, "kind": type(self).__name__}
+
+    @torch.inference_mode()
+    def encode_sentences(self, sentences: Sequence[str]) -> NDArray[np.float32]:
+        if not self.model.reads_text:
+            return super().encode_sentences(sentences)
+        network, vectors = self.model.network, []
+        # SigLIP reads its last position, and was trained with every sentence padded to the full length.
+        padding = "max_length" if network.config.model_type.startswith("siglip") else "longest"
+        options = {
+            "padding": padding,
+            "truncation": True,
+            "max_length": network.config.text_config.max_position_embeddings,
+        }
+        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
+            tokens = self.model.tokenizer(
+                list(sentences[start : start + _SENTENCES_AT_ONCE]), return_tensors="pt", **options
+            )
+            vectors.append(network.get_text_features(**tokens.to(self.device)).pooler_output.cpu())  # type: ignore[operator]
+        return torch.cat(vectors).numpy()
+
+
+class ImageEncoder(_HubEncoder):
+    """The last layer of an image model, averaged over its positions and over evenly spread frames.
+
+    Without `resize`, the model sees the frames at their own size.
+    """
+
+    batch_size = VIDEOS_AT_ONCE
+
+    def __init__(self, model: str | HubModel, *, resize: bool = True) -> None:
+        super().__init__(model)
+        self.resize = resize
+
+    @property
     def sampling(self) -> dict[str, Json]:
         return {"frames": self.frames, "resize": self.resize}
 
@@ -84,6 +91,11 @@ class ImageEncoder(Encoder[list[torch.Tensor]]):
         """A view is one frame."""
         other = copy(self)
         other.frames = views or self.frames
+        return other
+
+    def at_own_size(self) -> Self:
+        other = copy(self)
+        other.resize = False
         return other
 
     def read_clips(self, table: ClipTable) -> SpreadFrames:
@@ -103,26 +115,79 @@ class ImageEncoder(Encoder[list[torch.Tensor]]):
         return torch.stack([features[number] for number in range(len(batch))])
 
     def _pooled(self, pictures: torch.Tensor) -> torch.Tensor:
-        network = getattr(self.model.network, "vision_model", self.model.network)
-        inputs = pictures.to(self.device, memory_format=torch.channels_last)
+        network = self.model.network
         try:
-            states = network(pixel_values=inputs).last_hidden_state
+            return self._vectors(network, pictures.to(self.device, memory_format=torch.channels_last))
         except (AttributeError, TypeError, ValueError) as error:
-            raise InputError(f"the model {self.name!r} cannot encode single pictures: {error}") from error
-        return states.mean(dim=(2, 3) if states.ndim == 4 else 1)
+            raise InputError(f"the model {self.name!r} cannot encode these pictures: {error}") from error
+
+    def _vectors(self, network: "PreTrainedModel", pictures: torch.Tensor) -> torch.Tensor:
+        """(N, 3, H, W) -> (N, width)."""
+        return _position_mean(getattr(network, "vision_model", network)(pixel_values=pictures).last_hidden_state)
+
+
+class PictureEncoder(ImageEncoder):
+    """A frame's feature is the model's own summary of a picture: with a text side, the one in their common space."""
+
+    def _vectors(self, network: "PreTrainedModel", pictures: torch.Tensor) -> torch.Tensor:
+        if self.model.reads_text:
+            return network.get_image_features(pixel_values=pictures).pooler_output  # type: ignore[operator]
+        outputs, pooler = network(pixel_values=pictures), getattr(network, "pooler", None)
+        # A pooler's weights, such as ViT's, are seldom in the checkpoint, and would then be random.
+        has_weights = pooler is not None and any(True for _ in pooler.parameters())
+        if has_weights or outputs.get("pooler_output") is None:
+            return _position_mean(outputs.last_hidden_state)
+        return outputs.pooler_output.flatten(1)
+
+
+class ClipEncoder(_HubEncoder):
+    """A video model on one clip, whose frames are spread over the video and as many as the model was made for.
+
+    With a text side, the feature is the one in their common space. Otherwise it is the last layer's mean.
+    """
+
+    def __init__(self, model: HubModel) -> None:
+        super().__init__(model)
+        self.frames = model.clip_frames or self.frames
+        self.batch_size = max(1, _CLIP_FRAMES_AT_ONCE // self.frames)
+
+    def read_clips(self, table: ClipTable) -> SpreadFrames:
+        return _Pictures(table, self.frames, self.model.image_processor, resize=True, repeats=True)
+
+    def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
+        """Each video is (frames, 3, H, W)."""
+        network, clips = self.model.network, torch.stack(batch).to(self.device)
+        try:
+            if self.model.reads_text:
+                return network.get_video_features(pixel_values=clips).pooler_output  # type: ignore[operator]
+            # V-JEPA 2 would also run its predictor.
+            if hasattr(network, "get_vision_features"):
+                return _position_mean(network.get_vision_features(clips))  # type: ignore[operator]
+            return _position_mean(network(clips).last_hidden_state)
+        except (AttributeError, TypeError, ValueError) as error:
+            raise InputError(f"the model {self.name!r} cannot encode these clips: {error}") from error
+
+
+def _position_mean(states: torch.Tensor) -> torch.Tensor:
+    """(N, C, H, W) or (N, positions, C) -> (N, C)."""
+    return states.mean(dim=(2, 3) if states.ndim == 4 else 1)
 
 
 class _Pictures(SpreadFrames):
-    """The distinct frames, as the model's own processor prepares them."""
+    """Frames as the model's own processor prepares them. Only with `repeats` does a short clip give any twice."""
 
-    def __init__(self, table: ClipTable, count: int, processor: "BaseImageProcessor", resize: bool) -> None:
+    def __init__(
+        self, table: ClipTable, count: int, processor: "BaseImageProcessor", resize: bool, repeats: bool = False
+    ) -> None:
         super().__init__(table, count)
-        self.processor = processor
+        self.processor, self.repeats = processor, repeats
         self.options: dict = {"return_tensors": "pt", "input_data_format": "channels_last"}
         if not resize:
             self.options |= {"do_resize": False, "do_center_crop": False}
 
     def __getitem__(self, row: int) -> torch.Tensor:
         clip = self.table.clip(row)
-        frames = clip.read(np.unique(self.places(clip)))
-        return self.processor(list(frames), **self.options)["pixel_values"]
+        places = self.places(clip)
+        frames = clip.read(places if self.repeats else np.unique(places))
+        # A video model's processor adds a dimension for the batch.
+        return self.processor(list(frames), **self.options)["pixel_values"].flatten(end_dim=-4)

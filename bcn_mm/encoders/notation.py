@@ -1,19 +1,19 @@
 """MODEL, as it is written in every command and in the parameters. Reading one loads no weights, and no torch."""
 
-import ast
 import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from bcn_mm.core.config_bases import assigned_texts, with_bases
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.registry import Registry
 from bcn_mm.encoders.base import Encoder
 
 ENCODERS: Registry[type[Encoder]] = Registry("encoder")
 
-_CHECKPOINT = "bcn_mm.encoders.checkpoint:VideoEncoder"
+_CHECKPOINT = "bcn_mm.encoders.checkpoint:open_checkpoint"
 _FEATURE_FILE = "bcn_mm.encoders.feature_file:FeatureFile"
-_HUB = "bcn_mm.encoders.hub:ImageEncoder"
+_HUB = "bcn_mm.encoders.hub:open_hub_model"
 _RECOGNIZER = "bcn_mm.encoders.recognizer:RecognizerEncoder"
 _WEIGHT_SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
 _FORMS = "a checkpoint, exported weights, a hub name or folder, CONFIG.py@CHECKPOINT, module:Class or an .npz"
@@ -21,7 +21,7 @@ _FORMS = "a checkpoint, exported weights, a hub name or folder, CONFIG.py@CHECKP
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """The class that a MODEL names in `ENCODERS`, its arguments, and all that its features rest on but the clips.
+    """What a MODEL names in `ENCODERS`, its arguments, and all that its features rest on but the clips.
 
     `files` holds folders too, and they need not exist yet. `hub_names` are for `core.revisions.model_revision`.
     """
@@ -41,13 +41,16 @@ class ModelSpec:
         return self.encoder in (_CHECKPOINT, _RECOGNIZER)
 
 
-def load_encoder(model: str | Path, *, views: int | None = None, interval: int | None = None) -> Encoder:
-    """The encoder that MODEL names. Without `views` and `interval` it keeps its own sampling."""
+def load_encoder(
+    model: str | Path, *, views: int | None = None, interval: int | None = None, resize: bool = True
+) -> Encoder:
+    """The encoder that MODEL names. Without the options it keeps its own sampling."""
     spec = parse_model(model)
     for file in spec.files:
         if not file.exists():
             raise InputError.at(file, "no such checkpoint" if spec.encoder == _CHECKPOINT else "no such file or folder")
-    return ENCODERS.find(spec.encoder)(*spec.arguments).resampled(views, interval)
+    encoder = ENCODERS.find(spec.encoder)(*spec.arguments).resampled(views, interval)
+    return encoder if resize else encoder.at_own_size()
 
 
 def parse_model(model: str | Path) -> ModelSpec:
@@ -98,32 +101,7 @@ def _own_class(name: str) -> ModelSpec:
 def _recognizer(config: str, checkpoint: str) -> ModelSpec:
     if not checkpoint:
         raise InputError.at(config, "name a checkpoint after the @")
-    configs = _with_bases(config)
-    imports = [module for path in configs for module in _assigned_texts(path, "custom_imports")]
+    configs = with_bases(config)
+    imports = [module for path in configs for module in assigned_texts(path, "custom_imports")]
     weights = [] if "://" in checkpoint else [Path(checkpoint)]
     return ModelSpec(_RECOGNIZER, (config, checkpoint), files=(*configs, *weights), imports=tuple(imports))
-
-
-def _with_bases(config: str) -> list[Path]:
-    """Those that come with a library, as `mmaction::...`, are covered by its version."""
-    paths = [] if "::" in config else [Path(config)]
-    for path in paths:
-        known = {one.resolve() for one in paths}
-        bases = [path.parent / base for base in _assigned_texts(path, "_base_") if "::" not in base]
-        paths.extend(base for base in bases if base.resolve() not in known)
-    return paths
-
-
-def _assigned_texts(config: Path, name: str) -> list[str]:
-    """The strings in what a config assigns to `name`, less any keys. mmengine would take seconds to import."""
-    if config.suffix != ".py" or not config.is_file():
-        return []
-    try:
-        statements = ast.parse(config.read_bytes()).body
-    except SyntaxError as error:
-        raise InputError.at(config, f"not a valid config: {error.msg}", error.lineno) from error
-    values = [one.value for one in statements if isinstance(one, ast.Assign) and ast.unparse(one.targets[0]) == name]
-    nodes = [node for value in values for node in ast.walk(value)]
-    keys = [key for node in nodes if isinstance(node, ast.Dict) for key in node.keys]
-    constants = [node.value for node in nodes if isinstance(node, ast.Constant) and node not in keys]
-    return [constant for constant in constants if isinstance(constant, str)]

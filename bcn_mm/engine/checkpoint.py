@@ -112,7 +112,7 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
 def _describe_run(runner: Runner) -> dict[str, Any]:
     dataset, settings = runner.train_dataloader.dataset, training_settings(runner.cfg)
     digest = dataset.table.digest()
-    corpus = {"clips": len(dataset.table), "unreadable": dataset.unreadable, "queries": len(dataset.table.classes)}
+    corpus = dataset.description()
     if dataset.text:
         text = dataset.text.manifest
         corpus["text_model"] = Path(text["settings"]["model"]).name  # a record names no folder of this machine

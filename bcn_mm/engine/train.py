@@ -3,17 +3,19 @@
 from copy import deepcopy
 from pathlib import Path
 
+from mmaction.registry import DATASETS
 from mmengine.config import Config
 from mmengine.dist import barrier, is_main_process
 from mmengine.runner import Runner
 
-from bcn_mm.core.config_files import reads_titles
+from bcn_mm.core.config_files import freeze_trunk, reads_titles
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.core.spreadsheet import write_csv
 from bcn_mm.core.stored import manifest_path
 from bcn_mm.datasets.corpus import check_titles
 from bcn_mm.engine.checkpoint import checkpoint_path, load_checkpoint
+from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.distributed import split_batch
 from bcn_mm.engine.resources import make_runner
 from bcn_mm.formats import ClipTable, read_dataset
@@ -36,6 +38,9 @@ def build_runner(config: Config) -> Runner:
     if config.get("train_cfg", {}).get("type") != "TwoStageLoop":
         raise InputError.at(config.filename, "not a pre-training config; fine-tuning and baselines run as DVC stages")
     config = deepcopy(config)
+    if "trunk" in config:
+        with_imports(freeze_trunk(config))
+    _size_backbone(config)
     _size_head(config)
     _choose_start(config)
     _, config.optim_wrapper.accumulative_counts = split_batch(
@@ -49,6 +54,12 @@ def _report_unreadable(corpus: ClipTable, path: Path) -> None:
     if len(unreadable := corpus.unreadable()):
         write_csv(path, unreadable)
         note(f"{len(unreadable):,} of {len(corpus):,} clips are unreadable and skipped; {path} gives the reasons.")
+
+
+def _size_backbone(config: Config) -> None:
+    dataset = config.train_dataloader.dataset
+    if options := getattr(DATASETS.get(dataset.type), "backbone_options", None):
+        config.model.backbone.update(options(dataset))
 
 
 def _size_head(config: Config) -> None:

@@ -27,9 +27,9 @@ def run_protocol(
 def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: int = 1) -> dict[str, Record]:
     """One record for each named benchmark. Several processes share the extraction; only the first gets records."""
     # Imported here, since other models do without mmaction2.
-    from bcn_mm.encoders.checkpoint import VideoEncoder
+    from bcn_mm.encoders.checkpoint import open_checkpoint
 
-    encoder = VideoEncoder(checkpoint)
+    encoder = open_checkpoint(checkpoint)
     records = {name: evaluate_encoder(encoder, name, benchmark, workers) for name, benchmark in benchmarks.items()}
     return {name: record for name, record in records.items() if record is not None}
 

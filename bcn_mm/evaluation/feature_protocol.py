@@ -1,5 +1,6 @@
 """What the protocols on frozen features share: extraction, the splits and the record."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.keys import Json
 from bcn_mm.core.progress import note
 from bcn_mm.core.records import Record, SplitResult, describe_environment, mean_metrics
-from bcn_mm.encoders.base import Encoder
+from bcn_mm.encoders.base import Encoder, Provenance
 from bcn_mm.evaluation.settings import LinearProtocol
 
 if TYPE_CHECKING:
@@ -55,27 +57,42 @@ class FeatureProtocol:
             row, reason = next(iter(features.failures.items()))
             example = f"{table.clips['id'].iat[row]} ({reason})"
             note(f"{dataset}: {len(features.failures)} videos are left out, such as {example}")
-        splits, model, twin = self.score(table, features), encoder.provenance(), self.twin()
+        record = self.record(encoder.provenance(), table, dataset, self.score(table, features), device=encoder.device)
+        twin = self.twin()
+        return replace(record, knn=twin.score(table, features)) if twin else record
+
+    def record(
+        self, model: Provenance, table: "ClipTable", dataset: str, splits: list[SplitResult], *, device: str
+    ) -> Record:
         return Record(
             method=model.method,
             dataset=dataset,
             seed=model.seed,
-            protocol={"name": self.name, **vars(self.settings)},
+            protocol=self.description(),
             metrics=mean_metrics(splits),
             training=model.training,
             hashes={**model.hashes, "data": table.digest()},
-            environment=describe_environment(encoder.device),
+            environment=describe_environment(device),
             classes=table.classes,
             splits=splits,
-            knn=twin.score(table, features) if twin else [],
         )
+
+    def description(self) -> dict[str, Json]:
+        return {"name": self.name, **vars(self.settings)}
 
     def score(self, table: "ClipTable", features: "VideoRows") -> list[SplitResult]:
         """Features that are already extracted, on each of the settings' splits."""
+        return [self.score_split(table, features, split) for split in self.settings.splits]
+
+    def score_split(self, table: "ClipTable", features: "VideoRows", split: int) -> SplitResult:
         from bcn_mm.evaluation.linear import score_split
 
-        values, readable = features.values, features.readable
-        return [score_split(table, values, readable, self._checked, split=split) for split in self.settings.splits]
+        usable = self.usable(table, features.readable, split)
+        return score_split(table, features.values, usable, self._checked, split=split)
+
+    def usable(self, table: "ClipTable", readable: NDArray[np.bool_], split: int) -> NDArray[np.bool_]:
+        """Which clips a split trains on or scores, as far as it lists them."""
+        return readable
 
     def _checked(
         self, train: NDArray[np.floating], labels: NDArray[np.integer], test: NDArray[np.floating]

@@ -31,6 +31,10 @@ class Collection:
     def ids(self) -> pd.Series:
         return self.videos.clips["id"]
 
+    def with_first_captions(self, most: int | None) -> "Collection":
+        """At most so many of each video."""
+        return Collection(self.videos, self.captions.groupby("video").head(most)) if most else self
+
 
 def read_visualsearch(root: Path, part: str | None) -> Collection:
     """`part` is a folder of `TextData/`, such as setA. A collection of shots has no captions."""
@@ -114,10 +118,18 @@ def read_conceptual(path: Path, part: str | None) -> Collection:
     return _from_files(path.parent, [image for image, _ in captions], captions, images)
 
 
+def _read_1ka(root: Path, part: str | None) -> Collection:
+    # Imported here, since that module builds on this one.
+    from bcn_mm.formats.msrvtt import read_1ka
+
+    return read_1ka(root, part)
+
+
 CAPTION_READERS: Registry[Callable[[Path, str | None], Collection]] = Registry("format")
 CAPTION_READERS |= {
     "conceptual": read_conceptual,
     "msrvtt": read_msrvtt,
+    "msrvtt_1ka": _read_1ka,
     "tgif": read_tgif,
     "visualsearch": read_visualsearch,
 }

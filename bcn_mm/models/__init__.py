@@ -4,9 +4,12 @@ from bcn_mm.models import compat  # noqa: F401  (must come first)
 
 # isort: split
 from bcn_mm.models import exported  # noqa: F401  (registers the loader for safetensors)
+from bcn_mm.models.adapter import FeatureAdapter
 from bcn_mm.models.bcn_head import BCNHead
+from bcn_mm.models.control_head import SoftenedHead
 from bcn_mm.models.cpd_head import CPDHead
 from bcn_mm.models.embedding_head import TitleEmbeddingHead
+from bcn_mm.models.hub_backbone import HubBackbone
 from bcn_mm.models.lgd import LGDResNet3d
 from bcn_mm.models.losses import InfoNCELoss, SoftTargetLoss, TitleRegressionLoss, TripletRankingLoss
 from bcn_mm.models.preprocessor import ClipPreprocessor
@@ -18,10 +21,13 @@ __all__ = [
     "BCNRecognizer",
     "CPDHead",
     "ClipPreprocessor",
+    "FeatureAdapter",
+    "HubBackbone",
     "InfoNCELoss",
     "LGDResNet3d",
     "ShallowResNetTSM",
     "SoftTargetLoss",
+    "SoftenedHead",
     "TitleEmbeddingHead",
     "TitleRegressionLoss",
     "TripletRankingLoss",

@@ -1,13 +1,18 @@
 """The recognizer that every pre-training method shares."""
 
+from collections.abc import Sequence
 from typing import Any
 
+import torch
 from mmaction.models import Recognizer3D
 from mmaction.registry import MODELS
 from mmaction.utils import OptSampleList
 from torch import Tensor
 
+from bcn_mm.core.errors import InputError
 from bcn_mm.networks.lgd import global_average
+
+_BLANK_CLIP = (1, 3, 16, 112, 112)
 
 
 @MODELS.register_module()
@@ -26,16 +31,36 @@ class BCNRecognizer(Recognizer3D):
     ) -> None:
         super().__init__(backbone, data_preprocessor=data_preprocessor or {"type": "ClipPreprocessor"}, **options)
         if cls_head is not None:
-            width = {"in_channels": self.backbone.out_channels} if hasattr(self.backbone, "out_channels") else {}
-            self.cls_head = MODELS.build({**width, **cls_head})
+            self.cls_head = MODELS.build({**cls_head, "in_channels": cls_head.get("in_channels") or self._width()})
 
     def loss(
         self, inputs: Tensor, data_samples: OptSampleList = None, *, supervision: dict[str, Any]
     ) -> dict[str, Tensor]:
         maps, _ = self.extract_feat(inputs)
-        return self.cls_head.loss(maps, supervision)
+        return self.cls_head.loss(_as_one_map(maps), supervision)
 
     def embed(self, inputs: Tensor) -> Tensor:
         """(B, views, 3, T, H, W) -> (B, C): the pooled feature, averaged over the views."""
         maps, _ = self.extract_feat(inputs, test_mode=True)
-        return global_average(maps).unflatten(0, inputs.shape[:2]).mean(dim=1)
+        return global_average(_as_one_map(maps)).unflatten(0, inputs.shape[:2]).mean(dim=1)
+
+    @torch.no_grad()
+    def _width(self) -> int:
+        """mmaction2's backbones do not state theirs, so it is measured on a blank clip."""
+        if isinstance(stated := getattr(self.backbone, "out_channels", None), int):
+            return stated
+        self.backbone.eval()
+        try:
+            return _as_one_map(self.backbone(torch.zeros(_BLANK_CLIP))).shape[1]
+        except (AssertionError, RuntimeError, ValueError) as error:
+            cause = f"the backbone takes no clip of the shape {_BLANK_CLIP} ({error})"
+            raise InputError(f"{cause}; if it takes yours, state its width as model.cls_head.in_channels") from error
+        finally:
+            self.backbone.train()
+
+
+def _as_one_map(features: Tensor | Sequence[Tensor]) -> Tensor:
+    """-> (B, C, T, H, W). SlowFast gives one map a pathway, and C3D and TimeSformer a vector."""
+    if isinstance(features, Tensor):
+        return features if features.ndim == 5 else features.flatten(1)[:, :, None, None, None]
+    return _as_one_map(torch.cat([global_average(_as_one_map(pathway)) for pathway in features], dim=1))

@@ -72,7 +72,7 @@ def _grid(columns: Sequence[AnyColumn], rows: Sequence[Row]) -> Grid:
     grid = Grid(columns, rows)
     # The grid has checked that a row's records share their training, so one can stand for all.
     first_cells = [next(iter(row.records.values())) for row in rows if row.records]
-    check_corpus([cell[0] for cell in first_cells])
+    check_corpus([cell[0] for cell in first_cells if not cell[0].is_given])
     return grid
 
 

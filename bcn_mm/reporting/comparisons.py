@@ -85,7 +85,7 @@ def _measured_notes(ours: Sequence[Comparison], headings: Mapping[str, str]) -> 
     if any(row.setup.protocol in ("supervised", "finetune") for row in ours):
         yield "Fine-tuned and supervised rows use their last epoch."
         yield "The paper gives no fine-tuning recipe. Ours follow mmaction2's and are in configs/finetune."
-    scored = [row.setup.approach for row in ours if any(r.training.get("trained_here") is False for r in row.records)]
+    scored = [row.setup.approach for row in ours if any(r.is_given for r in row.records)]
     if scored:
         yield f"Scored from a given checkpoint, not trained here: {', '.join(scored)}."
 

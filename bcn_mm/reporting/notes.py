@@ -11,9 +11,13 @@ def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[
     records = [record for row in rows for record in row.records]
     if not records:
         return
-    yield seed_note(records)
+    trained = [record for record in records if not record.is_given]
+    yield seed_note(trained or records)
     yield from _data_notes(results)
-    yield _corpus_note(records)
+    if trained:
+        yield _corpus_note(trained)
+    if given := [results.label(row) for row in rows if row.is_given]:
+        yield f"Scored as given, without training on this corpus: {', '.join(given)}."
     budgets = sorted({row.iterations for row in rows if row.iterations})
     if len(budgets) == 1:
         yield f"Every trained row had {budgets[0]:,} iterations. The untrained row is the network as initialised."
@@ -64,14 +68,22 @@ def coverage(record: Record) -> str:
 def _data_notes(results: Results) -> Iterator[str]:
     for dataset, heading in results.headings.items():
         if record := results.example(dataset):
-            protocol = f"{record.protocol['views']} clips a video, SVM with C = {record.protocol['cost']:g}"
-            yield f"{heading}: {coverage(record)}; {protocol}."
+            yield f"{heading}: {coverage(record)}; {_sampling(record)}, SVM with C = {record.protocol['cost']:g}."
+
+
+def _sampling(record: Record) -> str:
+    if record.protocol["name"] == "cross_validation":
+        return "each split is a fold of source videos, which its own pre-training run and its SVM never saw"
+    if record.protocol["name"] == "few_shot":
+        return f"{record.protocol['shots']} labelled clips a class, drawn anew for each seed and split"
+    return f"{record.protocol['views']} clips a video"
 
 
 def _corpus_note(records: Sequence[Record]) -> str:
     with_titles = next(filter(reads_titles, records), None)
     corpus = (with_titles or records[0]).training["corpus"]
-    size = f"Corpus: {corpus['clips']:,} clips ({corpus['unreadable']:,} unreadable), {corpus['queries']:,} queries"
+    which = "Corpus, in the first fold's run" if "trunk" in corpus else "Corpus"
+    size = f"{which}: {corpus['clips']:,} clips ({corpus['unreadable']:,} unreadable), {corpus['queries']:,} queries"
     if with_titles is None:
         return f"{size}. No measured row read its titles."
     dropped = corpus["dropped_mass"]
@@ -82,7 +94,7 @@ def _corpus_note(records: Sequence[Record]) -> str:
 
 
 def _untrained_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
-    untrained = next((row for row in rows if row.records and not row.iterations), None)
+    untrained = next((row for row in rows if row.records and not (row.iterations or row.is_given)), None)
     for dataset, heading in results.headings.items():
         if untrained is None or not untrained.on(dataset):
             continue

@@ -1,6 +1,7 @@
 """The pages of a profile's reports, and the index that links them."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from urllib.parse import quote
 
 from bcn_mm.reporting import markdown
@@ -29,6 +30,23 @@ def page(tables: Sequence[Table], *, pictures: Mapping[str, str] | None = None) 
         blocks += [markdown.bullets(table.notes)]
     blocks += [f"{markdown.escape(caption)}\n\n![]({quote(name)})" for name, caption in (pictures or {}).items()]
     return markdown.join(blocks)
+
+
+def by_corpus(tables: Mapping[str, Table], names: Mapping[str, str]) -> list[Table]:
+    """One table's page with a section for each corpus. What holds for all of them is said once, at the top."""
+    first = next(iter(tables.values()))
+    common = [note for note in first.notes if all(note in table.notes for table in tables.values())]
+    sections = [
+        replace(
+            table,
+            name=f"{table.name}.{corpus}",
+            title=f"Pre-trained on {names[corpus]}",
+            introduction="",
+            notes=[note for note in table.notes if note not in common],
+        )
+        for corpus, table in tables.items()
+    ]
+    return [replace(first, rows=[], notes=common), *sections]
 
 
 def index(description: str, pages: Iterable[Sequence[Table]], captions: Mapping[str, str]) -> str:

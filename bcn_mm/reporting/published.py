@@ -1,4 +1,4 @@
-"""The two papers' figures, from `published.yaml`."""
+"""Published figures, from `published.yaml`."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -59,6 +59,15 @@ def published_retrieval() -> PublishedTable:
         for name, *values in table["rows"]
     }
     return PublishedTable(f"{table['source']}, {table['place']}", columns, rows)
+
+
+def published_captions(dataset: str) -> PublishedTable | None:
+    """Of finding each caption's video in a public test set."""
+    if table := load_published()["captions"].get(dataset):
+        columns = [(dataset, metric) for metric in table["columns"]]
+        rows = {Setup(name, "", "", ""): dict(zip(columns, values, strict=True)) for name, *values in table["rows"]}
+        return PublishedTable(table["source"], columns, rows)
+    return None
 
 
 def published_gaps(better: tuple[str, ...], worse: tuple[str, ...]) -> dict[str, float]:

@@ -135,3 +135,10 @@ retrieval:
     - [Run 3, 0.196, 0.246, 0.142, 0.172, 0.251]
     - [Run 2, 0.182, 0.270, 0.152, 0.192, 0.263]
     - [Run 1, 0.186, 0.272, 0.153, 0.190, 0.269]
+captions:
+  msrvtt_1ka:
+    source: >-
+      CLIP4Clip (Luo et al., 2022), which fine-tunes CLIP on the whole 9k list and searches the original videos
+    columns: [R@1, R@5, R@10, median rank]
+    rows:
+      - [CLIP4Clip, 43.1, 70.4, 80.8, 2]

@@ -36,7 +36,11 @@ class MethodResults:
 
     @property
     def iterations(self) -> int:
-        return self.records[0].training["iterations"] if self.records else 0
+        return self.records[0].training.get("iterations", 0) if self.records else 0
+
+    @property
+    def is_given(self) -> bool:
+        return any(record.is_given for record in self.records)
 
     @property
     def uses(self) -> dict[str, bool]:

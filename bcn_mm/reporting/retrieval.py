@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bcn_mm.core.records import MEDIAN_RANK, RECALLS, Record
 from bcn_mm.reporting.builder import AnyColumn, Grid, Label, Measured, Published, Row, by_dataset
 from bcn_mm.reporting.notes import seed_note
-from bcn_mm.reporting.published import Setup, dataset_name, published_retrieval
+from bcn_mm.reporting.published import Setup, dataset_name, published_captions, published_retrieval
 from bcn_mm.reporting.scores import accuracy, chance
 from bcn_mm.reporting.table import NO_FIGURE, Cell, Table
 
@@ -36,6 +36,7 @@ class RetrievalResults:
     captioned: Mapping[str, str]
     rows: Mapping[str, RetrievalRow]
     by_features: Sequence[str]
+    separation: str | None = None  # what the check for shared videos found, if it has run
 
     def tables(self) -> list[Table]:
         return [self._table2(), self._captions(), self._features()]
@@ -69,8 +70,13 @@ class RetrievalResults:
     def _captions(self) -> Table:
         scores = [replace(column, chance=self._chance(column)) for column in self._caption_columns()]
         rows = [_row([row.name], row.records) for row in self.rows.values()] if scores else []
-        grid = Grid([Label("Model"), *scores], rows)
-        notes = self._notes([*self.captioned]) if scores else ["This profile has no test set with captions."]
+        columns: list[AnyColumn] = [Label("Model"), *scores]
+        notes = [*self._notes([*self.captioned]), *self._fusion_notes()]
+        for test in filter(None, map(published_captions, self.captioned)):
+            columns += [Published(f"Published: {column[1]}", test, column) for column in test.columns]
+            rows += [_row([f"{setup.approach} (quoted)"], [], setup) for setup in test.rows]
+            notes.append(f"Published columns are not measured here: {test.citation}.")
+        grid, notes = Grid(columns, rows), notes if scores else ["This profile has no test set with captions."]
         return grid.table(f"{self.key}_captions", "Finding each caption's own video", self._introduction, notes)
 
     def _features(self) -> Table:
@@ -97,10 +103,18 @@ class RetrievalResults:
     def _records(self, test: str) -> Iterator[Record]:
         return (record for row in self.rows.values() for record in row.records if record.dataset == test)
 
+    def _fusion_notes(self) -> Iterator[str]:
+        for row in self.rows.values():
+            by_seed = {record.seed: record.training.get("weights") for record in row.records}
+            if any(by_seed.values()):
+                weights = "; ".join(" / ".join(f"{weight:g}" for weight in one or ()) for one in by_seed.values())
+                yield f"{row.name}: the weights, chosen on the validation set for each seed, are {weights}."
+
     def _notes(self, tests: Sequence[str]) -> Iterator[str]:
         if records := [record for test in tests for record in self._records(test)]:
             yield seed_note(records).replace("test videos", "test videos or topics")
-            yield "Each model is its best epoch on the validation set, which shares no video with a test set."
+            yield "Each trained model is its best epoch on the validation set."
+            yield self.separation or "Whether training, validation and test share videos was not checked."
         for test in tests:
             if own := list(self._records(test)):
                 counts, heading = own[0].protocol, {**self.searched, **self.captioned}[test]

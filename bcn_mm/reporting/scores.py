@@ -36,12 +36,10 @@ def chance(record: Record | None, guesses: int) -> Cell:
 
 def pair_by_seed(first: Sequence[Record], second: Sequence[Record]) -> dict[int, Pair]:
     """A checkpoint that was given, not trained here, has no seed and meets every seed of the other side."""
-    return {
-        (b if _given(a) else a).seed: (a, b)
-        for a in first
-        for b in second
-        if a.seed == b.seed or _given(a) or _given(b)
-    }
+    if len(first) == 1 and first[0].is_given:
+        return {b.seed: (first[0], b) for b in second}
+    alone = len(second) == 1 and second[0].is_given
+    return {a.seed: (a, b) for a in first for b in second if a.seed == b.seed or alone}
 
 
 def gap(benchmarks: Iterable[Sequence[Pair]]) -> Estimate:
@@ -51,10 +49,6 @@ def gap(benchmarks: Iterable[Sequence[Pair]]) -> Estimate:
         both = _outcomes([record for pair in pairs for record in pair], None)
         differences.append(Outcomes(both.values[::2] - both.values[1::2], both.groups, both.weights))
     return estimate(differences)
-
-
-def _given(record: Record) -> bool:
-    return record.training.get("trained_here") is False
 
 
 def _outcomes(records: Sequence[Record], metric: str | None) -> Outcomes:

@@ -59,4 +59,6 @@ def _beside(file: str, folder: Path) -> str:
 
 def _moved(source: FeatureSource, model: Path, move: Any) -> FeatureSource:
     files = {key: file for key in ("checkpoint", "config") if (file := getattr(source, key)) and ":" not in file}
+    if source.model and Path(source.model).suffix in (".npz", ".pth", ".safetensors") and "@" not in source.model:
+        files["model"] = source.model
     return replace(source, **{key: move(file, model.parent) for key, file in files.items()})

@@ -46,8 +46,8 @@ class FeatureSource:
     def __post_init__(self) -> None:
         if sum(map(bool, (self.stores, self.image_model, self.checkpoint, self.model))) != 1 or self.samples < 1:
             raise InputError("a feature has one of stores, image_model, checkpoint and model, and 1 sample or more")
-        if self.model and (self.config or not self.resize):
-            raise InputError("a feature's config goes with checkpoint, and its resize with image_model; not with model")
+        if self.model and self.config:
+            raise InputError("a feature's config goes with checkpoint; as a model, write it CONFIG.py@CHECKPOINT")
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def make_extractor(source: FeatureSource) -> Extractor:
 def _load(source: FeatureSource) -> Encoder:
     """Each kind is imported here, since it takes seconds."""
     if source.model:
-        return load_encoder(source.model)
+        return load_encoder(source.model, resize=source.resize)
     if source.image_model:
         from bcn_mm.encoders.hub import ImageEncoder
 
@@ -59,6 +59,6 @@ def _load(source: FeatureSource) -> Encoder:
         from bcn_mm.encoders.recognizer import RecognizerEncoder
 
         return RecognizerEncoder(source.config, str(source.checkpoint))
-    from bcn_mm.encoders.checkpoint import VideoEncoder
+    from bcn_mm.encoders.checkpoint import open_checkpoint
 
-    return VideoEncoder(Path(str(source.checkpoint)))
+    return open_checkpoint(Path(str(source.checkpoint)))

@@ -124,10 +124,11 @@ def diagnose(params: Params, group: str, method: str, seed: int) -> Path:
 
 def run_study(params: Params, key: str) -> Metrics:
     """Train, fuse and score a study's search models. Here a job that is done is skipped."""
-    perform_here(cell_at(params, "retrieval", key=key), force=False)
+    for stage in ("zero_shot", "retrieval"):
+        perform_here(cell_at(params, stage, key=key), force=False)
     study, metrics = params.retrieval[key], {}
-    for seed in params.seeds:
-        for row in study.rows:
+    for seed in params.search_seeds(key):
+        for row in (row for row in study.rows if seed in params.search_seeds(key, row)):
             paths = {test: params.retrieval_record(key, seed, row, test) for test in study.data.tests}
             stored = {test: read_stamped("retrieval-record", path) for test, path in paths.items()}
             metrics[f"{row}, seed {seed},"] = {test: record["metrics"] for test, record in stored.items()}

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 
 from bcn_mm.core.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, load_record
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
+
+GIVEN = "models"  # the group of the rows that are not trained here
 
 
 @dataclass(frozen=True)
@@ -34,12 +36,16 @@ def transfer_row(method: str, corpus: str, protocol: str) -> str:
     return f"{method}.{corpus}.{protocol}"
 
 
+def given_row(key: str, protocol: str) -> str:
+    return key if protocol == "linear" else f"{key}.{protocol}"
+
+
 def baseline_row(key: str) -> str:
     return f"baseline.{key}"
 
 
 def catalogue(params: Params) -> Iterator[Entry]:
-    yield from _ablation_entries(params)
+    yield from _frozen_entries(params) if params.frozen else chain(_ablation_entries(params), _given_entries(params))
     yield from _transfer_entries(params)
     yield from _baseline_entries(params)
     for run, seed in product(params.diagnosis.runs, params.seeds):
@@ -62,6 +68,29 @@ def _ablation_entries(params: Params) -> Iterator[Entry]:
             yield replace(trained, dataset=name, protocol="linear")
 
 
+def _given_entries(params: Params) -> Iterator[Entry]:
+    for key, given in params.models.items():
+        for protocol, name in product(given.protocols, params.benchmarks):
+            scored = Entry(
+                given_row(key, protocol), params.model_record(key, protocol, name), (), given.model, None, name
+            )
+            yield replace(scored, seed=0, name=key, group=GIVEN, protocol=protocol)
+
+
+def _frozen_entries(params: Params) -> Iterator[Entry]:
+    """A method's row is `<corpus>.<method>`."""
+    for seed, name in product(params.seeds, params.benchmarks):
+        protocol = "cross_validation" if name == params.frozen_study.cross_validated else "few_shot"
+        for key, given in params.models.items():
+            path = params.frozen_record(key, seed, name)
+            yield Entry(key, path, (), given.model, None, name, CLASSIFICATION, seed, key, GIVEN, protocol)
+        for corpus, group in product(params.corpora, (FROM_SCRATCH, SECOND_STAGE)):
+            for method in params.methods.of_group(group):
+                row, configs = f"{corpus}.{method}", (params.config(method),)
+                path = params.frozen_record(row, seed, name)
+                yield Entry(row, path, configs, None, corpus, name, CLASSIFICATION, seed, method, group, protocol)
+
+
 def _transfer_entries(params: Params) -> Iterator[Entry]:
     for run in params.comparisons.transfer:
         for protocol, seed, name in product(run.protocols, params.seeds, params.benchmarks):
@@ -82,7 +111,9 @@ def _baseline_entries(params: Params) -> Iterator[Entry]:
 
 def _search_entries(params: Params) -> Iterator[Entry]:
     for key, study in params.retrieval.items():
-        for (row, models), seed, test in product(study.rows.items(), params.seeds, study.data.tests):
+        cells = ((row, seed) for row in study.rows for seed in params.search_seeds(key, row))
+        for (row, seed), test in product(cells, study.data.tests):
+            models = study.trained(row)
             weights = ", ".join(str(params.retrieval_model(key, seed, model)) for model in models)
             path, sea = params.retrieval_record(key, seed, row, test), [params.config(f"sea/{one}") for one in models]
             yield Entry(f"{key}.{row}", path, tuple(sea), weights, None, test, RETRIEVAL, seed, name=row, group=key)

@@ -33,7 +33,7 @@ _UNKEYED = (
     "visualizer",
 )
 _LIBRARIES = ("mmaction", "mmcv", "mmengine", "torch")
-_MODELS = ("*.text_model", "*.image_model", "encoders.*.model")
+_MODELS = ("*.text_model", "*.image_model", "model.backbone.model", "encoders.*.model")
 # These may be another stage's outputs, and so not there yet.
 _FILES = ("load_from", "train_dataloader.dataset.path", "train_dataloader.dataset.prototypes")
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from mmengine.config import Config
 
-from bcn_mm.core.config_files import read_config, reads_titles
+from bcn_mm.core.config_files import freeze_trunk, read_config, reads_titles
+from bcn_mm.core.errors import InputError
 from bcn_mm.encoders.notation import located_model
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.study.params import ABLATION_GROUPS, Params, entry
@@ -15,13 +16,15 @@ from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
 
 def method_config(params: Params, path: Path, group: str = SECOND_STAGE) -> Config:
     """The pre-training config at `path`. Calibration settings that it states itself are kept."""
+    if params.frozen:
+        raise InputError(f"the profile {params.profile} packs no clips; to train one model on a trunk, set trunk.model")
     corpus = params.corpus_of(group)
     data = {"path": str(params.corpus_pack(corpus)), "format": "pack", "prototypes": str(params.prototypes(corpus))}
     config = read_config(path, [params.recipe, {"train_dataloader.dataset": data}])
+    if "trunk" in config:
+        raise InputError.at(path, "has a trunk; in a profile, a frozen trunk is set by the parameter `frozen`")
     config.benchmarks = {name: asdict(params.packed_benchmark(name)) for name in params.shown_benchmarks}
-    own = config.model.cls_head.get("calibration")
-    if own is not None and group not in (FROM_SCRATCH, FIRST_STAGE):
-        config.model.cls_head.calibration = {**params.calibration, **own}
+    _fill_calibration(config, params, group)
     return config
 
 
@@ -41,6 +44,21 @@ def run_config(params: Params, group: str, method: str, seed: int) -> Config:
     if group == SECOND_STAGE:
         config.load_from = str(params.checkpoint(FIRST_STAGE, seed, params.methods.first_stage))
     return config
+
+
+def frozen_config(params: Params, group: str, method: str, seed: int) -> Config:
+    """Of a frozen study's runs on any corpus and fold, whose paths are left open."""
+    frozen = params.frozen_study
+    features = params.features[frozen.features]
+    data = {"path": None, "format": "features", "prototypes": None}
+    config = read_config(params.config(method), [params.recipe, {"train_dataloader.dataset": data}])
+    config.trunk = {"model": features.model, "views": features.views, "resize": features.resize}
+    config.trunk.adapter_channels = frozen.adapter_channels
+    config.randomness.seed = seed
+    _fill_calibration(config, params, group)
+    if group != FROM_SCRATCH:
+        config.train_cfg.stages = [1 if group == FIRST_STAGE else 2]
+    return freeze_trunk(config)
 
 
 def classifier_config(params: Params, name: str, seed: int, log_folder: Path) -> Config:
@@ -78,6 +96,12 @@ def located_data(params: Params, data: RetrievalData, seed: int) -> RetrievalDat
     return RetrievalData(
         sets(data.train), sets([data.val])[0], features, sets(data.pretrain), tests, in_data(data.word_vectors)
     )
+
+
+def _fill_calibration(config: Config, params: Params, group: str) -> None:
+    own = config.model.cls_head.get("calibration")
+    if own is not None and group not in (FROM_SCRATCH, FIRST_STAGE):
+        config.model.cls_head.calibration = {**params.calibration, **own}
 
 
 def _located_features(params: Params, sources: Mapping[str, FeatureSource], seed: int) -> dict[str, FeatureSource]:

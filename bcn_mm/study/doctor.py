@@ -42,6 +42,8 @@ class Finding:
 
 
 def examine(params: Params) -> dict[str, Any]:
+    if params.frozen:
+        raise InputError("the doctor times a backbone's training, and this profile has none; try `bcn-mm run --dry`")
     corpora = {name: _examine(params, corpus, params.pack.corpora) for name, corpus in params.corpora.items()}
     benchmarks = {name: _examine(params, data, params.pack.benchmarks) for name, data in params.benchmarks.items()}
     findings = {f"corpora.{name}": finding for name, finding in corpora.items()}

@@ -31,7 +31,7 @@ def explain(params: Params, table_name: str, row_name: str, column_name: str | N
 
 def _find_table(tables: Sequence[Table], name: str) -> Table:
     wanted = Path(name).name.removesuffix(".md").casefold()
-    for table in tables:
+    for table in sorted(tables, key=lambda table: not table.rows):
         if table.name.casefold() == wanted or table.name.startswith((f"table{wanted}_", f"{wanted}_")):
             return table
     raise InputError(f"no table {name!r}; choose from {', '.join(table.name for table in tables)}")

@@ -28,8 +28,8 @@ _PLOTS = [
     {"${profile} RSS": {"x": "iteration", "y": {_CURVES: ["rss_query", "rss_text"]}}},
     {"${profile} firing rates": {"x": "iteration", "y": {_CURVES: ["t2q", "q2t"]}}},
 ]
-# DVC merges this with the parameters, so a file without the key has no sweeps.
-_DEFAULTS: dict[str, object] = {"sweeps": {}}
+# DVC merges this with the parameters, so a file without these keys has none.
+_DEFAULTS: dict[str, object] = {"features": {}, "models": {}, "sweeps": {}}
 
 Entry = dict[str, object]
 

@@ -44,7 +44,7 @@ def dvc_watches(cell: Cell, path: Path) -> bool:
 
 def _cell_keys(cell: Cell, digests: Digests) -> dict[str, str]:
     try:
-        return {job.name: job.key(partial(_digest, cell, digests)).digest for job in cell.jobs}
+        return {job.name: job.key(partial(_digest, cell, digests), digests.code).digest for job in cell.jobs}
     except InputError as error:
         # Only this cell must fail for it, and it will when DVC sees the change and runs it.
         return {"problem": str(error)}

@@ -20,7 +20,10 @@ from bcn_mm.study.schema import (
     Comparisons,
     CorpusParams,
     Diagnosis,
+    Features,
+    Frozen,
     Generated,
+    GivenModel,
     Methods,
     Packs,
     RetrievalStudy,
@@ -57,6 +60,9 @@ class Params:
     claims: tuple[str, ...]
     sweeps: dict[str, Sweep] = field(default_factory=dict)
     plugins: tuple[str, ...] = ()
+    features: dict[str, Features] = field(default_factory=dict)
+    models: dict[str, GivenModel] = field(default_factory=dict)
+    frozen: Frozen | None = None
 
     def __post_init__(self) -> None:
         if not self.seeds or len(set(self.seeds)) < len(self.seeds) or min(self.seeds) < 0:
@@ -68,9 +74,29 @@ class Params:
         ]:
             if corpus not in self.corpora:
                 raise InputError(f"the corpus {corpus!r} is used, but is not among `corpora`")
-        for key in [*self.corpora, *self.benchmarks, *self.comparisons.baselines, *self.retrieval, *self.sweeps]:
+        keys = [*self.corpora, *self.benchmarks, *self.comparisons.baselines, *self.retrieval, *self.sweeps]
+        for key in [*keys, *self.features, *self.models]:
             if not key or key.startswith(".") or set(key) & set("/'\n"):
                 raise InputError(f"the key {key!r} names files, so it holds no / or ' and starts with no dot")
+        for key in self.models.keys() & {*self.methods.from_scratch, *self.methods.second_stage}:
+            raise InputError(f"models.{key} has the name of a method; give it another")
+        if self.frozen:
+            self._check_frozen(self.frozen)
+
+    def _check_frozen(self, frozen: Frozen) -> None:
+        entry(self.features, frozen.features, "features")
+        entry(self.benchmarks, frozen.cross_validated, "benchmarks")
+        for corpus in frozen.flipped:
+            entry(self.corpora, corpus, "corpora")
+        comparisons = self.comparisons
+        if comparisons.pretrain or comparisons.transfer or comparisons.baselines or self.diagnosis.runs:
+            raise InputError("with `frozen`, the runs of `comparisons` and `diagnosis` must be empty")
+
+    @property
+    def frozen_study(self) -> Frozen:
+        if self.frozen is None:
+            raise InputError("the parameters have no `frozen`")
+        return self.frozen
 
     @property
     def data(self) -> Path:
@@ -161,6 +187,24 @@ class Params:
 
     def retrieval_record(self, study: str, seed: int, row: str, test: str) -> Path:
         return self.reports / "records" / "retrieval" / study / f"seed{seed}" / f"{row}.{test}.json"
+
+    def search_seeds(self, study: str, row: str | None = None) -> tuple[int, ...]:
+        """A row in which nothing is trained has only the first."""
+        search = self.retrieval[study]
+        seeds = search.seeds or self.seeds
+        return seeds if row is None or search.trained(row) else seeds[:1]
+
+    def search_splits_file(self, study: str) -> Path:
+        return self.reports / "records" / "retrieval" / study / "splits.txt"
+
+    def features_file(self, key: str) -> Path:
+        return self.work / "features" / f"{key}.npz"
+
+    def model_record(self, key: str, protocol: str, dataset: str) -> Path:
+        return self.reports / "records" / "models" / key / f"{protocol}.{dataset}.json"
+
+    def frozen_record(self, row: str, seed: int, dataset: str) -> Path:
+        return self.reports / "records" / "frozen" / f"seed{seed}" / f"{row}.{dataset}.json"
 
     def claims_file(self, name: str) -> Path:
         return self.root / "configs" / "claims" / f"{name}.yaml"

@@ -8,11 +8,14 @@ import subprocess
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import psutil
 
+from bcn_mm.core.code import digest_code
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.keys import Key
 from bcn_mm.core.locks import writing
 from bcn_mm.core.progress import note
 from bcn_mm.study.arguments import Input
@@ -25,7 +28,14 @@ _REASONS_SHOWN = 3
 
 
 class Digests(dict[Input, str]):
-    """Each input's digest, found once. Reading a large data set's list, or asking the hub, takes a while."""
+    """Each input's digest, found once, as is the code's. Reading a large list, or asking the hub, takes a while."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.code = cache(digest_code)
+
+    def key(self, job: Job) -> Key:
+        return job.key(self.__getitem__, self.code)
 
     def __missing__(self, source: Input) -> str:
         self[source] = source.digest()
@@ -42,7 +52,7 @@ def perform(cell: Cell, *, force: bool = False) -> list[str]:
     with writing(Receipts.path_of(cell)):
         receipts = Receipts(cell)
         for job in cell.jobs:
-            key = job.key(digests.__getitem__)
+            key = digests.key(job)
             if reasons := ["it is forced"] if force else receipts.why_due(job, key):
                 note(f"{cell.name}, {job.name}: {join_reasons(reasons)}")
                 _clear_outputs(cell, job)
@@ -65,13 +75,13 @@ def perform_here(cell: Cell, jobs: Sequence[Job] | None = None, *, force: bool =
     """
     jobs, results, digests = cell.jobs if jobs is None else jobs, [], Digests()
     if os.environ.get("RANK", "0") != "0":
-        return [job.call(job.key(digests.__getitem__).digest) for job in jobs]
+        return [job.call(digests.key(job).digest) for job in jobs]
     with writing(Receipts.path_of(cell)):
         receipts = Receipts(cell)
         for folder in cell.folders(cell.stage.outputs):
             folder.mkdir(parents=True, exist_ok=True)
         for job in jobs:
-            key = job.key(digests.__getitem__)
+            key = digests.key(job)
             if force or receipts.why_due(job, key):
                 results.append(job.call(key.digest))
                 receipts.add(job, key)

@@ -28,11 +28,12 @@ from bcn_mm.reporting.figures.forest import claim_pictures
 from bcn_mm.reporting.figures.picture import Picture
 from bcn_mm.reporting.figures.sweeps import sweep_picture
 from bcn_mm.reporting.figures.training import training_pictures
+from bcn_mm.reporting.noisy_corpora import noisy_table1
 from bcn_mm.reporting.published import Setup, dataset_name
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.sweeps import sweep_table
 from bcn_mm.reporting.table import Table
-from bcn_mm.study.catalogue import baseline_row, load_retrieval_rows, load_rows, transfer_row
+from bcn_mm.study.catalogue import baseline_row, given_row, load_retrieval_rows, load_rows, transfer_row
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.retrieval_report import retrieval_results
 from bcn_mm.study.sweeps import measured_sweep
@@ -49,22 +50,36 @@ class Report:
     def __init__(self, params: Params) -> None:
         self.params = params
         self.numbers = [CORPORA, *ABLATIONS, *params.comparisons.tables]
+        self._loaded: dict[str, list[Record]] = {}
         self.headings = {name: benchmark.heading for name, benchmark in params.benchmarks.items()}
 
     def table(self, number: int) -> Table:
         if number not in pages.PAGES:
             raise InputError(f"the tables are {', '.join(map(str, pages.PAGES))}, not {number}")
         if number == CORPORA:
-            return table1(self.params.description, list(self._counted_corpora()))
+            return (noisy_table1 if self.params.frozen else table1)(
+                self.params.description, list(self._counted_corpora())
+            )
         if number in ABLATIONS:
-            return ABLATIONS[number](self._ablations)
+            return ABLATIONS[number](self._ablations[self.params.ablations.corpus])
         headings = {name: text for name, text in self.headings.items() if self.params.benchmarks[name].table == number}
-        return comparison_table(number, self.params.description, headings, self._comparisons)
+        rows = [*self._given_rows(number), *self._comparisons]
+        return comparison_table(number, self.params.description, headings, rows)
+
+    def page(self, number: int) -> list[Table]:
+        """A frozen study has Tables 2 and 3 once for each corpus."""
+        if not self.params.frozen or number not in ABLATIONS:
+            return [self.table(number)]
+        tables = {corpus: ABLATIONS[number](results) for corpus, results in self._ablations.items()}
+        return pages.by_corpus(tables, {key: corpus.name for key, corpus in self.params.corpora.items()})
 
     def table_texts(self, numbers: list[int]) -> dict[str, str]:
-        texts = {f"{table.name}.md": pages.page([table]) for table in map(self.table, numbers)}
+        texts = {f"{tables[0].name}.md": pages.page(tables) for tables in map(self.page, numbers)}
         if set(numbers) & set(ABLATIONS):
-            texts[METRICS_FILE] = json.dumps(ablation_metrics(self._ablations), indent=1) + "\n"
+            metrics = {
+                row: one for results in self._ablations.values() for row, one in ablation_metrics(results).items()
+            }
+            texts[METRICS_FILE] = json.dumps(metrics, indent=1) + "\n"
         return texts
 
     def retrieval_texts(self, studies: list[str]) -> dict[str, str]:
@@ -106,7 +121,7 @@ class Report:
     def pages(self) -> list[list[Table]]:
         retrieval = (table for study in self.params.retrieval for table in self._retrieval_tables(study))
         sweeps = (sweep_table(measured_sweep(self.params, key)) for key in self.params.sweeps)
-        return [*([table] for table in (*map(self.table, self.numbers), *retrieval, *sweeps)), *self._summary_pages]
+        return [*map(self.page, self.numbers), *([table] for table in (*retrieval, *sweeps)), *self._summary_pages]
 
     @property
     def _footer(self) -> str:
@@ -117,7 +132,13 @@ class Report:
         description, rows = self.params.description, [*self._rows, *self._retrieval_rows]
         return [
             [verdicts(self._findings, description, rows), gaps_by_benchmark(self._findings, self.params.headings)],
-            [knn_table(self._ablations)],
+            [
+                knn_table(
+                    Results(description, {}, [])
+                    if self.params.frozen
+                    else self._ablations[self.params.ablations.corpus]
+                )
+            ],
             diagnosis_tables(self._diagnosed, description),
         ]
 
@@ -133,7 +154,8 @@ class Report:
 
     @cached_property
     def _rows(self) -> dict[str, list[Record]]:
-        return load_rows(self.params)
+        self._loaded |= (rows := load_rows(self.params))
+        return rows
 
     @cached_property
     def _findings(self) -> list[Finding]:
@@ -150,13 +172,23 @@ class Report:
         return retrieval_results(self.params, study, load_retrieval_rows(self.params, only=own)).tables()
 
     @cached_property
-    def _ablations(self) -> Results:
-        # Only its own rows, since `dvc repro ablations` leaves the others as they were.
-        keys = (*self.params.methods.from_scratch, *self.params.methods.second_stage)
-        rows = load_rows(self.params, only=keys)
-        methods = [MethodResults(key, rows.get(key, []), {} if rows.get(key) else self._planned(key)) for key in keys]
-        headings = {name: self.headings.get(name, dataset_name(name)) for name in self.params.ablations.benchmarks}
-        return Results(self.params.description, headings, methods)
+    def _ablations(self) -> dict[str, Results]:
+        """By corpus."""
+        params = self.params
+        return {
+            corpus: self._results(corpus) for corpus in (params.corpora if params.frozen else [params.ablations.corpus])
+        }
+
+    def _results(self, corpus: str) -> Results:
+        params, prefix = self.params, f"{corpus}." if self.params.frozen else ""
+        methods = [
+            MethodResults(key, self._records_of(key), {"method": given.method}) for key, given in params.models.items()
+        ]
+        for method in (*params.methods.from_scratch, *params.methods.second_stage):
+            records = self._records_of(prefix + method)
+            methods.append(MethodResults(prefix + method, records, {} if records else self._planned(method)))
+        headings = {name: self.headings.get(name, dataset_name(name)) for name in params.ablations.benchmarks}
+        return Results(params.description, headings, methods)
 
     @cached_property
     def _comparisons(self) -> list[Comparison]:
@@ -179,6 +211,12 @@ class Report:
             path = self.params.corpus_record(key)
             yield CountedCorpus(corpus.name, path, load_record(path, CORPUS).as_stored() if path.is_file() else None)
 
+    def _given_rows(self, table: int) -> Iterator[Comparison]:
+        for key, given in self.params.models.items():
+            for protocol in given.protocols if table in given.tables else ():
+                setup = Setup(given.name, protocol, given.pretraining, given.backbone)
+                yield Comparison(setup, self._records_of(given_row(key, protocol)))
+
     def _comparison_rows(self) -> Iterator[Comparison]:
         params = self.params
         for key, baseline in params.comparisons.baselines.items():
@@ -195,7 +233,9 @@ class Report:
 
     def _records_of(self, row: str) -> list[Record]:
         """No other row's are read, since another stage may be remaking them."""
-        return load_rows(self.params, only=(row,)).get(row, [])
+        if row not in self._loaded:
+            self._loaded |= {row: [], **load_rows(self.params, only=(row,))}
+        return self._loaded[row]
 
     def _planned(self, method: str) -> dict[str, Any]:
         config = read_config(self.params.config(method))

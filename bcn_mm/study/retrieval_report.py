@@ -15,8 +15,8 @@ def retrieval_results(params: Params, key: str, records: Mapping[str, Sequence[R
         own = records.get(f"{key}.{row}", [])
         if own and not _has_features_by_seed(params, key, own[0]):
             check_training_data(own)
-        if row in study.fusions:
-            name, features = study.fusions[row].name, []
+        if name := study.given_name(row):
+            features = []
         elif own:
             name, features = own[0].method["name"], own[0].training["settings"][0]["features"]
         else:
@@ -27,7 +27,9 @@ def retrieval_results(params: Params, key: str, records: Mapping[str, Sequence[R
         {name: test.heading or name for name, test in study.data.tests.items() if bool(test.topics) == with_topics}
         for with_topics in (True, False)
     )
-    return RetrievalResults(key, study.description, searched, captioned, rows, study.by_features)
+    splits = params.search_splits_file(key)
+    separation = splits.read_text(encoding="utf-8").strip() if splits.is_file() else None
+    return RetrievalResults(key, study.description, searched, captioned, rows, study.by_features, separation)
 
 
 def _has_features_by_seed(params: Params, key: str, record: Record) -> bool:

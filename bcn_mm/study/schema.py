@@ -150,6 +150,61 @@ class Diagnosis:
 
 
 @dataclass(frozen=True)
+class Features:
+    """A MODEL's features of every video in `folders`, which lie in `data/<profile>`."""
+
+    model: str
+    folders: tuple[str, ...]
+    views: int | None = None
+    resize: bool = True
+
+
+@dataclass(frozen=True)
+class GivenModel:
+    """A MODEL as a row of `tables`. `pretraining` and `backbone` label it in Tables 4 to 6."""
+
+    name: str
+    model: str
+    tables: tuple[Literal[2, 3, 4, 5, 6], ...] = (2, 3, 4, 5, 6)
+    protocols: tuple[str, ...] = ("linear",)
+    pretraining: str = "-"
+    backbone: str = "-"
+
+    @property
+    def method(self) -> dict[str, JsonValue]:
+        return {"name": self.name, "tables": list(self.tables)}
+
+
+@dataclass(frozen=True)
+class Frozen:
+    """Every method trains an adapter on the `features` of that key, on every corpus, once for each of the `folds`.
+
+    The folds are of the benchmark `cross_validated`; the others are scored from `shots` clips a class. `flipped` gives
+    a corpus the share of its queries that are replaced by wrong ones.
+    """
+
+    features: str
+    cross_validated: str
+    folds: int = 2
+    shots: int = 5
+    adapter_channels: int = 256
+    flipped: dict[str, float] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if self.folds < 2 or self.shots < 1 or not all(0 <= share <= 1 for share in self.flipped.values()):
+            raise InputError("a frozen study has 2 folds or more, 1 shot or more, and flipped shares from 0 to 1")
+
+
+@dataclass(frozen=True)
+class ZeroShot:
+    """A MODEL that encodes sentences too. `samples` counts a picture model's frames."""
+
+    name: str
+    model: str
+    samples: int | None = None
+
+
+@dataclass(frozen=True)
 class Fusion:
     name: str
     models: tuple[str, ...]
@@ -160,6 +215,7 @@ class RetrievalStudy:
     """`models` are names in `configs/sea/`, and `by_features` those of the table that compares video features.
 
     `weights` is the file or folder, from the checkout, in which other stages make the checkpoints that give features.
+    Without `seeds`, the profile's are used.
     """
 
     description: str
@@ -170,6 +226,8 @@ class RetrievalStudy:
     fusions: dict[str, Fusion] = field(default_factory=dict)
     by_features: tuple[str, ...] = ()
     recipe: dict[str, Any] = field(default_factory=dict)
+    zero_shot: dict[str, ZeroShot] = field(default_factory=dict)
+    seeds: tuple[int, ...] = ()
 
     @model_validator(mode="before")
     @classmethod
@@ -178,15 +236,25 @@ class RetrievalStudy:
 
     def __post_init__(self) -> None:
         for model in [*self.by_features, *(model for fusion in self.fusions.values() for model in fusion.models)]:
-            if model not in self.models:
-                raise InputError(f"the model {model!r} is used, but is not among `models`")
-        if set(self.fusions) & set(self.models) or not all(self.rows.values()) or not self.data.tests:
+            if model not in (*self.models, *self.zero_shot):
+                raise InputError(f"the model {model!r} is used, but is not among `models` or `zero_shot`")
+        keys = [*dict.fromkeys(self.models), *self.zero_shot, *self.fusions]
+        if len(set(keys)) < len(keys) or not all(self.rows.values()) or not self.data.tests:
             raise InputError("a fusion has a key of its own and one model or more, and a study one test set or more")
 
     @property
     def rows(self) -> dict[str, tuple[str, ...]]:
-        """The models whose scores each row averages."""
-        return {model: (model,) for model in self.models} | {key: one.models for key, one in self.fusions.items()}
+        """The models whose scores each row joins."""
+        alone = {model: (model,) for model in (*self.models, *self.zero_shot)}
+        return {**alone, **{key: one.models for key, one in self.fusions.items()}}
+
+    def trained(self, row: str) -> list[str]:
+        return [model for model in self.rows[row] if model not in self.zero_shot]
+
+    def given_name(self, row: str) -> str | None:
+        """A trained model's name is in its config."""
+        named = self.fusions.get(row) or self.zero_shot.get(row)
+        return named.name if named else None
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ class Stage:
     Paths are templates over the axes, the parameters, and `{data}`, `{work}` and `{reports}`; a folder ends in `/`.
     `inputs` are what other stages make. `label` tells the cells apart, where the axes' values alone do not.
     `cached` outputs go into DVC's cache, and `launched` work is started through the parameter `launch`.
+    `when` says whether a profile's graph has the stage.
     """
 
     name: str
@@ -44,6 +45,7 @@ class Stage:
     kind: Kind = "report"
     cached: bool = False
     launched: bool = False
+    when: Callable[[Params], bool] = lambda params: True
 
     @property
     def cell_name(self) -> str:
@@ -93,6 +95,14 @@ class Cell:
 
 
 STAGES: dict[str, Stage] = {}
+
+
+def freezes_trunk(params: Params) -> bool:
+    return params.frozen is not None
+
+
+def trains_backbones(params: Params) -> bool:
+    return params.frozen is None
 
 
 def stage(

@@ -33,9 +33,10 @@ def value_name(value: Json) -> str:
     return text if _PLAIN_NAME.fullmatch(text) else digest_json(value)[:12]
 
 
-def swept_entries(params: Params, key: str, value: Json) -> Iterator[tuple[Path, Entry]]:
+def swept_entries(params: Params, key: str, value: Json, *, seed: int | None = None) -> Iterator[tuple[Path, Entry]]:
     """For each record of the sweep's rows: where the profile itself would put it, and the sweep's own entry."""
-    results = [one for one in catalogue(with_value(params, key, value)) if one.dataset]
+    swept = with_value(params, key, value)
+    results = [one for one in catalogue(swept if seed is None else replace(swept, seeds=(seed,))) if one.dataset]
     for row in params.sweeps[key].rows:
         if not (entries := [one for one in results if one.row == row]):
             known = ", ".join(dict.fromkeys(one.row for one in results))
@@ -67,7 +68,8 @@ def measured_sweep(params: Params, key: str) -> Sweep:
     cells = [[records(entries, column) for column in columns] for entries in by_value]
     headings = [f"{row} on {params.headings[dataset]}" for row, dataset in columns]
     points = list(zip(declared.values, cells, strict=True))
-    return Sweep(key, declared.parameter, params.description, headings, points)
+    first_columns = {row: place for place, (row, _) in reversed(list(enumerate(columns)))}
+    return Sweep(key, declared.parameter, params.description, headings, points, dict(reversed(first_columns.items())))
 
 
 def _set(values: Json, steps: list[str], value: Json) -> bool:

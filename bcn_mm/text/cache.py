@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import pandas as pd
@@ -15,7 +16,6 @@ from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import EVERY_PART, Shard, spans
 from bcn_mm.core.progress import track
 from bcn_mm.core.stored import FORMAT_VERSIONS
-from bcn_mm.text.encoder import TitleEncoder
 
 # Each chunk is saved as it is finished, so an interrupted run loses at most one.
 CHUNK_TITLES = 2048
@@ -23,10 +23,19 @@ KEYS, FEATURES = ".keys.npy", ".features.npy"
 ABSENT = -1
 
 
+class TextModel(Protocol):
+    @property
+    def width(self) -> int: ...
+
+    def key(self) -> str: ...
+
+    def encode(self, titles: Sequence[str]) -> NDArray[np.float32]: ...
+
+
 class TitleFeatures:
     """The features of N distinct titles. They stay on disk, and indexing reads the wanted rows."""
 
-    def __init__(self, titles: Sequence[str] | pd.Index, encoder: TitleEncoder, cache: Path) -> None:
+    def __init__(self, titles: Sequence[str] | pd.Index, encoder: TextModel, cache: Path) -> None:
         self.titles, self.encoder = titles, encoder
         self.encoder_key = encoder.key()
         self.folder = cache / f"v{FORMAT_VERSIONS['title-cache']}" / self.encoder_key[:16]

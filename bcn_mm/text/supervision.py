@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bcn_mm.core.arrays import map_array
 from bcn_mm.core.errors import InputError
@@ -53,7 +54,8 @@ class TextSupervision:
                 self.folder, "these prototypes were made from other queries or titles than this corpus has"
             )
 
-    def of_clip(self, row: int) -> dict[str, Any]:
+    def of_clip(self, row: int | NDArray[np.intp]) -> dict[str, Any]:
+        """Of one clip, or stacked for several."""
         title = self.arrays["clip_title"][row]
         return {
             "title": title,

@@ -72,7 +72,14 @@ def test_models_and_protocols_are_named_without_the_heavy_libraries(run):
     code += "e.parse_model('a/b').modules, e.parse_model('a.pth').modules\n"
     code += "print(*p.PROTOCOLS.names(), *{'torch', 'sklearn', 'mmengine'} & set(sys.modules))\n"
     code += "import bcn_mm.encoders.hub, bcn_mm.evaluation.benchmark; print('mmaction' in sys.modules)"
-    assert run(sys.executable, "-c", code).stdout.split() == ["finetune", "knn", "linear", "retrieval", "False"]
+    assert run(sys.executable, "-c", code).stdout.split() == [
+        "few_shot",
+        "finetune",
+        "knn",
+        "linear",
+        "retrieval",
+        "False",
+    ]
 
 
 @pytest.mark.parametrize(

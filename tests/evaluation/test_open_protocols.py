@@ -57,7 +57,7 @@ def test_a_users_protocol_scores_a_users_encoder(benchmark, tmp_path):
 @pytest.mark.parametrize(
     ("protocol", "message"),
     [
-        ("lineal", "unknown protocol 'lineal'; choose from finetune, knn, linear, retrieval"),
+        ("lineal", "unknown protocol 'lineal'; choose from few_shot, finetune, knn, linear, retrieval"),
         ("retrieval", "does not score frozen features"),
         ("own_parts:Labels", r"scores of the shape \(4, 2\), not \(4,\)"),
     ],

@@ -13,7 +13,8 @@ from bcn_mm.corpus.settings import Sampling
 from bcn_mm.formats import READERS, ClipTable, read_dataset
 from bcn_mm.formats.corpus import read_titles
 
-BUILT_IN = ["corpus", "folders", "hmdb51", "kinetics", "list", "pack", "ssv1", "ssv2", "ucf101", "yovo"]
+BUILT_IN = ["corpus", "features", "folders", "hmdb51", "kinetics", "list", "msrvtt", "msrvtt_search", "pack"]
+BUILT_IN += ["ssv1", "ssv2", "ucf101", "yovo"]
 DROPPED_IN = """
 from bcn_mm.formats import READERS
 from bcn_mm.formats.folders import read_folders

@@ -16,5 +16,5 @@ class Linear(FeatureProtocol):
     ) -> NDArray[np.float64]:
         return linear_svm(train, labels, test, cost=self.settings.cost)
 
-    def twin(self) -> FeatureProtocol:
+    def twin(self) -> FeatureProtocol | None:
         return NearestNeighbours("knn", self.settings)

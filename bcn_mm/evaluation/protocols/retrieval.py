@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bcn_mm.core.content import digest_content
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
 from bcn_mm.core.progress import note
@@ -23,15 +24,24 @@ from bcn_mm.retrieval.model import SentenceSet
 from bcn_mm.retrieval.pairs import own_ranks, usable_captions
 from bcn_mm.retrieval.scoring import ALL, score_run
 from bcn_mm.retrieval.settings import FeatureSource, TestSet
+from bcn_mm.retrieval.zero_shot import Vectors, choose_weights, fuse
 
 
 @PROTOCOLS.register("retrieval")
 class Examination:
     """Every model searches the same videos: those that have all of `sources`."""
 
-    def __init__(self, name: str, test: TestSet, sources: Sequence[FeatureSource], library: FeatureLibrary) -> None:
+    def __init__(
+        self,
+        name: str,
+        test: TestSet,
+        sources: Sequence[FeatureSource],
+        library: FeatureLibrary,
+        *,
+        most_captions: int | None = None,
+    ) -> None:
         self.name, self.library = name, library
-        self.collection = read_collection(test.path, test.format, test.part)
+        self.collection = read_collection(test.path, test.format, test.part).with_first_captions(most_captions)
         self.gallery = library.of(self.collection, sources)
         self.qrels = read_qrels(Path(test.qrels)) if test.qrels else None
         if test.topics and self.qrels:
@@ -47,24 +57,50 @@ class Examination:
         self.digest = digest_texts([*self.gallery.ids, *self.queries["group"], *self.queries["text"], judged])
         self._scores: dict[str, NDArray[np.float32]] = {}
 
-    def record(self, method: Mapping[str, str], models: Sequence[Path], run_files: Sequence[Path]) -> RetrievalRecord:
-        """Of one model, or of the mean of several models' scores. A search of topics is written to `run_files`."""
-        trained = [Trained.load(path) for path in models]
-        scores = np.mean([self._scored(path, one) for path, one in zip(models, trained, strict=True)], axis=0)
-        unknown = sum(not any(one.model.knows(text) for one in trained) for text in self.queries["text"])
+    def record(
+        self,
+        method: Mapping[str, str],
+        models: Sequence[Path],
+        run_files: Sequence[Path],
+        *,
+        zero_shot: Sequence[Path] = (),
+        weights: Sequence[float] = (),
+    ) -> RetrievalRecord:
+        """Of one model, or of the mean of several models' scores. A search of topics is written to `run_files`.
+
+        `zero_shot` holds pretrained models' vectors of this set. With them, `weights` are those of `choose_weights`.
+        """
+        trained, vectors = [Trained.load(path) for path in models], list(map(Vectors, zero_shot))
+        members = self._members(dict(zip(models, trained, strict=True)), vectors)
+        scores = fuse(members, weights) if weights else members[0]
+        unknown = sum(not (vectors or any(one.model.knows(text) for one in trained)) for text in self.queries["text"])
         counts = {"listed": self.listed, "unknown": unknown, "videos": len(self.gallery)}
         runs = [one.run for one in trained]
+        training: dict[str, object] = {key: [run[key] for run in runs] for key in ("settings", "phases")}
+        hashes = {key: digest_json([run["hashes"][key] for run in runs]) for key in (runs[0]["hashes"] if runs else ())}
+        hashes |= {"data": self.digest, "weights": digest_files(models)}
+        if vectors:
+            training |= {"trained_here": bool(trained), "weights": list(weights)}
+            hashes["weights"] = digest_texts([hashes["weights"], *(one.model for one in vectors)])
         return RetrievalRecord(
             method=dict(method),
             dataset=self.name,
-            seed=runs[0]["seed"],
+            seed=runs[0]["seed"] if runs else 0,
             protocol={"name": TOPICS if self.qrels else CAPTIONS, **counts, "listed_videos": self.gallery.listed},
-            training={key: [run[key] for run in runs] for key in ("settings", "phases")},
-            hashes={key: digest_json([run["hashes"][key] for run in runs]) for key in runs[0]["hashes"]}
-            | {"data": self.digest, "weights": digest_files(models)},
-            environment=describe_environment(next(trained[0].model.parameters()).device.type),
+            training=training,
+            hashes=hashes,
+            environment=describe_environment(compute_device()),
             results=self._inferred_aps(scores, run_files) if self.qrels else self._ranks(scores),
         )
+
+    def choose_weights(self, models: Sequence[Path], zero_shot: Sequence[Path]) -> list[float]:
+        """Those that fuse best on this set: one for the trained models together, and one for each of `zero_shot`."""
+        members = self._members({path: Trained.load(path) for path in models}, list(map(Vectors, zero_shot)))
+        return choose_weights(members, self.queries["row"].to_numpy())
+
+    def _members(self, trained: Mapping[Path, Trained], vectors: Sequence[Vectors]) -> list[NDArray[np.float32]]:
+        own = [np.mean([self._scored(*model) for model in trained.items()], axis=0)] if trained else []
+        return [*own, *(one.scores(self.queries["text"], self.gallery.ids) for one in vectors)]
 
     def _scored(self, path: Path, trained: Trained) -> NDArray[np.float32]:
         """(queries, videos), kept for the fusions."""

@@ -17,7 +17,7 @@ def count_problems(params: Params, entry: Entry) -> Iterator[str]:
     if not seal_is_whole(stored):
         yield f"{entry.path}: was changed after it was written"
     record = load_record(entry.path, entry.kind)
-    if entry.kind == CORPUS:
+    if entry.kind == CORPUS and not params.frozen:
         yield from _leakage_problems(params.leakage(entry.row), record)
     elif entry.kind in (CLASSIFICATION, RETRIEVAL) and not _adds_up(record, stored["metrics"]):
         yield f"{entry.path}: its accuracies or counts do not follow from its predictions"

@@ -7,8 +7,8 @@ from pathlib import Path
 from bcn_mm.core.config_files import pretraining_settings
 from bcn_mm.core.keys import Json, differences, plain, within
 from bcn_mm.core.records import CLASSIFICATION, CORPUS, RETRIEVAL, Record, load_record
-from bcn_mm.study.catalogue import Entry
-from bcn_mm.study.configs import classifier_config, run_config, search_config
+from bcn_mm.study.catalogue import GIVEN, Entry
+from bcn_mm.study.configs import classifier_config, frozen_config, run_config, search_config
 from bcn_mm.study.params import Params
 from bcn_mm.study.perform import join_reasons
 
@@ -36,16 +36,27 @@ def _settings(record: Record) -> Expected:
 
 def _expected(params: Params, entry: Entry, record: Record) -> Expected:
     if entry.kind == CORPUS:
-        return _of_corpus(params, record)
+        return (
+            {"settings": {"flipped": params.frozen.flipped.get(entry.row, 0)}}
+            if params.frozen
+            else _of_corpus(params, record)
+        )
     if entry.kind == RETRIEVAL:
         return {"seed": entry.seed, "dataset": entry.dataset, **_of_search(params, entry)}
     if entry.protocol in ("supervised", "finetune"):
         return {"seed": entry.seed, "dataset": entry.dataset, **_of_classifier(params, entry, record)}
-    config = run_config(params, entry.group, entry.name, entry.seed or 0)
-    settings = pretraining_settings(config, record.training["settings"]["world_size"])
-    expected: Expected = {"method": config.method.to_dict(), "seed": entry.seed, "settings": settings}
+    expected: Expected = {"seed": entry.seed}
+    if entry.group == GIVEN:
+        expected["method"] = params.models[entry.name].method
+    else:
+        config = (frozen_config if params.frozen else run_config)(params, entry.group, entry.name, entry.seed or 0)
+        settings = pretraining_settings(config, record.training["settings"]["world_size"])
+        expected |= {"method": config.method.to_dict(), "settings": settings}
     if entry.kind == CLASSIFICATION:
         protocol = {"name": entry.protocol, **vars(params.benchmarks[str(entry.dataset)].protocol)}
+        if frozen := params.frozen:
+            folds = {"splits": list(range(1, frozen.folds + 1))}
+            protocol |= folds if entry.dataset == frozen.cross_validated else {"shots": frozen.shots}
         expected |= {"dataset": entry.dataset, "protocol": within(plain(protocol), plain(record.protocol))}
     return expected
 
@@ -81,5 +92,5 @@ def _of_search(params: Params, entry: Entry) -> Expected:
         encoders = {name: values["encoders"][name] for name in values["model"]["encoders"]}
         settings[place] = {name: values[name] for name in _SEARCH_SETTINGS}
         settings[place]["model"] = {**values["model"], "encoders": encoders}
-    fusion = params.retrieval[entry.group].fusions.get(entry.name)
-    return {"method": {"name": fusion.name if fusion else configs[0]["method"]["name"]}, "settings": settings}
+    name = params.retrieval[entry.group].given_name(entry.name) or configs[0]["method"]["name"]
+    return {"method": {"name": name}, "settings": settings}

@@ -61,7 +61,7 @@ def _due(
     # An input that will be remade is taken as it was, so that only the job's own reasons are found.
     earlier = receipts.of_job[job.name].inputs if job.name in receipts.of_job else {}
     as_before = {source: earlier.get(label, "") for label, source in job.inputs.items() if source in makers}
-    key = job.key(lambda source: as_before[source] if source in makers else digests[source])
+    key = job.key(lambda source: as_before[source] if source in makers else digests[source], digests.code)
     if reasons := ["it is forced"] if force else receipts.why_due(job, key):
         return Due(cell.name, job.name, "runs", reasons)
     if makers:

@@ -12,7 +12,7 @@ def stages_of(params: Params) -> list[Stage]:
     """The package's stages and those of the profile's `plugins`, from data to reports."""
     _import_stages()
     packages = {"bcn_mm", *(plugin.partition(".")[0] for plugin in params.plugins)}
-    own = [stage for stage in STAGES.values() if stage.module.partition(".")[0] in packages]
+    own = [stage for stage in STAGES.values() if stage.module.partition(".")[0] in packages and stage.when(params)]
     return sorted(own, key=lambda stage: (KINDS.index(stage.kind), stage.module))
 
 

@@ -10,7 +10,7 @@ from bcn_mm.study.arguments import Clips, Input, Model, Output, Unkeyed
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import Source
-from bcn_mm.study.stage import GENERATED, stage_of_jobs
+from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones
 from bcn_mm.video.pack import PackSettings
 
 
@@ -30,6 +30,7 @@ def generate(params: Params, name: str) -> Iterator[Job]:
     inputs=[GENERATED],
     outputs=["{work}/packs/listed/{corpus}/"],
     kind="data",
+    when=trains_backbones,
 )
 def pack_corpus(params: Params, corpus: str) -> Iterator[Job]:
     source = entry(params.corpora, corpus, "corpora").source
@@ -42,6 +43,7 @@ def pack_corpus(params: Params, corpus: str) -> Iterator[Job]:
     inputs=[GENERATED],
     outputs=["{work}/packs/benchmarks/{benchmark}/"],
     kind="data",
+    when=trains_backbones,
 )
 def pack_benchmark(params: Params, benchmark: str) -> Iterator[Job]:
     source = entry(params.benchmarks, benchmark, "benchmarks").source
@@ -54,6 +56,7 @@ def pack_benchmark(params: Params, benchmark: str) -> Iterator[Job]:
     inputs=["{work}/packs/listed/{corpus}/", "{work}/packs/benchmarks/"],
     outputs=["{work}/packs/corpora/{corpus}/", "{reports}/leakage/{corpus}.csv"],
     kind="data",
+    when=trains_backbones,
 )
 def dedup(params: Params, corpus: str) -> Iterator[Job]:
     entry(params.corpora, corpus, "corpora")
@@ -74,6 +77,7 @@ def dedup(params: Params, corpus: str) -> Iterator[Job]:
     inputs=["{work}/packs/listed/{corpus}/", "{work}/packs/corpora/{corpus}/"],
     outputs=["{work}/prototypes/{corpus}/", "{reports}/records/corpora/{corpus}.json"],
     kind="text",
+    when=trains_backbones,
 )
 def prototypes(params: Params, corpus: str) -> Iterator[Job]:
     with_text = _titles_are_read(params, corpus)

@@ -14,7 +14,7 @@ from bcn_mm.study.configs import classifier_config, method_config
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Run, Transfer
-from bcn_mm.study.stage import GENERATED, stage_of_jobs
+from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones
 
 _BENCHMARKS = "{work}/packs/benchmarks/"
 
@@ -26,6 +26,7 @@ _BENCHMARKS = "{work}/packs/benchmarks/"
     outputs=["{reports}/records/{group}/seed{seed}/"],
     kind="score",
     launched=True,
+    when=trains_backbones,
 )
 def evaluate(params: Params, group: str, seed: int) -> Iterator[Job]:
     for method in params.methods.of_group(group):
@@ -42,6 +43,7 @@ def evaluate(params: Params, group: str, seed: int) -> Iterator[Job]:
     outputs=["{reports}/records/comparisons/{run.method}.{run.group}/seed{seed}/"],
     kind="score",
     launched=True,
+    when=trains_backbones,
 )
 def transfer(params: Params, run: Transfer, seed: int) -> Iterator[Job]:
     config = method_config(params, params.config(run.method), run.group)
@@ -62,6 +64,7 @@ def transfer(params: Params, run: Transfer, seed: int) -> Iterator[Job]:
     outputs=["{reports}/records/comparisons/{key}/"],
     kind="train",
     launched=True,
+    when=trains_backbones,
 )
 def baseline(params: Params, key: str) -> Iterator[Job]:
     row = entry(params.comparisons.baselines, key, "comparisons.baselines")
@@ -102,6 +105,7 @@ def baseline(params: Params, key: str) -> Iterator[Job]:
     outputs=["{reports}/records/diagnosis/{run.method}.{run.group}/seed{seed}/"],
     kind="score",
     launched=True,
+    when=trains_backbones,
 )
 def diagnose(params: Params, run: Run, seed: int) -> Iterator[Job]:
     config, corpus = method_config(params, params.config(run.method), run.group), params.corpus_of(run.group)

@@ -7,32 +7,84 @@ from pathlib import Path
 from mmengine.config import Config
 
 from bcn_mm.core.config_files import imported_modules, read_config
-from bcn_mm.encoders.notation import ModelSpec, parse_model
+from bcn_mm.encoders.notation import ModelSpec, located_model, parse_model
 from bcn_mm.formats.captions import CAPTION_READERS
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.study.arguments import Captioned, Input, Keyed, Model, Output, Scratch, Unkeyed
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import located_data, search_config
 from bcn_mm.study.jobs import Job
+from bcn_mm.study.model_keys import marked_model, model_inputs
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.stage import GENERATED, stage_of_jobs
+
+# Enough to choose a fusion's weights, and a large text model is slow on all twenty.
+_VALIDATION_CAPTIONS = 5
+
+
+@stage_of_jobs(
+    "zero_shot", each={"key": "retrieval"}, inputs=[GENERATED], outputs=["{work}/zero_shot/{key}/"], kind="text"
+)
+def zero_shot(params: Params, key: str) -> Iterator[Job]:
+    study = entry(params.retrieval, key, "retrieval")
+    data = located_data(params, study.data, params.seeds[0])
+    for name, row in study.zero_shot.items():
+        model = located_model(row.model, params.root)
+        is_fused = any(name in fusion.models for fusion in study.fusions.values())
+        for test, one in [*data.tests.items(), *([(None, data.val)] if is_fused else [])]:
+            path = _vectors_file(params, key, name, test)
+            arguments = {
+                "model": marked_model(model),
+                "samples": row.samples,
+                "test": _marked_test(one, with_videos=True),
+                "most_captions": None if test else _VALIDATION_CAPTIONS,
+                "cache": Unkeyed(params.feature_cache),
+                "path": Output(path),
+            }
+            modules = [*parse_model(model).modules, CAPTION_READERS.module_of(one.format)]
+            work = "bcn_mm.study.work.zero_shot:write_set_vectors"
+            yield Job(path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, cores=None)
 
 
 @stage_of_jobs(
     "retrieval",
     each={"key": "retrieval"},
-    inputs=[GENERATED, "{root}/{entry.weights}"],
+    inputs=[GENERATED, "{root}/{entry.weights}", "{work}/zero_shot/{key}/"],
     outputs=["{work}/retrieval/models/{key}/", "{reports}/records/retrieval/{key}/"],
     kind="train",
 )
 def retrieval(params: Params, key: str) -> Iterator[Job]:
     study = entry(params.retrieval, key, "retrieval")
-    for seed in params.seeds:
+    yield _separation_job(params, key)
+    for seed in params.search_seeds(key):
         configs = {name: search_config(params, key, params.config(f"sea/{name}"), seed) for name in study.models}
         planner = _Planner(params, key, seed, configs)
         yield from map(planner.training_job, study.models)
         for test in study.data.tests:
-            yield from (planner.scoring_job(row, test) for row in study.rows)
+            yield from (planner.scoring_job(row, test) for row in study.rows if seed in params.search_seeds(key, row))
+
+
+def _separation_job(params: Params, key: str) -> Job:
+    data = located_data(params, params.retrieval[key].data, params.seeds[0])
+    with_videos = _reads_videos(data.features) or bool(params.retrieval[key].zero_shot)
+    train, tests = [*data.train, *data.pretrain], list(data.tests.values())
+
+    def marked(one: CaptionedSet) -> dict[str, object]:
+        return {"path": Captioned(one.path, one.format, one.part, with_videos), "format": one.format, "part": one.part}
+
+    arguments = {
+        "train": list(map(marked, train)),
+        "val": marked(data.val),
+        "tests": list(map(marked, tests)),
+        "path": Output(params.search_splits_file(key)),
+    }
+    readers = _modules([*train, data.val, *tests], {})
+    return Job("splits", "bcn_mm.study.work.separate:write_finding", arguments, modules=readers)
+
+
+def _vectors_file(params: Params, study: str, model: str, test: str | None) -> Path:
+    """Without `test`, of the validation set."""
+    return params.work / "zero_shot" / study / (f"{model}.tests.{test}.npz" if test else f"{model}.val.npz")
 
 
 class _Planner:
@@ -67,29 +119,39 @@ class _Planner:
         return Job(f"seed{self.seed}/{model}", work, arguments, besides, modules, config.cpu_threads)
 
     def scoring_job(self, row: str, test: str) -> Job:
-        params, test_set, models = self.params, self.data.tests[test], self.study.rows[row]
+        params, test_set, models = self.params, self.data.tests[test], self.study.trained(row)
+        pretrained = [model for model in self.study.rows[row] if model not in models]
         # Every row searches the videos that have all models' features.
         sources = {name: source for config in self.configs.values() for name, source in self._sources(config).items()}
-        judgments = {name: Input(path) for name in ("topics", "qrels") if (path := getattr(test_set, name))}
-        method = self.configs[row].method.to_dict() if row in self.configs else {"name": self.study.fusions[row].name}
-        threads = self.configs[models[0]].cpu_threads
+        method = self.configs[row].method.to_dict() if row in self.configs else {"name": self.study.given_name(row)}
+        threads = self.configs[models[0]].cpu_threads if models else 1
+        is_weighted = bool(pretrained) and len(self.study.rows[row]) > 1
         arguments = {
             "method": method,
             "models": [Input(params.retrieval_model(self.key, self.seed, model)) for model in models],
             "name": test,
-            "test": {**_marked_set(test_set, sources), "heading": Unkeyed(test_set.heading), **judgments},
+            "test": _marked_test(test_set, with_videos=_reads_videos(sources)),
             "features": [_marked_source(source) for source in sources.values()],
             "threads": threads,
             "cache": Unkeyed(params.retrieval_cache),
             "runs": Scratch(params.work / "retrieval" / "runs" / self.key / f"seed{self.seed}"),
             "path": Output(params.retrieval_record(self.key, self.seed, row, test)),
+            "seed": self.seed,
+            "zero_shot": pretrained,
+            "vectors": {name: Input(_vectors_file(params, self.key, name, test)) for name in self.study.zero_shot},
+            "validation": self._validation(pretrained, sources) if is_weighted else None,
         }
+        sets: list[CaptionedSet] = [test_set, self.data.val] if is_weighted else [test_set]
         encoders = [_marked_encoders(self.configs[model]) for model in models]
-        besides = {"feature_inputs": _feature_inputs([test_set], sources), "encoders": encoders}
+        besides = {"feature_inputs": _feature_inputs(sets, sources), "encoders": encoders}
         modules = [module for model in models for module in config_modules(params, self.configs[model])]
-        modules += _modules([test_set], sources)
+        modules += [*_modules(sets, sources), *(parse_model("vectors.npz").modules if self.study.zero_shot else ())]
         work = "bcn_mm.study.work.search_record:write_record"
         return Job(f"seed{self.seed}/{row}.{test}", work, arguments, besides, modules, threads)
+
+    def _validation(self, pretrained: list[str], sources: Mapping[str, FeatureSource]) -> dict[str, object]:
+        vectors = {name: Input(_vectors_file(self.params, self.key, name, None)) for name in pretrained}
+        return {"set": _marked_set(self.data.val, sources), "vectors": vectors, "most_captions": _VALIDATION_CAPTIONS}
 
     def _sources(self, config: Config) -> dict[str, FeatureSource]:
         """All of them if the config names none that exists, so that training can list the choices."""
@@ -111,8 +173,17 @@ def _marked_encoders(config: Config) -> dict[str, object]:
 
 
 def _marked_set(one: CaptionedSet, sources: Mapping[str, FeatureSource]) -> dict[str, object]:
-    with_videos = not all(source.stores for source in sources.values())
-    return {**asdict(one), "path": Captioned(one.path, one.format, one.part, with_videos)}
+    return _marked_test(one, with_videos=_reads_videos(sources))
+
+
+def _marked_test(one: CaptionedSet, *, with_videos: bool) -> dict[str, object]:
+    marked = {**asdict(one), "path": Captioned(one.path, one.format, one.part, with_videos)}
+    judgments = {name: Input(marked[name]) for name in ("topics", "qrels") if marked.get(name)}
+    return marked | judgments | ({"heading": Unkeyed(marked["heading"])} if "heading" in marked else {})
+
+
+def _reads_videos(sources: Mapping[str, FeatureSource]) -> bool:
+    return not all(source.stores for source in sources.values())
 
 
 def _marked_source(source: FeatureSource) -> dict[str, object]:
@@ -124,18 +195,14 @@ def _marked_source(source: FeatureSource) -> dict[str, object]:
     if source.config:
         marked["config"] = Keyed(source.config, _recognizer(source).to_dict())
     if source.model:
-        spec = parse_model(source.model)
-        is_one_file = spec.files == (Path(source.model),)
-        marked["model"] = Input(source.model) if is_one_file else Keyed(source.model, spec.encoder)
+        marked["model"] = marked_model(source.model)
     return marked
 
 
 def _feature_inputs(sets: list[CaptionedSet], sources: Mapping[str, FeatureSource]) -> list[Input]:
     names = [name for source in sources.values() for name in source.stores]
     inputs = [Input(f"{one.path}/FeatureData/{name}") for one in sets for name in names]
-    for spec in _models(sources):
-        inputs += [*map(Input, spec.files), *map(Model, spec.hub_names)]
-    return inputs
+    return inputs + [one for source in sources.values() if source.model for one in model_inputs(source.model)]
 
 
 def _models(sources: Mapping[str, FeatureSource]) -> list[ModelSpec]:

@@ -12,11 +12,12 @@ from bcn_mm.core.keys import Json
 from bcn_mm.study.arguments import Place, Scratch
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params, entry
+from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
 from bcn_mm.study.stage import GENERATED, Cell, stage_of_jobs
 from bcn_mm.study.stages import cells_of
 from bcn_mm.study.sweeps import swept_entries, value_name, with_value
 
-_DATA_KINDS = ("data", "text")
+_DATA_KINDS, _GROUPS = ("data", "text"), (FROM_SCRATCH, SECOND_STAGE)
 # The stages whose results a sweep waits for and builds on, as its `inputs` say.
 _SHARED = (
     "generate",
@@ -27,8 +28,11 @@ _SHARED = (
     "first_stage",
     "from_scratch",
     "second_stage",
+    "embed",
+    "folds",
+    "frozen",
 )
-_DATA = [GENERATED, "{work}/packs/", "{work}/prototypes/"]
+_DATA = [GENERATED, "{work}/packs/", "{work}/prototypes/", "{work}/features/", "{work}/folds/"]
 
 
 @stage_of_jobs("sweep_data", each={"key": "sweeps"}, inputs=_DATA, outputs=["{work}/sweeps/{key}/data/"], kind="text")
@@ -53,6 +57,7 @@ def sweep_data(params: Params, key: str) -> Iterator[Job]:
         "{work}/checkpoints/from_scratch/seed{seed}/",
         "{work}/checkpoints/first_stage/seed{seed}/",
         "{work}/checkpoints/second_stage/seed{seed}/",
+        "{work}/frozen/seed{seed}/",
     ],
     outputs=["{work}/sweeps/{key}/seed{seed}/", "{reports}/records/sweeps/{key}/seed{seed}/"],
     kind="train",
@@ -70,18 +75,22 @@ class _Point:
         self.params, self.name, self.seed = params, value_name(value), seed
         self.folder = params.work / "sweeps" / key
         self.logs = params.work / "logs" / "sweeps" / key / self.name
-        self.records = {usual: one.path for usual, one in swept_entries(params, key, value) if one.seed == seed}
-        self.cells = [cell for cell in cells_of(with_value(params, key, value)) if cell.stage.module != __name__]
+        entries = {usual: one for usual, one in swept_entries(params, key, value, seed=seed) if one.seed == seed}
+        self.records = {usual: one.path for usual, one in entries.items()}
+        self.methods = {one.name for one in entries.values()}
+        swept = self._narrowed(with_value(params, key, value))
+        self.cells = [cell for cell in cells_of(swept) if cell.stage.module != __name__]
         self.needed: list[tuple[Cell, Job]] = []
         for path in self.records:
             self._add_maker(path)
 
     def jobs(self, *, data: bool) -> Iterator[Job]:
-        own = {cell.name: cell for cell in cells_of(self.params) if cell.stage.name in _SHARED}
+        own = {cell.name: cell for cell in cells_of(self._narrowed(self.params)) if cell.stage.name in _SHARED}
         moves: dict[Path, Path] = {}
         for cell, job in self.needed:
             reads_moved = any(_moved(source, moves) != source.path for source in job.inputs.values())
-            if cell.name in own and job in own[cell.name].jobs and not reads_moved:
+            writes_record = any(output.path in self.records for output in job.outputs)
+            if cell.name in own and job in own[cell.name].jobs and not (reads_moved or writes_record):
                 continue
             is_data = cell.stage.kind in _DATA_KINDS
             folder = self.folder / ("data" if is_data else f"seed{self.seed}") / self.name
@@ -90,6 +99,13 @@ class _Point:
             if is_data == data:
                 placed = job.with_places(lambda place: self._place(place, moves))
                 yield replace(placed, name=f"{self.name}/{cell.name}/{job.name}", launched=cell.stage.launched)
+
+    def _narrowed(self, params: Params) -> Params:
+        """A frozen study has all methods' jobs in one cell, and planning the others' would only take time."""
+        if not params.frozen:
+            return params
+        groups = {group: tuple(filter(self.methods.__contains__, params.methods.of_group(group))) for group in _GROUPS}
+        return replace(params, methods=replace(params.methods, **groups))  # type: ignore[arg-type]
 
     def _place(self, place: Place, moves: dict[Path, Path]) -> Path:
         return (

@@ -19,7 +19,7 @@ def corpora(params: Params) -> None:
 
 @stage(
     "ablations",
-    inputs=["{reports}/records/from_scratch/", "{reports}/records/second_stage/"],
+    inputs=[f"{{reports}}/records/{rows}/" for rows in ("from_scratch", "second_stage", "models", "frozen")],
     outputs=["{reports}/table2_text_supervision.md", "{reports}/table3_calibration.md"],
     metrics=["{reports}/metrics.json"],
     files=_PUBLISHED,
@@ -31,7 +31,7 @@ def ablations(params: Params) -> None:
 @stage(
     "comparison",
     each={"number": "comparisons.tables"},
-    inputs=["{reports}/records/comparisons/"],
+    inputs=["{reports}/records/comparisons/", "{reports}/records/models/"],
     outputs=["{reports}/table{number}_comparison.md"],
     files=_PUBLISHED,
 )

@@ -8,9 +8,9 @@ from bcn_mm.study.configs import run_config
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Pretraining
-from bcn_mm.study.stage import stage_of_jobs
+from bcn_mm.study.stage import stage_of_jobs, trains_backbones
 
-_TRAINING = {"kind": "train", "cached": True, "launched": True}
+_TRAINING = {"kind": "train", "cached": True, "launched": True, "when": trains_backbones}
 _CORPUS = ["{work}/packs/corpora/{ablations.corpus}/", "{work}/prototypes/{ablations.corpus}/"]
 _FIRST_STAGE_CHECKPOINT = "{work}/checkpoints/first_stage/seed{seed}/{methods.first_stage}.pth"
 

@@ -1,0 +1,61 @@
+"""Models that are given and not trained here: their features, and their rows in the tables."""
+
+from collections.abc import Iterator
+
+from bcn_mm.encoders.notation import located_model, parse_model
+from bcn_mm.evaluation.protocols import PROTOCOLS
+from bcn_mm.formats import READERS
+from bcn_mm.study.arguments import Input, Output, Unkeyed
+from bcn_mm.study.jobs import Job
+from bcn_mm.study.model_keys import marked_model, model_inputs
+from bcn_mm.study.params import Params, entry
+from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones
+
+
+@stage_of_jobs(
+    "embed", each={"key": "features"}, inputs=[GENERATED], outputs=["{work}/features/{key}.npz"], kind="text"
+)
+def embed(params: Params, key: str) -> Iterator[Job]:
+    features = entry(params.features, key, "features")
+    model = located_model(features.model, params.root)
+    arguments = {
+        "model": marked_model(model),
+        "folders": [Input(params.data / folder) for folder in features.folders],
+        "views": features.views,
+        "resize": features.resize,
+        "cache": Unkeyed(params.feature_cache),
+        "path": Output(params.features_file(key)),
+    }
+    # The file's ids hold the folders' names.
+    besides = {"model_inputs": model_inputs(model), "names": features.folders}
+    yield Job("videos", "bcn_mm.study.work.embed:write_features", arguments, besides, parse_model(model).modules, None)
+
+
+@stage_of_jobs(
+    "score_model",
+    each={"key": "models"},
+    inputs=["{work}/packs/benchmarks/", "{work}/features/"],
+    outputs=["{reports}/records/models/{key}/"],
+    kind="score",
+    launched=True,
+    when=trains_backbones,
+)
+def score_model(params: Params, key: str) -> Iterator[Job]:
+    row = entry(params.models, key, "models")
+    model = located_model(row.model, params.root)
+    for protocol in row.protocols:
+        modules = [*parse_model(model).modules, PROTOCOLS.module_of(protocol), READERS.module_of("pack")]
+        for name, benchmark in params.benchmarks.items():
+            path = params.model_record(key, protocol, name)
+            arguments = {
+                "protocol": protocol,
+                "model": marked_model(model),
+                "method": row.method,
+                "name": name,
+                "pack": Input(params.benchmark_pack(name)),
+                "settings": benchmark.protocol,
+                "cache": Unkeyed(params.feature_cache),
+                "path": Output(path),
+            }
+            work = "bcn_mm.study.work.score:write_given_record"
+            yield Job(path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, None)

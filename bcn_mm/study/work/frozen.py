@@ -1,0 +1,108 @@
+"""One row of a frozen study at one seed: a run for each fold, and their records."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+from typing import TypedDict
+
+from mmengine.config import Config
+
+from bcn_mm.core.config_files import reads_titles
+from bcn_mm.core.hashing import digest_texts
+from bcn_mm.core.keys import Json
+from bcn_mm.encoders import load_encoder
+from bcn_mm.encoders.adapted import AdaptedEncoder
+from bcn_mm.encoders.base import Provenance
+from bcn_mm.encoders.batches import VideoRows
+from bcn_mm.engine.config import with_imports
+from bcn_mm.engine.monitor import firing_rates
+from bcn_mm.engine.train import train
+from bcn_mm.evaluation.protocols.few_shot import FewShot
+from bcn_mm.evaluation.protocols.linear import Linear
+from bcn_mm.evaluation.settings import LinearProtocol
+from bcn_mm.formats import read_dataset
+from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
+
+
+class Test(TypedDict):
+    """A benchmark. Without `shots` it is the cross-validated one."""
+
+    folder: Path
+    settings: LinearProtocol
+    shots: int | None
+    record: Path
+
+
+def write_first_stage(config: Config, corpus: Path, folder: Path) -> None:
+    folder.mkdir(parents=True)
+    with _trained(config, corpus, None) as checkpoints:
+        for fold, checkpoint in enumerate(checkpoints, 1):
+            shutil.copyfile(checkpoint, folder / f"{fold}.pth")
+
+
+def write_records(config: Config, corpus: Path, first_stage: Path | None, tests: Mapping[str, Test], seed: int) -> None:
+    """Each fold is scored by the run that left it out. The few shots use the first fold's run."""
+    with _trained(config, corpus, first_stage) as checkpoints:
+        encoders = list(map(AdaptedEncoder, checkpoints))
+    model = _provenance(encoders)
+    for name, test in tests.items():
+        table = read_feature_table(test["folder"])
+        features = [encoder.extract(table) for encoder in (encoders[:1] if test["shots"] else encoders)]
+        _write_record(name, test, table, features, model, seed)
+
+
+def write_given(
+    model: str,
+    method: dict[str, Json],
+    sources: Mapping[str, Mapping[str, object]],
+    cache: Path,
+    tests: Mapping[str, Test],
+    seed: int,
+) -> None:
+    for name, test in tests.items():
+        encoder = load_encoder(model, views=test["settings"].views, interval=test["settings"].interval)
+        features = encoder.extract(read_dataset(**sources[name]), cache=cache)  # type: ignore[arg-type]
+        table = read_feature_table(test["folder"])
+        by_fold = [features] * (1 if test["shots"] else len(table.splits))
+        _write_record(name, test, table, by_fold, replace(encoder.provenance().as_given(method), seed=seed), seed)
+
+
+@contextmanager
+def _trained(config: Config, corpus: Path, first_stage: Path | None) -> Iterator[list[Path]]:
+    """The folds' checkpoints, which are quicker to make again than to keep."""
+    with tempfile.TemporaryDirectory() as scratch:
+        checkpoints = []
+        for fold in sorted(corpus.iterdir(), key=lambda folder: int(folder.name)):
+            own = deepcopy(with_imports(config))
+            prototypes = str(fold / "prototypes") if reads_titles(config) else None
+            own.train_dataloader.dataset.update(path=str(fold / "clips"), prototypes=prototypes)
+            own.work_dir = f"{scratch}/{fold.name}"
+            own.load_from = str(first_stage / f"{fold.name}.pth") if first_stage else None
+            checkpoints.append(train(own))
+        yield checkpoints
+
+
+def _provenance(encoders: Sequence[AdaptedEncoder]) -> Provenance:
+    """The first fold's, with the firing rates and hashes of all."""
+    first, rates = encoders[0].provenance(), [firing_rates(encoder.curves) for encoder in encoders]
+    training = {**first.training, "firing_rates": {name: fmean(one[name] for one in rates) for name in rates[0]}}
+    hashes = {name: digest_texts(encoder.hashes[name] for encoder in encoders) for name in first.hashes}
+    return replace(first, training=training, hashes=hashes)  # type: ignore[arg-type]
+
+
+def _write_record(
+    name: str, test: Test, table: FeatureTable, features: Sequence[VideoRows], model: Provenance, seed: int
+) -> None:
+    protocol: Linear
+    if test["shots"]:
+        protocol = FewShot("few_shot", test["settings"], shots=test["shots"], seed=seed)
+        splits = protocol.score(table, features[0])
+    else:
+        protocol = Linear("cross_validation", replace(test["settings"], splits=tuple(table.splits)))
+        splits = [protocol.score_split(table, own, fold) for fold, own in zip(table.splits, features, strict=True)]
+    protocol.record(model, table, name, splits, device="cpu").save_short(test["record"])

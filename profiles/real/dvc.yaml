@@ -1,0 +1,201 @@
+# Written by `bcn-mm graph` from the stages' declarations. Stages that you add here are kept.
+# `params.yaml` beside this file says which profile it runs.
+vars:
+  - features: {}
+    models: {}
+    sweeps: {}
+stages:
+  keys:
+    cmd: bcn-mm stage keys
+    always_changed: true
+    params:
+      - params.yaml:
+    outs:
+      - ${root}/work/${profile}/keys: {cache: false, persist: true}
+  generate:
+    matrix:
+      name: ${generate}
+    cmd: bcn-mm stage run 'generate@${item.name}'
+    deps:
+      - ${root}/work/${profile}/keys/generate@${item.name}.json
+    outs:
+      - ${root}/data/${profile}: {cache: false, persist: true}
+      - ${root}/work/${profile}/generated/${item.name}.txt: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/generate@${item.name}.json: {cache: false, persist: true}
+  folds:
+    cmd: bcn-mm stage run 'folds'
+    deps:
+      - ${root}/work/${profile}/keys/folds.json
+      - ${root}/work/${profile}/generated
+      - ${root}/work/${profile}/features
+    outs:
+      - ${root}/work/${profile}/folds: {cache: false, persist: true}
+      - ${root}/reports/${profile}/records/lists: {cache: false, persist: true}
+      - ${root}/reports/${profile}/records/corpora: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/folds.json: {cache: false, persist: true}
+  embed:
+    matrix:
+      key: ${features}
+    cmd: bcn-mm stage run 'embed@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/embed@${item.key}.json
+      - ${root}/work/${profile}/generated
+    outs:
+      - ${root}/work/${profile}/features/${item.key}.npz: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/embed@${item.key}.json: {cache: false, persist: true}
+  zero_shot:
+    matrix:
+      key: ${retrieval}
+    cmd: bcn-mm stage run 'zero_shot@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/zero_shot@${item.key}.json
+      - ${root}/work/${profile}/generated
+    outs:
+      - ${root}/work/${profile}/zero_shot/${item.key}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/zero_shot@${item.key}.json: {cache: false, persist: true}
+  sweep_data:
+    matrix:
+      key: ${sweeps}
+    cmd: bcn-mm stage run 'sweep_data@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/sweep_data@${item.key}.json
+      - ${root}/work/${profile}/generated
+      - ${root}/work/${profile}/packs
+      - ${root}/work/${profile}/prototypes
+      - ${root}/work/${profile}/features
+      - ${root}/work/${profile}/folds
+    outs:
+      - ${root}/work/${profile}/sweeps/${item.key}/data: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/sweep_data@${item.key}.json: {cache: false, persist: true}
+  frozen:
+    matrix:
+      seed: ${seeds}
+    cmd: bcn-mm stage run 'frozen@${item.seed}'
+    deps:
+      - ${root}/work/${profile}/keys/frozen@${item.seed}.json
+      - ${root}/work/${profile}/generated
+      - ${root}/work/${profile}/features
+      - ${root}/work/${profile}/folds
+      - ${root}/reports/${profile}/records/lists
+    outs:
+      - ${root}/work/${profile}/frozen/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/records/frozen/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/frozen@${item.seed}.json: {cache: false, persist: true}
+  retrieval:
+    foreach: ${retrieval}
+    do:
+      cmd: bcn-mm stage run 'retrieval@${key}'
+      deps:
+        - ${root}/work/${profile}/keys/retrieval@${key}.json
+        - ${root}/work/${profile}/generated
+        - ${root}/${item.weights}
+        - ${root}/work/${profile}/zero_shot/${key}
+      outs:
+        - ${root}/work/${profile}/retrieval/models/${key}: {cache: false, persist: true}
+        - ${root}/reports/${profile}/records/retrieval/${key}: {cache: false, persist: true}
+        - ${root}/reports/${profile}/receipts/retrieval@${key}.json: {cache: false, persist: true}
+  sweep:
+    matrix:
+      key: ${sweeps}
+      seed: ${seeds}
+    cmd: bcn-mm stage run 'sweep@${item.key}-${item.seed}'
+    deps:
+      - ${root}/work/${profile}/keys/sweep@${item.key}-${item.seed}.json
+      - ${root}/work/${profile}/generated
+      - ${root}/work/${profile}/packs
+      - ${root}/work/${profile}/prototypes
+      - ${root}/work/${profile}/features
+      - ${root}/work/${profile}/folds
+      - ${root}/work/${profile}/sweeps/${item.key}/data
+      - ${root}/work/${profile}/checkpoints/from_scratch/seed${item.seed}
+      - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}
+      - ${root}/work/${profile}/checkpoints/second_stage/seed${item.seed}
+      - ${root}/work/${profile}/frozen/seed${item.seed}
+    outs:
+      - ${root}/work/${profile}/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/sweep@${item.key}-${item.seed}.json: {cache: false, persist: true}
+  corpora:
+    cmd: bcn-mm stage run 'corpora'
+    deps:
+      - ${root}/work/${profile}/keys/corpora.json
+      - ${root}/reports/${profile}/records/corpora
+    outs:
+      - ${root}/reports/${profile}/table1_corpora.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/corpora.json: {cache: false, persist: true}
+  ablations:
+    cmd: bcn-mm stage run 'ablations'
+    deps:
+      - ${root}/work/${profile}/keys/ablations.json
+      - ${root}/reports/${profile}/records/from_scratch
+      - ${root}/reports/${profile}/records/second_stage
+      - ${root}/reports/${profile}/records/models
+      - ${root}/reports/${profile}/records/frozen
+    outs:
+      - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/table3_calibration.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/ablations.json: {cache: false, persist: true}
+    metrics:
+      - ${root}/reports/${profile}/metrics.json: {cache: false, persist: true}
+  comparison:
+    matrix:
+      number: ${comparisons.tables}
+    cmd: bcn-mm stage run 'comparison@${item.number}'
+    deps:
+      - ${root}/work/${profile}/keys/comparison@${item.number}.json
+      - ${root}/reports/${profile}/records/comparisons
+      - ${root}/reports/${profile}/records/models
+    outs:
+      - ${root}/reports/${profile}/table${item.number}_comparison.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/comparison@${item.number}.json: {cache: false, persist: true}
+  retrieval_tables:
+    matrix:
+      key: ${retrieval}
+    cmd: bcn-mm stage run 'retrieval_tables@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/retrieval_tables@${item.key}.json
+      - ${root}/reports/${profile}/records/retrieval/${item.key}
+    outs:
+      - ${root}/reports/${profile}/${item.key}_table2.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/${item.key}_captions.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/${item.key}_features.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/retrieval_tables@${item.key}.json: {cache: false, persist: true}
+  sweep_table:
+    matrix:
+      key: ${sweeps}
+    cmd: bcn-mm stage run 'sweep_table@${item.key}'
+    deps:
+      - ${root}/work/${profile}/keys/sweep_table@${item.key}.json
+      - ${root}/reports/${profile}/records/sweeps/${item.key}
+    outs:
+      - ${root}/reports/${profile}/sweep_${item.key}.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/sweep_${item.key}.png: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/sweep_table@${item.key}.json: {cache: false, persist: true}
+  summary:
+    cmd: bcn-mm stage run 'summary'
+    deps:
+      - ${root}/work/${profile}/keys/summary.json
+      - ${root}/reports/${profile}/records
+      - ${root}/configs/claims
+    outs:
+      - ${root}/reports/${profile}/README.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/claims.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/knn.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/diagnosis.md: {cache: false, persist: true}
+      - ${root}/reports/${profile}/export: {cache: false, persist: true}
+      - ${root}/reports/${profile}/figures: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/summary.json: {cache: false, persist: true}
+plots:
+  - ${root}/reports/${profile}/figures
+  - ${profile} RSS:
+      x: iteration
+      y:
+        ${root}/reports/${profile}/export/curves.csv:
+          - rss_query
+          - rss_text
+  - ${profile} firing rates:
+      x: iteration
+      y:
+        ${root}/reports/${profile}/export/curves.csv:
+          - t2q
+          - q2t

@@ -1,0 +1,119 @@
+# The real profile: BCN on a frozen pretrained trunk, and search on MSR-VTT 1k-A. docs/frozen.md explains each key.
+profile: real
+description: >-
+  Real clips, but a frozen trunk: every method trains one layer and its heads on DINOv2-small's features of MSR-VTT clips
+  that were reduced to stills. This cannot show what calibration does with web titles, since captions describe their clips
+  far better; nor with motion, which stills lack; nor to a backbone, since the trunk does not learn. Not comparable with
+  any published figure.
+root: ../..
+launch: ""
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] # the settings in this file were fixed on seeds from 100
+
+generate: {}
+
+features:
+  # The clips are 128 pixels high, so enlarging them would cost time and add nothing.
+  dinov2: {model: facebook/dinov2-small, folders: [msrvtt_stills/videos, msrvtt/videos, ucf101_15/UCF-101], views: 2, resize: false}
+
+frozen:
+  features: dinov2
+  cross_validated: categories
+  folds: 2
+  shots: 5
+  flipped: {flipped20: 0.2, flipped40: 0.4}
+
+corpora:
+  search:
+    name: an imitated search for 60 words
+    source: {path: msrvtt_stills, format: msrvtt_search}
+  categories:
+    name: the categories as queries
+    source: {path: msrvtt_stills, format: msrvtt}
+  flipped20:
+    name: the categories, 20% flipped
+    source: {path: msrvtt_stills, format: msrvtt}
+  flipped40:
+    name: the categories, 40% flipped
+    source: {path: msrvtt_stills, format: msrvtt}
+
+benchmarks:
+  categories:
+    heading: MSR-VTT stills, categories
+    source: {path: msrvtt_stills, format: msrvtt}
+    protocol: {views: 2}
+  ucf101_15:
+    heading: UCF101 subset (15 classes), 5-shot
+    source:
+      path: ucf101_15
+      format: ucf101
+      classes: [
+          ApplyEyeMakeup, ApplyLipstick, Archery, BabyCrawling, BalanceBeam, BandMarching, BaseballPitch, Basketball,
+          BasketballDunk, BodyWeightSquats, BoxingPunchingBag, JugglingBalls, JumpingJack, Lunges, YoYo,
+        ]
+    protocol: {views: 2, splits: [1, 2, 3]}
+
+text: {model: sentence-transformers/all-MiniLM-L6-v2, temperature: null, keep: 16}
+
+ablations: {corpus: search, benchmarks: [categories, ucf101_15]}
+models:
+  trunk: {name: The frozen trunk alone, model: work/real/features/dinov2.npz, tables: [2, 3]}
+methods:
+  from_scratch: [untrained, rg, tr, ts_hard, qs, ts, infonce]
+  first_stage: qs_ts
+  second_stage: [qs_ts, qs_ts_smoothing, qs_ts_bootstrapping, qs_ts_mix, bcn_q, bcn_t, bcn, bcn_released]
+
+calibration: {query_threshold: 0.5, text_threshold: 0.7, momentum: 0.9, store: exact}
+
+recipe:
+  cpu_threads: 1
+  log_level: WARNING
+  train_dataloader: {batch_size: 256}
+  train_cfg:
+    total_batch: 256
+    first: {epochs: 15, lr: 0.3, decay: cosine, warmup: 0.05}
+    second: {epochs: 10, lr: 0.1, decay: cosine}
+
+sweeps:
+  query_threshold: {parameter: calibration.query_threshold, values: [0.1, 0.3, 0.5, 0.7], rows: [search.bcn]}
+  text_threshold: {parameter: calibration.text_threshold, values: [0.1, 0.3, 0.5, 0.7], rows: [search.bcn]}
+
+retrieval:
+  sea:
+    description: >-
+      The 1,000 test clips and official captions of MSR-VTT 1k-A, in copies of their first 12 seconds at 3 frames a second
+      and 128 pixels high. SEA and W2VV++ are trained on DINOv2-small's features of stills from under half of the 9k list,
+      with narrow common spaces. The zero-shot models are not trained here; X-CLIP is used without its prompts from the video.
+    weights: work/real/features
+    seeds: [0, 1, 2]
+    data:
+      train: [{path: msrvtt_stills, format: msrvtt_1ka, part: train}]
+      val: {path: msrvtt_stills, format: msrvtt_1ka, part: val}
+      tests:
+        msrvtt_1ka: {heading: 1k-A, path: msrvtt, format: msrvtt_1ka, part: test}
+      features:
+        image: {name: DINOv2-small frames, model: work/real/features/dinov2.npz}
+    models: [model1, model4]
+    zero_shot:
+      siglip: {name: "SigLIP, zero-shot, 2 frames", model: google/siglip-base-patch16-224, samples: 2}
+      xclip: {name: "X-CLIP, zero-shot, 8 frames", model: microsoft/xclip-base-patch32}
+    fusions:
+      sea_siglip: {name: Model 4 + SigLIP, models: [model4, siglip]}
+      siglip_xclip: {name: SigLIP + X-CLIP, models: [siglip, xclip]}
+      w2vv_all: {name: Model 1 + SigLIP + X-CLIP, models: [model1, siglip, xclip]}
+      sea_all: {name: Model 4 + SigLIP + X-CLIP, models: [model4, siglip, xclip]}
+    recipe:
+      model: {space: 256}
+      words: {width: 100}
+      optim_wrapper: {optimizer: {lr: 0.001}}
+      schedule: {epochs: 5, batch_size: 256, halve_after: 1, stop_after: 2}
+      cpu_threads: 1
+      save_epochs: false
+      log_level: WARNING
+
+claims: [real]
+
+# Only a profile that trains backbones uses these.
+pack: {corpora: {}, benchmarks: {}}
+dedup: {}
+comparisons: {tables: [], backbone: "", pretrain: [], transfer: [], method_recipes: {}, supervised_recipe: {}, baselines: {}}
+diagnosis: {runs: [], snapshots: 0}

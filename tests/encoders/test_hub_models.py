@@ -1,0 +1,148 @@
+"""Each kind of transformers model against a plain loop over the same frames."""
+
+import json
+
+import numpy as np
+import pytest
+import torch
+import transformers as hf
+from transformers.models.auto.image_processing_auto import AutoImageProcessor
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.encoders import load_encoder
+from bcn_mm.formats.captions import read_plain_folder
+from bcn_mm.video import read_frames
+from bcn_mm.video.encode import write_video
+
+FRAMES, SENTENCES = 16, ["a dog", "a ball in the water"]
+LAYERS = {"hidden_size": 24, "num_hidden_layers": 1, "num_attention_heads": 2}
+SIZE = {"size": {"shortest_edge": 32}, "crop_size": {"height": 32, "width": 32}}
+
+
+@pytest.fixture(scope="module")
+def clips(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("clips"), np.random.default_rng(0)
+    for name in "ab":
+        blocks = rng.integers(0, 256, (FRAMES, 3, 4, 3), np.uint8)
+        write_video(folder / f"{name}.mp4", blocks.repeat(16, axis=1).repeat(16, axis=2), rate=10)
+    return folder
+
+
+def middles(path, count):
+    return list(read_frames(path, range(FRAMES // count // 2, FRAMES, FRAMES // count)))
+
+
+def assert_agrees(model, clips, plain, **options):
+    encoder = load_encoder(model, **options)
+    with torch.no_grad():
+        expected = torch.stack([plain(clips / f"{name}.mp4") for name in "ab"])
+    np.testing.assert_allclose(encoder.extract(read_plain_folder(clips).videos).values, expected, atol=2e-4, rtol=1e-3)
+    return encoder
+
+
+def save(folder, *parts):
+    for part in parts:
+        part.save_pretrained(folder)
+    return parts
+
+
+@pytest.mark.parametrize("name", ["facebook/dinov2-small", "microsoft/resnet-50"])
+def test_a_pretrained_picture_model(clips, name):
+    network, processor = hf.AutoModel.from_pretrained(name), AutoImageProcessor.from_pretrained(name)
+
+    def plain(path):
+        return network(**processor(middles(path, 2), return_tensors="pt")).pooler_output.flatten(1).mean(dim=0)
+
+    encoder = assert_agrees(name, clips, plain, views=2)
+    with pytest.raises(InputError, match="does not encode sentences"):
+        encoder.encode_sentences(SENTENCES)
+
+
+@pytest.mark.parametrize(
+    ("name", "frames", "padding"),
+    [("google/siglip-base-patch16-224", 1, "max_length"), ("microsoft/xclip-base-patch32", 8, False)],
+)
+@torch.no_grad()
+def test_a_pretrained_model_with_a_text_side(clips, name, frames, padding):
+    network, processor = hf.AutoModel.from_pretrained(name), AutoImageProcessor.from_pretrained(name)
+    encode = network.get_image_features if frames == 1 else network.get_video_features
+
+    def plain(path):
+        return encode(**processor(middles(path, frames), return_tensors="pt")).pooler_output[0]
+
+    encoder = assert_agrees(name, clips, plain, views=1)
+    tokenizer = hf.AutoTokenizer.from_pretrained(name)
+    alone = [network.get_text_features(**tokenizer(text, padding=padding, return_tensors="pt")) for text in SENTENCES]
+    expected = torch.cat([one.pooler_output for one in alone])
+    np.testing.assert_allclose(encoder.encode_sentences(SENTENCES), expected, atol=2e-4, rtol=1e-3)
+
+
+def test_videomae_takes_its_own_number_of_frames(clips, tmp_path):
+    config = hf.VideoMAEConfig(image_size=32, num_frames=4, intermediate_size=8, **LAYERS)
+    network, processor = save(tmp_path, hf.VideoMAEModel(config).eval(), hf.VideoMAEImageProcessorPil(**SIZE))
+
+    def plain(path):
+        return network(**processor(middles(path, 4), return_tensors="pt")).last_hidden_state[0].mean(dim=0)
+
+    assert assert_agrees(tmp_path, clips, plain, views=10).width == 24
+
+
+def test_vjepa2_follows_its_video_processors_settings(clips, tmp_path):
+    predictor = {"pred_hidden_size": 12, "pred_num_hidden_layers": 1, "pred_num_attention_heads": 1}
+    (network,) = save(
+        tmp_path, hf.VJEPA2Model(hf.VJEPA2Config(crop_size=32, frames_per_clip=2, **LAYERS, **predictor)).eval()
+    )
+    steps = {"do_resize": True, "do_center_crop": True, "image_mean": [0.2] * 3, "image_std": [0.4] * 3}
+    sizes = {"size": {"shortest_edge": 48}, "crop_size": {"height": 32, "width": 32}}
+    (tmp_path / "video_preprocessor_config.json").write_text(json.dumps(steps | sizes))
+
+    def plain(path):
+        centre = torch.tensor(np.array(middles(path, 2)))[:, 8:40, 16:48].movedim(-1, 1)
+        return network(((centre / 255 - 0.2) / 0.4)[None]).last_hidden_state[0].mean(dim=0)
+
+    assert_agrees(tmp_path, clips, plain)
+
+
+def test_clip_gives_the_mean_of_its_frames_in_the_common_space(clips, tmp_path):
+    layers = LAYERS | {"intermediate_size": 8}
+    config = hf.CLIPConfig(text_config=layers, vision_config=layers | {"image_size": 32}, projection_dim=7)
+    network, processor = save(tmp_path, hf.CLIPModel(config).eval(), hf.CLIPImageProcessorPil(**SIZE))
+
+    def plain(path):
+        return network.get_image_features(**processor(middles(path, 8), return_tensors="pt")).pooler_output.mean(dim=0)
+
+    assert assert_agrees(tmp_path, clips, plain).width == 7
+
+
+def test_an_untrained_pooler_is_not_used(clips, tmp_path):
+    classifier = hf.ViTForImageClassification(hf.ViTConfig(image_size=32, intermediate_size=8, **LAYERS)).eval()
+    _, processor = save(tmp_path, classifier, hf.ViTImageProcessorPil(size={"height": 32, "width": 32}))
+
+    def plain(path):
+        return classifier.vit(**processor(middles(path, 8), return_tensors="pt")).last_hidden_state.mean(dim=(0, 1))
+
+    assert_agrees(tmp_path, clips, plain)
+
+
+def test_a_text_model_is_refused(text_model):
+    with pytest.raises(InputError, match="reads no pictures or videos"):
+        load_encoder(text_model)
+
+
+def test_a_model_that_is_out_of_reach_gets_one_message(run, clips, tmp_path):
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
+    done = run(
+        "bcn-mm", "embed", "nobody/nothing", clips, "--out", tmp_path / "f.npz", succeeds=False, variables=offline
+    )
+    assert done.stderr.startswith("error: the model 'nobody/nothing' could not be loaded or downloaded")
+    assert done.stderr.count("\n") == 1
+
+
+def test_a_models_own_code_is_not_run(clips, tmp_path):
+    save(tmp_path, hf.CLIPImageProcessorPil(**SIZE))
+    (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    own = {"AutoConfig": "own.Config", "AutoModel": "own.Model"}
+    (tmp_path / "config.json").write_text(json.dumps({"model_type": "own", "auto_map": own}))
+    with pytest.raises(InputError, match="custom code"):
+        load_encoder(tmp_path).extract(read_plain_folder(clips).videos)
+    assert not (tmp_path / "ran").exists()
