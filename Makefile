@@ -37,7 +37,7 @@ verify: setup
 	"$(BIN)/bcn-mm" verify
 
 bench: setup
-	@for name in svm prototypes calibration backbone features; do echo "== $$name"; python benchmarks/$$name.py || exit 1; done
+	@for name in svm prototypes calibration backbone features frozen; do echo "== $$name"; python benchmarks/$$name.py || exit 1; done
 ifdef DATA
 	python benchmarks/loader.py "$(DATA_FOLDER)/kinetics400" "$(DATA_FOLDER)/originals" "$(DATA_FOLDER)/ucf101"
 else

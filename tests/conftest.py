@@ -177,3 +177,10 @@ def chores_template(tmp_path_factory, run, write_tiny_params):
 def chores(chores_template, tmp_path):
     """A study with the stages `chore` and `tidy`, which files in its folder can hold up or break."""
     return shutil.copytree(chores_template, tmp_path / "study", symlinks=True)
+
+
+@pytest.fixture(scope="session")
+def frozen_study(tmp_path_factory, run, text_model):
+    from study.frozen_study import build_frozen_study
+
+    return build_frozen_study(tmp_path_factory.mktemp("frozen_study"), run, text_model)

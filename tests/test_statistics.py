@@ -73,3 +73,22 @@ def test_a_gap_pairs_videos_by_id_and_counts_groups():
     second = record("", splits=[split_of([0, 0, 1, 0, 0, 0], ids=list("fedcba"), groups="zzyyxx")])
     expected = stats.ttest_1samp([100, 50, 0], 0)
     assert gap([[(first, second)]]).interval == pytest.approx(expected.confidence_interval())
+
+
+@pytest.mark.parametrize(("run_noise", "source_noise"), [(0.0, 0.0), (0.05, 0.0), (0.0, 0.5), (0.03, 0.3)])
+def test_a_cross_validated_gaps_interval_covers_the_true_gap(run_noise, source_noise):
+    """At the real profile's size: ten seeds, two folds, and 4,827 clips from 3,872 sources, drawn anew each time."""
+    rng, advantage, seeds, clips, covered, trials = np.random.default_rng(0), 0.05, 10, 4827, 0, 500
+    sources = np.sort(np.r_[np.arange(3872), rng.integers(3872, size=clips - 3872)])
+    # Of a clip's margin: its source's ease, its own, and what both methods take from their shared first stage.
+    spread = np.sqrt(1 + 1 + 0.3**2 + 0.15**2 + run_noise**2 + source_noise**2)
+    true_gap = stats.norm.cdf(advantage / spread) - 0.5
+    for _ in range(trials):
+        shared = rng.normal(size=3872)[sources] + rng.normal(size=clips) + 0.3 * rng.normal(size=(seeds, clips))
+        own = 0.15 * rng.normal(size=(2, seeds, clips)) + run_noise * rng.normal(size=(2, seeds, 2))[..., sources % 2]
+        first, second = shared + own + source_noise * rng.normal(size=(2, 1, 3872))[..., sources]
+        low, high = estimate([outcomes(1.0 * (first + advantage > 0) - (second > 0), sources)]).interval
+        covered += low <= true_gap <= high
+    print(f"covered {covered / trials:.1%}")
+    # 95%, less twice the simulation's own error.
+    assert covered / trials >= 0.93

@@ -1,5 +1,7 @@
 """Fitting a run to the machine: threads, memory, precision and the distributed wrapper."""
 
+from itertools import count
+
 import cv2
 import joblib
 import torch
@@ -12,6 +14,8 @@ from bcn_mm.core.memory import keep_freed_memory
 from bcn_mm.engine.console import QuietRunner
 from bcn_mm.engine.distributed import AnyDeviceDataParallel, local_processes
 from bcn_mm.engine.loop import bare_model
+
+_RUNS = count()
 
 
 def make_runner(config: Config) -> Runner:
@@ -26,6 +30,8 @@ def make_runner(config: Config) -> Runner:
     if is_distributed():
         unused = config.get("find_unused_parameters", False)
         config.model_wrapper_cfg = {"type": AnyDeviceDataParallel.__name__, "find_unused_parameters": unused}
+    # mmengine shares loggers and message hubs among runs of one name that start in the same second.
+    config.setdefault("experiment_name", f"run-{next(_RUNS)}")
     try:
         # Otherwise every save of a checkpoint runs the config through yapf, which takes half a second.
         runner = QuietRunner.from_cfg(Config(config.to_dict(), filename=config.filename, format_python_code=False))

@@ -51,7 +51,7 @@ def knn_table(results: Results) -> Table:
         cells = by_dataset(method.records) | {f"{dataset} kNN": seeds for dataset, seeds in neighbours.items()}
         rows.append(Row([results.label(method)], cells, one_model=True))
     introduction = f"Top-1 accuracy in percent of the same features under two classifiers. {results.description}"
-    notes = []
+    notes = [] if rows else ["Not run in this profile."]
     if records := [record for method in results.methods for record in method.records if record.knn]:
         counts = " or ".join(sorted({str(record.protocol["neighbours"]) for record in records}))
         notes = [f"The {counts} nearest training videos vote, each with exp(cosine / 0.07).", seed_note(records)]

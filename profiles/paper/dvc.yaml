@@ -260,6 +260,7 @@ stages:
       - ${root}/reports/${profile}/records/second_stage
       - ${root}/reports/${profile}/records/models
       - ${root}/reports/${profile}/records/frozen
+      - ${root}/reports/${profile}/records/lists
     outs:
       - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/table3_calibration.md: {cache: false, persist: true}
@@ -296,6 +297,7 @@ stages:
     deps:
       - ${root}/work/${profile}/keys/sweep_table@${item.key}.json
       - ${root}/reports/${profile}/records/sweeps/${item.key}
+      - ${root}/reports/${profile}/records/lists
     outs:
       - ${root}/reports/${profile}/sweep_${item.key}.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/sweep_${item.key}.png: {cache: false, persist: true}

@@ -137,4 +137,5 @@ def _use_own_parts(values):
     comparisons["method_recipes"]["cpd"]["model"]["cls_head"]["text_model"] = "models/text"
     comparisons["pretrain"] = [{"method": "cpd", "corpus": "small"}]
     comparisons["transfer"] = [{"method": "cpd", "group": "small", "protocols": ["first_class", "finetune"]}]
+    values["models"] = {"colour": {"name": "Mean colour", "model": "my_encoder:MeanColour", "tables": [3, 5]}}
     values["sweeps"] = {"threshold": {"parameter": "calibration.query_threshold", "values": [0.01, 0.47]}}

@@ -10,7 +10,7 @@ from bcn_mm.study.graph import graph_text
 from bcn_mm.study.params import load_params
 
 
-@pytest.mark.parametrize("folder", [".", "profiles/controlled", "profiles/mini", "profiles/paper"])
+@pytest.mark.parametrize("folder", [".", "profiles/controlled", "profiles/mini", "profiles/paper", "profiles/real"])
 def test_the_committed_graph_is_the_declared_one(folder, tmp_path):
     declared = graph_text(load_params(REPOSITORY / folder / "params.yaml"), tmp_path / "absent.yaml")
     assert (REPOSITORY / folder / "dvc.yaml").read_text() == declared, "run `bcn-mm graph`"

@@ -75,7 +75,7 @@ def test_another_token_limit_makes_the_prototypes_again(due, package):
     [
         ("my_loss", {"from_scratch@mine-0", "evaluate@from_scratch-0"}),
         ("my_reader", {"pack_benchmark@ucf101"}),
-        ("my_encoder", {"retrieval@sea"}),
+        ("my_encoder", {"retrieval@sea", "score_model@colour"}),
         ("my_protocol", {"transfer@cpd.small-0"}),
         ("my_stage", {"count"}),
     ],
@@ -126,7 +126,7 @@ def test_every_other_training_video_replaced_retrains_the_search_models(due, own
     videos = own_copy / "data/demo/retrieval/msrvtt/videos"
     for number in range(1, 12, 2):
         shutil.copyfile(videos / "video0.mp4", videos / f"video{number}.mp4")
-    assert due() == {"retrieval@sea": 2 * ["input data/demo/retrieval/msrvtt has changed"]}
+    assert due() == {"retrieval@sea": 3 * ["input data/demo/retrieval/msrvtt has changed"]}
 
 
 def test_a_changed_or_lost_output_is_made_again(due, own_copy):

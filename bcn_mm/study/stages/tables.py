@@ -19,7 +19,7 @@ def corpora(params: Params) -> None:
 
 @stage(
     "ablations",
-    inputs=[f"{{reports}}/records/{rows}/" for rows in ("from_scratch", "second_stage", "models", "frozen")],
+    inputs=[f"{{reports}}/records/{rows}/" for rows in ("from_scratch", "second_stage", "models", "frozen", "lists")],
     outputs=["{reports}/table2_text_supervision.md", "{reports}/table3_calibration.md"],
     metrics=["{reports}/metrics.json"],
     files=_PUBLISHED,
@@ -53,7 +53,7 @@ def retrieval_tables(params: Params, key: str) -> None:
 @stage(
     "sweep_table",
     each={"key": "sweeps"},
-    inputs=["{reports}/records/sweeps/{key}/"],
+    inputs=["{reports}/records/sweeps/{key}/", "{reports}/records/lists/"],
     outputs=["{reports}/sweep_{key}.md", "{reports}/sweep_{key}.png"],
     files=_PUBLISHED,
 )
