@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -17,6 +16,8 @@ from bcn_mm.core.settings import parse_settings
 
 MMACTION_PREFIX = "mmaction::"
 LOCATION_KEYS = ("path", "prototypes", "cache")
+
+_parsed: dict[tuple[Path, Path], tuple[dict[Path, bytes], Config]] = {}
 
 
 @dataclass(frozen=True)
@@ -38,8 +39,7 @@ def read_config(path: Path, overrides: Iterable[Mapping[str, object]] = ()) -> C
     if not path.is_file():
         raise InputError.at(path, "no such config")
     try:
-        texts = tuple(file.read_bytes() for file in with_bases(str(path)))
-        config = deepcopy(_parsed(path, Path.cwd(), texts))
+        config = deepcopy(_parse_once(path))
     except (SyntaxError, NameError, KeyError, TypeError, OSError) as error:
         raise InputError.at(path, f"not a valid config: {error}", getattr(error, "lineno", None)) from error
     config.method = config.get("method", {})
@@ -93,7 +93,11 @@ def pretraining_settings(config: Config, world_size: int) -> dict[str, Json]:
     return json.loads(json.dumps(settings, default=str))
 
 
-@lru_cache(maxsize=256)
-def _parsed(path: Path, folder: Path, texts: tuple[bytes, ...]) -> Config:
-    """Once while its files' `texts` stay the same, since a study plans hundreds of runs from a few configs."""
-    return Config.fromfile(path, import_custom_modules=False)
+def _parse_once(path: Path) -> Config:
+    """While its files stay the same, since a study plans hundreds of runs from a few configs."""
+    name = path, Path.cwd()
+    texts, config = _parsed.get(name, ({}, None))
+    if config is None or any(file.read_bytes() != text for file, text in texts.items()):
+        texts = {file: file.read_bytes() for file in with_bases(str(path))}
+        _parsed[name] = texts, (config := Config.fromfile(path, import_custom_modules=False))
+    return config

@@ -39,7 +39,6 @@ class FeatureCorpusDataset(WebCorpusDataset):
         self.cache = Path(cache) if cache else user_cache_path("bcn_mm")
         super().__init__(path, format, prototypes, [], max_unreadable=max_unreadable)
         self.features = torch.from_numpy(self.table.values)
-        self.titles = self.table.clips["title"].to_numpy(object) if self.text else None
 
     @classmethod
     def backbone_options(cls, settings: ConfigDict) -> dict[str, object]:
@@ -54,8 +53,9 @@ class FeatureCorpusDataset(WebCorpusDataset):
         """A whole batch at once, since a step takes less time than gathering its clips one by one would."""
         rows = self.readable[[index for _, _, index in keys]]
         supervision = {"clip": rows, "query": self.queries[rows]}
-        if self.text and self.titles is not None:
-            supervision |= {"title_text": self.titles[rows].tolist(), **self.text.of_clip(rows)}
+        if self.text:
+            # Not as a list, whose every item mmengine would try to move to the device.
+            supervision |= {"title_text": self.table.clips["title"].array[rows], **self.text.of_clip(rows)}
         return {"inputs": self.features[rows, None], "supervision": supervision}
 
     def _read(self, path: str, format: str) -> FeatureTable:

@@ -92,7 +92,7 @@ class CPDHead(PretextHead):
         return normalize(self.fc_video(self.pool(maps)).float())
 
     def embed_titles(self, titles: list[str]) -> Tensor:
-        batch = self.tokenizer(titles, padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
+        batch = self.tokenizer(list(titles), padding=True, truncation=True, max_length=MAX_TOKENS, return_tensors="pt")
         self.text_model.train(self.stage == 2)
         with torch.set_grad_enabled(self.stage == 2):
             features = token_mean(self.text_model, batch.to(self.text_model.device))

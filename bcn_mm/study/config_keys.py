@@ -15,6 +15,7 @@ from bcn_mm.formats import READERS
 from bcn_mm.study.arguments import Input, Model, Scratch, Settings, Unkeyed
 from bcn_mm.study.params import Params
 
+PACK_READER = READERS.module_of("pack")
 _UNKEYED = (
     "*_dataloader.num_workers",
     "*_dataloader.persistent_workers",
@@ -51,7 +52,7 @@ def config_modules(params: Params, config: Config) -> list[str]:
     """
     types = list(_named_types(config.to_dict()))
     own = [*imported_modules(config), *_dotted_modules(types), *(_registering_modules(types) if params.plugins else [])]
-    return list(dict.fromkeys([*own, READERS.module_of("pack")]))
+    return list(dict.fromkeys([*own, PACK_READER]))
 
 
 def _mark(value: object, place: str) -> object:

@@ -13,7 +13,7 @@ from bcn_mm.study.params import Params
 from bcn_mm.study.perform import Digests, join_reasons, perform
 from bcn_mm.study.runner.backend import Backend, Ending, Needs, Started
 from bcn_mm.study.runner.display import Display, duration, last_lines, progress_line
-from bcn_mm.study.runner.forecast import due_jobs, forecast
+from bcn_mm.study.runner.forecast import Remade, due_jobs, forecast
 from bcn_mm.study.runner.history import History
 from bcn_mm.study.runner.pipeline import Pipeline, Step
 from bcn_mm.study.stage import GPU_KINDS
@@ -76,7 +76,7 @@ class Schedule:
             self.outcome.up_to_date.append(step.name)
         elif step.cell is None:
             self.due[step] = "DVC finds it changed"
-        elif jobs := due_jobs(step.cell, {}, Digests(), force=self.force):
+        elif jobs := due_jobs(step.cell, Remade(), Digests(), force=self.force):
             if jobs[-1].state == "fails":
                 raise InputError(jobs[-1].reasons[0])
             self.due[step] = join_reasons(list(dict.fromkeys(reason for job in jobs for reason in job.reasons)))

@@ -77,7 +77,7 @@ def _training_job(params: Params, corpus: str, group: str, method: str, seed: in
     config = frozen_config(params, group, method, seed)
     first_stage = params.work / "frozen" / f"seed{seed}" / corpus
     arguments: dict[str, object] = {"config": marked_config(config), "corpus": Input(_corpus(params, corpus))}
-    modules = [*config_modules(params, config), READERS.module_of("features")]
+    modules = config_modules(params, config)
     if group == FIRST_STAGE:
         arguments["folder"] = Output(first_stage)
         return Job(f"{corpus}/{group}", "bcn_mm.study.work.frozen:write_first_stage", arguments, modules=modules)

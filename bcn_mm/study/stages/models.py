@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.evaluation.protocols import PROTOCOLS
-from bcn_mm.formats import READERS
 from bcn_mm.study.arguments import Input, Output, Unkeyed
+from bcn_mm.study.config_keys import PACK_READER
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.model_keys import marked_model, model_inputs
 from bcn_mm.study.params import Params, entry
@@ -44,7 +44,7 @@ def score_model(params: Params, key: str) -> Iterator[Job]:
     row = entry(params.models, key, "models")
     model = located_model(row.model, params.root)
     for protocol in row.protocols:
-        modules = [*parse_model(model).modules, PROTOCOLS.module_of(protocol), READERS.module_of("pack")]
+        modules = [*parse_model(model).modules, PROTOCOLS.module_of(protocol), PACK_READER]
         for name, benchmark in params.benchmarks.items():
             path = params.model_record(key, protocol, name)
             arguments = {

@@ -77,7 +77,7 @@ class _Point:
         self.logs = params.work / "logs" / "sweeps" / key / self.name
         entries = {usual: one for usual, one in swept_entries(params, key, value, seed=seed) if one.seed == seed}
         self.records = {usual: one.path for usual, one in entries.items()}
-        self.methods = {one.name for one in entries.values()}
+        self.methods, self.corpora = ({getattr(one, part) for one in entries.values()} for part in ("name", "corpus"))
         swept = self._narrowed(with_value(params, key, value))
         self.cells = [cell for cell in cells_of(swept) if cell.stage.module != __name__]
         self.needed: list[tuple[Cell, Job]] = []
@@ -101,11 +101,22 @@ class _Point:
                 yield replace(placed, name=f"{self.name}/{cell.name}/{job.name}", launched=cell.stage.launched)
 
     def _narrowed(self, params: Params) -> Params:
-        """A frozen study has all methods' jobs in one cell, and planning the others' would only take time."""
+        """A frozen study has all rows' jobs in one cell, and planning the others' would only take time."""
         if not params.frozen:
             return params
         groups = {group: tuple(filter(self.methods.__contains__, params.methods.of_group(group))) for group in _GROUPS}
-        return replace(params, methods=replace(params.methods, **groups))  # type: ignore[arg-type]
+        corpora = {key: one for key, one in params.corpora.items() if key in {*self.corpora, params.ablations.corpus}}
+        frozen = replace(
+            params.frozen, flipped={key: share for key, share in params.frozen.flipped.items() if key in corpora}
+        )
+        methods = replace(params.methods, **groups)  # type: ignore[arg-type]
+        return replace(
+            params,
+            methods=methods,
+            corpora=corpora,
+            frozen=frozen,
+            models={key: one for key, one in params.models.items() if key in self.methods},
+        )
 
     def _place(self, place: Place, moves: dict[Path, Path]) -> Path:
         return (
