@@ -20,6 +20,7 @@ frozen:
   cross_validated: categories
   folds: 2
   shots: 5
+  adapter_channels: 128
   flipped: {flipped20: 0.2, flipped40: 0.4}
 
 corpora:
@@ -72,7 +73,7 @@ recipe:
   train_cfg:
     total_batch: 256
     first: {epochs: 10, lr: 0.3, decay: cosine, warmup: 0.05}
-    second: {epochs: 5, lr: 0.1, decay: cosine}
+    second: {epochs: 5, lr: 0.03, decay: cosine}
 
 sweeps:
   query_threshold: {parameter: calibration.query_threshold, values: [0.1, 0.3, 0.5, 0.7], rows: [search.bcn]}
@@ -106,7 +107,7 @@ retrieval:
       model: {space: 256}
       words: {width: 100}
       optim_wrapper: {optimizer: {lr: 0.001}}
-      schedule: {epochs: 5, batch_size: 256, halve_after: 1, stop_after: 2}
+      schedule: {epochs: 3, batch_size: 256}
       cpu_threads: 1
       save_epochs: false
       log_level: WARNING

@@ -27,7 +27,7 @@ _LISTS = "{reports}/records/lists/"
 )
 def folds(params: Params) -> Iterator[Job]:
     frozen = params.frozen_study
-    features = Input(params.features_file(frozen.features))
+    features, threads = Input(params.features_file(frozen.features)), params.recipe.get("cpu_threads")
     for name, benchmark in params.benchmarks.items():
         arguments = {
             **_source(params, benchmark.source),
@@ -46,12 +46,13 @@ def folds(params: Params) -> Iterator[Job]:
             "flipped": frozen.flipped.get(name, 0),
             "benchmark": Input(_benchmark(params, frozen.cross_validated)),
             "text": {**asdict(params.text), "model": Model(params.text.model)},
+            "threads": threads,
             "cache": Unkeyed(params.title_cache(name)),
             "folder": Output(_corpus(params, name)),
             "record": Output(params.corpus_record(name)),
         }
         work = "bcn_mm.study.work.folds:write_corpus"
-        yield Job(f"corpora/{name}", work, arguments, modules=[READERS.module_of(corpus.source.format)], cores=None)
+        yield Job(f"corpora/{name}", work, arguments, modules=[READERS.module_of(corpus.source.format)], cores=threads)
 
 
 @stage_of_jobs(

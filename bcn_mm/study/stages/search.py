@@ -28,6 +28,7 @@ _VALIDATION_CAPTIONS = 5
 def zero_shot(params: Params, key: str) -> Iterator[Job]:
     study = entry(params.retrieval, key, "retrieval")
     data = located_data(params, study.data, params.seeds[0])
+    threads = study.recipe.get("cpu_threads")
     for name, row in study.zero_shot.items():
         model = located_model(row.model, params.root)
         is_fused = any(name in fusion.models for fusion in study.fusions.values())
@@ -38,12 +39,13 @@ def zero_shot(params: Params, key: str) -> Iterator[Job]:
                 "samples": row.samples,
                 "test": _marked_test(one, with_videos=True),
                 "most_captions": None if test else _VALIDATION_CAPTIONS,
+                "threads": threads,
                 "cache": Unkeyed(params.feature_cache),
                 "path": Output(path),
             }
             modules = [*parse_model(model).modules, CAPTION_READERS.module_of(one.format)]
             work = "bcn_mm.study.work.zero_shot:write_set_vectors"
-            yield Job(path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, cores=None)
+            yield Job(path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, threads)
 
 
 @stage_of_jobs(

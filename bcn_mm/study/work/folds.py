@@ -9,6 +9,7 @@ from bcn_mm.core.records import describe_environment
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.shared_lists import Listed, write_test_list
 from bcn_mm.core.stored import read_manifest, write_sealed
+from bcn_mm.core.threads import limit_threads
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
 from bcn_mm.frozen.folds import flip_queries, in_folds, outside_fold, with_features
@@ -43,11 +44,13 @@ def write_corpus(
     flipped: float,
     benchmark: Path,
     text: Mapping[str, object],
+    threads: int | None,
     cache: Path,
     folder: Path,
     record: Path,
 ) -> None:
     """For each fold, `<fold>/clips` and `<fold>/prototypes`, both without the fold's test clips."""
+    limit_threads(threads)
     corpus, tested = with_features(read_dataset(path, format, classes=classes), features), read_feature_table(benchmark)
     corpus = flip_queries(corpus, flipped) if flipped else corpus
     has_titles = "title" in corpus.clips and (corpus.clips["title"] != "").any()

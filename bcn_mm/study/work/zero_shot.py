@@ -4,12 +4,20 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bcn_mm.core.settings import parse_settings
+from bcn_mm.core.threads import limit_threads
 from bcn_mm.encoders import load_encoder
 from bcn_mm.retrieval.settings import TestSet
 from bcn_mm.retrieval.zero_shot import write_vectors
 
 
 def write_set_vectors(
-    model: str, samples: int | None, test: Mapping[str, object], most_captions: int | None, cache: Path, path: Path
+    model: str,
+    samples: int | None,
+    test: Mapping[str, object],
+    most_captions: int | None,
+    threads: int | None,
+    cache: Path,
+    path: Path,
 ) -> None:
+    limit_threads(threads)
     write_vectors(load_encoder(model, views=samples), parse_settings(TestSet, test, "set"), most_captions, cache, path)

@@ -1,0 +1,9 @@
+"""How many cores torch takes in a job that loads no clips for training."""
+
+import torch
+
+
+def limit_threads(threads: int | None) -> None:
+    """None leaves torch's own choice, which is all of them."""
+    if threads:
+        torch.set_num_threads(threads)
