@@ -31,4 +31,4 @@
 # Search on 1k-A.
 - {claim: "SEA > W2VV++: Model 4 > 1", better: sea.model4, worse: sea.model1}
 - {claim: "SEA adds to SigLIP", better: sea.sea_siglip, worse: sea.siglip}
-- {claim: "SEA adds to SigLIP and X-CLIP", better: sea.sea_all, worse: sea.siglip_xclip}
+- {claim: "W2VV++ adds to SigLIP", better: sea.w2vv_siglip, worse: sea.siglip}

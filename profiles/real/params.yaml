@@ -84,7 +84,7 @@ retrieval:
     description: >-
       The 1,000 test clips and official captions of MSR-VTT 1k-A, in copies of their first 12 seconds at 3 frames a second
       and 128 pixels high. SEA and W2VV++ are trained on DINOv2-small's features of stills from under half of the 9k list,
-      with narrow common spaces. The zero-shot models are not trained here; X-CLIP is used without its prompts from the video.
+      with narrow common spaces. SigLIP is not trained here.
     weights: work/real/features
     seeds: [0, 1, 2]
     data:
@@ -97,12 +97,9 @@ retrieval:
     models: [model1, model4]
     zero_shot:
       siglip: {name: "SigLIP, zero-shot, 2 frames", model: google/siglip-base-patch16-224, samples: 2}
-      xclip: {name: "X-CLIP, zero-shot, 8 frames", model: microsoft/xclip-base-patch32}
     fusions:
       sea_siglip: {name: Model 4 + SigLIP, models: [model4, siglip]}
-      siglip_xclip: {name: SigLIP + X-CLIP, models: [siglip, xclip]}
-      w2vv_all: {name: Model 1 + SigLIP + X-CLIP, models: [model1, siglip, xclip]}
-      sea_all: {name: Model 4 + SigLIP + X-CLIP, models: [model4, siglip, xclip]}
+      w2vv_siglip: {name: Model 1 + SigLIP, models: [model1, siglip]}
     recipe:
       model: {space: 256}
       words: {width: 100}
