@@ -100,8 +100,9 @@ def _read_annotations(root: Path) -> pd.DataFrame:
 def _category_names(root: Path) -> dict[int, str]:
     path, names = root / "category.txt", {}
     for line, text in numbered_lines(path) if path.is_file() else ():
-        if not (entry := re.fullmatch(r"(\S.*?)\s+(\d+)", text)):
-            raise InputError.at(path, f"expected a category's name and its number, found {text!r}", line)
+        entry = re.fullmatch(r"(\S.*?)\s+(\d+)", text)
+        if not entry or int(entry[2]) in names:
+            raise InputError.at(path, f"expected a category's name and a new number, found {text!r}", line)
         names[int(entry[2])] = entry[1]
     return names
 

@@ -101,4 +101,6 @@ def _untrained_notes(results: Results, rows: Sequence[MethodResults]) -> Iterato
         top1 = {row.key: row.accuracy(dataset, "top1").value or 0 for row in rows}
         behind = [row for row in rows if row.iterations and row.on(dataset) and top1[row.key] <= top1[untrained.key]]
         if behind:
-            yield f"Top-1 is not above the untrained backbone's on {heading}: {', '.join(map(results.label, behind))}."
+            names = list(map(results.label, behind))
+            separator = "; " if any("," in name for name in names) else ", "
+            yield f"Top-1 is not above the untrained backbone's on {heading}: {separator.join(names)}."

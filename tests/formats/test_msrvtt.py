@@ -25,6 +25,9 @@ def test_a_word_finds_by_four_captions_and_is_judged_by_the_others(tmp_path):
         ("water", "video1", "some water", False),
     ]
     assert set(table.clips["group"]) == {"same"}
+    (tmp_path / "category.txt").write_text("music\t0\nsports\t1\nTotal\t1\n")
+    with pytest.raises(InputError, match="line 3: expected a category's name and a new number"):
+        read_dataset(tmp_path, "msrvtt")
     with pytest.raises(InputError, match=r"no MSRVTT_JSFUSION_test\.csv here or in a folder beside"):
         read_collection(tmp_path, "msrvtt_1ka", "test")
 
