@@ -184,7 +184,8 @@ def test_table_1_counts_the_corpora_and_traces_to_their_records(reported):
 
 def test_the_committed_reports_verify_and_an_edited_record_fails(run, tmp_path):
     for name in ("reports", "profiles", "configs"):
-        shutil.copytree(REPOSITORY / name, tmp_path / name, symlinks=True)
+        # `make verify` covers the real profile, which takes minutes.
+        shutil.copytree(REPOSITORY / name, tmp_path / name, symlinks=True, ignore=shutil.ignore_patterns("real"))
     shutil.copy(REPOSITORY / "params.yaml", tmp_path)
     results = json.loads(run("bcn-mm", "verify", "--json", cwd=tmp_path).stdout)
     assert {result["profile"] for result in results if result["records"]} >= {"demo", "mini"}
