@@ -160,7 +160,9 @@ class Record:
     def save_short(self, path: Path) -> None:
         """Without the ids, labels and groups, if a list above `path` has the same ones."""
         checksum, shared = find_test_list(path, self.dataset) or ("", {})
-        if not shared or shared != {split.split: {name: getattr(split, name) for name in _LISTED} for split in self.splits}:
+        if not shared or shared != {
+            split.split: {name: getattr(split, name) for name in _LISTED} for split in self.splits
+        }:
             return self.save(path)
         splits = [
             {name: value for name, value in vars(split).items() if name not in _LISTED}

@@ -12,7 +12,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_json
 from bcn_mm.study.arguments import Input
 from bcn_mm.study.params import Params
-from bcn_mm.study.perform import Digests
+from bcn_mm.study.perform import Digests, mark_if_empty
 from bcn_mm.study.stage import GENERATED, Cell
 from bcn_mm.study.stages import cells_of
 
@@ -33,6 +33,7 @@ def write_key_files(params: Params) -> int:
         for folder in cell.folders(cell.stage.inputs):
             if folder.is_relative_to(params.work) or folder.is_relative_to(params.reports):
                 folder.mkdir(parents=True, exist_ok=True)
+                mark_if_empty(folder)
     return len(cells)
 
 

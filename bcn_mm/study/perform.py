@@ -65,6 +65,7 @@ def perform(cell: Cell, *, force: bool = False) -> list[str]:
         for folder in cell.folders(cell.stage.outputs):
             folder.mkdir(parents=True, exist_ok=True)
             _remove_unclaimed(folder, [output.path for job in cell.jobs for output in job.outputs])
+            mark_if_empty(folder)
     return ran
 
 
@@ -95,6 +96,12 @@ def perform_launched(job_file: Path) -> None:
         load_plugins(*pickle.load(file))
         job, key = pickle.load(file)
     job.call(key)
+
+
+def mark_if_empty(folder: Path) -> None:
+    """DVC warns of every empty folder. A hidden file is no part of our own digests."""
+    if not any(folder.iterdir()):
+        (folder / ".empty").touch()
 
 
 def join_reasons(reasons: Sequence[str]) -> str:

@@ -59,8 +59,8 @@ class Pipeline:
 
     def __init__(self, params: Params, graph_file: Path, targets: Sequence[str]) -> None:
         check_graph(params, graph_file)
-        # DVC reports each change of the lock file, and each folder that a profile leaves empty.
-        logging.getLogger("dvc").setLevel(logging.ERROR)
+        # DVC reports each change of the lock file, on standard output.
+        logging.getLogger("dvc").setLevel(logging.WARNING)
         self.lock_file = graph_file.with_name("dvc.lock")
         self.cells = {cell.name: cell for cell in cells_of(params)}
         with _plain_dvc_errors():
