@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -51,15 +51,15 @@ class Report:
         self.params = params
         self.numbers = [CORPORA, *ABLATIONS, *params.comparisons.tables]
         self._loaded: dict[str, list[Record]] = {}
+        self._sweep = cache(partial(measured_sweep, params))
         self.headings = {name: benchmark.heading for name, benchmark in params.benchmarks.items()}
 
     def table(self, number: int) -> Table:
         if number not in pages.PAGES:
             raise InputError(f"the tables are {', '.join(map(str, pages.PAGES))}, not {number}")
         if number == CORPORA:
-            return (noisy_table1 if self.params.frozen else table1)(
-                self.params.description, list(self._counted_corpora())
-            )
+            build = noisy_table1 if self.params.frozen else table1
+            return build(self.params.description, list(self._counted_corpora()))
         if number in ABLATIONS:
             return ABLATIONS[number](self._ablations[self.params.ablations.corpus])
         headings = {name: text for name, text in self.headings.items() if self.params.benchmarks[name].table == number}
@@ -87,7 +87,7 @@ class Report:
 
     def sweep_texts(self, keys: list[str]) -> dict[str, str]:
         texts = {}
-        for sweep in (measured_sweep(self.params, key) for key in keys):
+        for sweep in map(self._sweep, keys):
             table, picture = sweep_table(sweep), sweep_picture(sweep)
             texts[f"{table.name}.md"] = pages.page([table], pictures={picture.name: picture.caption})
         return texts
@@ -109,7 +109,7 @@ class Report:
 
     def write_sweeps(self, keys: list[str]) -> list[Path]:
         paths = self._write(self.sweep_texts(keys))
-        pictures = (sweep_picture(measured_sweep(self.params, key)) for key in keys)
+        pictures = (sweep_picture(self._sweep(key)) for key in keys)
         return [*paths, *(picture.save(self.params.reports, self._footer) for picture in pictures)]
 
     def write_summary(self) -> list[Path]:
@@ -120,7 +120,7 @@ class Report:
     @cached_property
     def pages(self) -> list[list[Table]]:
         retrieval = (table for study in self.params.retrieval for table in self._retrieval_tables(study))
-        sweeps = (sweep_table(measured_sweep(self.params, key)) for key in self.params.sweeps)
+        sweeps = (sweep_table(self._sweep(key)) for key in self.params.sweeps)
         return [*map(self.page, self.numbers), *([table] for table in (*retrieval, *sweeps)), *self._summary_pages]
 
     @property
@@ -130,15 +130,10 @@ class Report:
     @cached_property
     def _summary_pages(self) -> list[list[Table]]:
         description, rows = self.params.description, [*self._rows, *self._retrieval_rows]
+        with_knn = Results(description, {}, []) if self.params.frozen else self._ablations[self.params.ablations.corpus]
         return [
             [verdicts(self._findings, description, rows), gaps_by_benchmark(self._findings, self.params.headings)],
-            [
-                knn_table(
-                    Results(description, {}, [])
-                    if self.params.frozen
-                    else self._ablations[self.params.ablations.corpus]
-                )
-            ],
+            [knn_table(with_knn)],
             diagnosis_tables(self._diagnosed, description),
         ]
 
