@@ -55,10 +55,6 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
         """What the backbone must be told of a data set with these settings."""
         return {}
 
-    def description(self) -> dict[str, object]:
-        """What a checkpoint says of its corpus."""
-        return {"clips": len(self.table), "unreadable": self.unreadable, "queries": len(self.table.classes)}
-
     @property
     def unreadable(self) -> int:
         return len(self.table) - len(self)

@@ -17,6 +17,7 @@ from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.stored import check_stamp, stamp
 from bcn_mm.engine.config import training_settings
 from bcn_mm.engine.loop import bare_model
+from bcn_mm.formats.feature_table import FeatureTable
 from bcn_mm.text.supervision import TextSupervision
 
 RUN_KEY = "bcn_mm"
@@ -112,7 +113,9 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
 def _describe_run(runner: Runner) -> dict[str, Any]:
     dataset, settings = runner.train_dataloader.dataset, training_settings(runner.cfg)
     digest = dataset.table.digest()
-    corpus = dataset.description()
+    corpus = {"clips": len(dataset.table), "unreadable": dataset.unreadable, "queries": len(dataset.table.classes)}
+    if isinstance(dataset.table, FeatureTable):
+        corpus["trunk"] = dataset.table.model
     if dataset.text:
         text = dataset.text.manifest
         corpus["text_model"] = Path(text["settings"]["model"]).name  # a record names no folder of this machine

@@ -46,9 +46,6 @@ class FeatureCorpusDataset(WebCorpusDataset):
             return {"in_channels": read_feature_table(Path(settings.path)).features.shape[1]}
         return {"in_channels": load_encoder(settings.trunk).width}
 
-    def description(self) -> dict[str, object]:
-        return {**super().description(), "trunk": self.table.model}
-
     def __getitems__(self, keys: Sequence[tuple[int, int, int]]) -> Batch:
         """A whole batch at once, since a step takes less time than gathering its clips one by one would."""
         rows = self.readable[[index for _, _, index in keys]]
