@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, fields, replace
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
@@ -237,9 +238,14 @@ def describe_environment(device: str) -> dict[str, Any]:
     hardware = {"machine": platform.machine(), "cores": joblib.cpu_count(), "device": device}
     return {
         "commit": _current_commit(),
-        "versions": {"python": platform.python_version(), **{name: version(name) for name in RECORDED_PACKAGES}},
+        "versions": {"python": platform.python_version(), **_package_versions()},
         "hardware": {**hardware, "model": model, "cpu": cpu},
     }
+
+
+@cache
+def _package_versions() -> dict[str, str]:
+    return {name: version(name) for name in RECORDED_PACKAGES}
 
 
 def _current_commit() -> str | None:

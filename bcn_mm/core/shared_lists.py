@@ -51,7 +51,12 @@ def unpack_predictions(packed: str) -> list[list[int]]:
     except zlib.error as error:
         raise ValueError(error) from error
     table = (low + 256 * high.astype(int)).T
-    return [best[:count] for best, count in zip((table - 1).tolist(), (table > 0).sum(axis=1).tolist(), strict=True)]
+    # Most clips have the same few predictions. A list for each of a study's millions would take minutes to make.
+    whole_rows = np.ascontiguousarray(table).view(f"V{_PLACES * table.itemsize}").ravel()
+    _, first, of_clip = np.unique(whole_rows, return_index=True, return_inverse=True)
+    classes, counts = (table[first] - 1).tolist(), (table[first] > 0).sum(axis=1).tolist()
+    distinct = [best[:count] for best, count in zip(classes, counts, strict=True)]
+    return [distinct[place] for place in of_clip.tolist()]
 
 
 @lru_cache(maxsize=16)

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
 from bcn_mm.core.hashing import digest_bytes
+from bcn_mm.core.memory import keep_freed_memory
 from bcn_mm.core.progress import track
 from bcn_mm.video import VideoError
 
@@ -63,6 +64,7 @@ def compute_share(
     videos: Videos[Batch], compute: Callable[[Batch], torch.Tensor], *, batch_size: int, workers: int
 ) -> Iterator[Computed]:
     """This process's batches, each as soon as it is done."""
+    keep_freed_memory()
     loader = DataLoader(_Batches(videos, _share(len(videos), batch_size)), batch_size=None, num_workers=workers)
     for rows, batch, failures in loader:
         values = compute(batch).float().cpu().numpy() if rows else np.empty((0, 0), np.float32)

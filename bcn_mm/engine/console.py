@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,12 @@ from bcn_mm.core.progress import Progress, note
 PACKAGE = Path(__file__).parents[1]
 # Two are about mmengine's use of itself. The third says that loaded weights were not initialised again, as intended.
 ROUTINE_WARNINGS = ('"FileClient" will be deprecated', '"HardDiskBackend" is the alias', "init_weights of ")
+_RUNS = count()
+
+
+def run_name(kind: str) -> str:
+    """A new one each time: mmengine shares loggers and message hubs among runs of one name and second."""
+    return f"{kind}-{next(_RUNS)}"
 
 
 class QuietRunner(Runner):

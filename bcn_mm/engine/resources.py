@@ -1,7 +1,5 @@
 """Fitting a run to the machine: threads, memory, precision and the distributed wrapper."""
 
-from itertools import count
-
 import cv2
 import joblib
 import torch
@@ -11,11 +9,9 @@ from mmengine.runner import Runner
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.memory import keep_freed_memory
-from bcn_mm.engine.console import QuietRunner
+from bcn_mm.engine.console import QuietRunner, run_name
 from bcn_mm.engine.distributed import AnyDeviceDataParallel, local_processes
 from bcn_mm.engine.loop import bare_model
-
-_RUNS = count()
 
 
 def make_runner(config: Config) -> Runner:
@@ -30,8 +26,7 @@ def make_runner(config: Config) -> Runner:
     if is_distributed():
         unused = config.get("find_unused_parameters", False)
         config.model_wrapper_cfg = {"type": AnyDeviceDataParallel.__name__, "find_unused_parameters": unused}
-    # mmengine shares loggers and message hubs among runs of one name that start in the same second.
-    config.setdefault("experiment_name", f"run-{next(_RUNS)}")
+    config.setdefault("experiment_name", run_name("run"))
     try:
         # Otherwise every save of a checkpoint runs the config through yapf, which takes half a second.
         runner = QuietRunner.from_cfg(Config(config.to_dict(), filename=config.filename, format_python_code=False))

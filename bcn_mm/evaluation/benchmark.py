@@ -36,8 +36,7 @@ def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: 
 
 def read_benchmark(benchmark: Benchmark) -> ClipTable:
     table = read_dataset(benchmark.path, benchmark.format, classes=benchmark.classes)
-    if absent := sorted(set(benchmark.protocol.splits) - set(table.splits)):
-        raise InputError.at(benchmark.path, f"has no split {absent[0]}")
+    table.require_splits(benchmark.protocol.splits)
     return table.for_evaluation()
 
 

@@ -56,6 +56,10 @@ class ClipTable:
         rows = self.rows("val", split) if len(self.rows("val", split)) else self.rows("test", split)
         return rows[self.clips["label"].to_numpy()[rows] != UNLABELLED]
 
+    def require_splits(self, splits: Sequence[int]) -> None:
+        if absent := sorted(set(splits) - set(self.splits)):
+            raise InputError.at(self.root, f"has no split {absent[0]}")
+
     def for_evaluation(self) -> "ClipTable":
         """Without the clips that no split trains on or scores, such as Kinetics' test part."""
         used = [rows for split in self.splits for rows in (self.rows("train", split), self.held_out(split))]

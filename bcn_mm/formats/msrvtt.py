@@ -46,7 +46,7 @@ def read_search(root: Path) -> ClipTable:
     results: dict[str, pd.DataFrame] = {}
     for word in SEARCH_WORDS:
         if len(found := clips[clips["id"].isin(_videos_with(word, searched))]):
-            right = found["id"].isin(_videos_with(word, judging))
+            right = found["id"].isin(_videos_with(word, judging[judging["video"].isin(found["id"])]))
             results[word] = found.assign(label=len(results), right=right, split_1="train")
     if not results:
         raise InputError.at(root, "no caption has any of the searched words")

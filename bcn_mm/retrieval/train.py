@@ -3,7 +3,6 @@
 import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,7 @@ from bcn_mm.core.keys import make_key
 from bcn_mm.core.progress import note
 from bcn_mm.core.seeding import keyed_seed
 from bcn_mm.core.settings import parse_settings
-from bcn_mm.engine.console import QuietRunner
+from bcn_mm.engine.console import QuietRunner, run_name
 from bcn_mm.engine.epoch_resume import EpochResumeHook
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.engine.sampler import KeyedEpochSampler
@@ -35,8 +34,6 @@ from bcn_mm.retrieval.words import Lexicon, build_lexicon
 
 SETTINGS = ("model", "features", "pretrain", "words", "schedule", "optim_wrapper", "cpu_threads")
 MODEL_FILE = "model.safetensors"
-# mmengine shares loggers and message hubs among runs of one name.
-_RUNS = count()
 
 
 class Training:
@@ -143,7 +140,7 @@ class Training:
             load_from=str(saved) if resumed else None,
             default_scope="mmaction",
             log_level=self.config.log_level,
-            experiment_name=f"{phase}-{next(_RUNS)}",
+            experiment_name=run_name(phase),
         ).train()
         best, epochs = selection.best_epoch, len(selection.scores) - 1
         note(f"{self.config.method.name}, {phase}: epoch {best} of {epochs} is best, at {selection.scores[best]:.3f}.")

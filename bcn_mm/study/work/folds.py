@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import describe_environment
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.shared_lists import Listed, write_test_list
@@ -30,8 +29,8 @@ def write_benchmark(
     table = with_features(read_dataset(path, format, classes=classes), features)
     if folds:
         table = in_folds(table, folds)
-    elif absent := sorted(set(splits) - set(table.splits)):
-        raise InputError.at(path, f"has no split {absent[0]}")
+    else:
+        table.require_splits(splits)
     table.save(folder)
     write_test_list(test_list, {split: _listed(table, split) for split in (table.splits if folds else splits)})
 
