@@ -26,7 +26,10 @@ setup(
     long_description_content_type="text/markdown",
     license="MIT",
     packages=find_packages(include=["bcn_mm*"]),
-    package_data={"bcn_mm.reporting": ["published.yaml"], "bcn_mm.study": ["template.txt"]},
+    package_data={
+        "bcn_mm.reporting": ["published.yaml", "templates/*"],
+        "bcn_mm.study": ["template.txt", "own_params.yaml"],
+    },
     cmdclass={"build_py": BuildWithStudyTemplate},
     python_requires=">=3.11",
     install_requires=[
@@ -36,6 +39,7 @@ setup(
         "gensim>=4.4",
         "huggingface_hub>=1",
         "importlib_metadata",  # mmaction2 needs it and does not say so
+        "jinja2>=3.1",
         "joblib>=1.4",
         "matplotlib>=3.9",
         "mmaction2==1.2.0",
@@ -69,7 +73,8 @@ setup(
     extras_require={
         "collect": ["yt-dlp"],
         "tensorboard": ["tensorboard"],
-        "dev": ["build", "hypothesis", "mypy", "pytest", "ruff"],
+        "dev": ["build", "hypothesis", "mypy", "playwright", "pytest", "ruff"],
+        "bench": ["cleanlab"],
     },
     entry_points={"console_scripts": ["bcn-mm = bcn_mm.cli.main:main"]},
 )

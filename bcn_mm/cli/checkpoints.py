@@ -5,35 +5,26 @@ from typing import Annotated
 
 import typer
 
+from bcn_mm.cli.options import MODEL_HELP, Cache, Modules, Views, Workers, cache_folder
 from bcn_mm.cli.output import Json, show
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 
-_MODEL_HELP = (
-    "Our checkpoint or exported weights; a hub name, with an optional @revision, or its folder; an mmaction2"
-    " CONFIG.py@CHECKPOINT; module:Class or a registered name; or an .npz of ids and features."
-)
-
 
 def embed(
-    checkpoint: Annotated[str, typer.Argument(metavar="MODEL", help=_MODEL_HELP)],
+    checkpoint: Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)],
     paths: Annotated[list[Path], typer.Argument(help="Video files, or folders to search.")],
     out: Annotated[Path, typer.Option(help="An .npz file for the arrays ids and features.")],
-    views: Annotated[
-        int | None,
-        typer.Option(min=1, help="Clips a video, or an image model's frames.", show_default="10 clips, 8 frames"),
-    ] = None,
+    views: Views = None,
     interval: Annotated[
         int | None, typer.Option(min=1, help="Between a clip's frames.", show_default="as trained")
     ] = None,
-    workers: Annotated[int, typer.Option(min=0, help="Processes that decode.")] = 1,
+    workers: Workers = 1,
     as_json: Json = False,
-    cache: Annotated[Path | None, typer.Option(help="Folder for features.", show_default="the user's cache")] = None,
-    module: Annotated[list[str] | None, typer.Option(help="A module of yours that registers MODEL.")] = None,
+    cache: Cache = None,
+    module: Modules = None,
 ) -> None:
     """Extract one feature a video. Unreadable videos are named and left out."""
-    from platformdirs import user_cache_path
-
     from bcn_mm.core.registry import import_own
     from bcn_mm.encoders import load_encoder, parse_model
     from bcn_mm.formats.folders import read_loose_videos
@@ -54,7 +45,7 @@ def embed(
 
     from bcn_mm.encoders.feature_file import save_features
 
-    features = encoder.extract(table, workers=workers, cache=cache or user_cache_path("bcn_mm"))
+    features = encoder.extract(table, workers=workers, cache=cache_folder(cache))
     unreadable = [{"id": table.clips["id"].iat[row], "reason": reason} for row, reason in features.failures.items()]
     for video in unreadable:
         note(f"{video['id']}: {video['reason']}")

@@ -2,7 +2,7 @@
 
 import typer
 
-from bcn_mm.cli import checkpoints, collection, data, provenance, retrieval, running, stages, study
+from bcn_mm.cli import checkpoints, collection, data, own_clips, provenance, retrieval, running, stages, study
 from bcn_mm.cli.dedup import dedup
 from bcn_mm.cli.output import plain_errors
 
@@ -14,11 +14,12 @@ app = typer.Typer(
 )
 app.add_typer(stages.app, name="stage", rich_help_panel="Studies")
 for panel, commands in {
+    "Your own clips": (own_clips.compare, own_clips.audit, retrieval.index, retrieval.search),
     "Studies": (study.init, running.run, running.graph, study.doctor, provenance.explain, provenance.verify),
     "Data": (data.inspect, data.check, data.pack, data.prototypes, dedup),
     "Collecting a corpus": (collection.queries, collection.collect, collection.fetch, collection.clips),
     "Checkpoints": (checkpoints.embed, checkpoints.export),
-    "Search": (retrieval.features, retrieval.index, retrieval.search, retrieval.score),
+    "Search": (retrieval.features, retrieval.score),
 }.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)

@@ -2,23 +2,27 @@
 
 import time
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bcn_mm.cli.options import Cache, Workers, cache_folder
 from bcn_mm.cli.output import SHOWN, Json, show
+from bcn_mm.cli.searching import answer_queries, are_trained, hit_line, index_pretrained, parse_query, plain_hits
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 
 if TYPE_CHECKING:
     from bcn_mm.formats.captions import Collection
+    from bcn_mm.retrieval.index import Index
+    from bcn_mm.retrieval.pretrained import Query
 
 Videos = Annotated[Path, typer.Argument(help="A folder of videos, or with --format a collection.")]
 Format = Annotated[
     str | None, typer.Option(help="conceptual, msrvtt, tgif or visualsearch.", show_default="any videos")
 ]
 Part = Annotated[str | None, typer.Option(help="Of the collection, such as test.")]
-Workers = Annotated[int, typer.Option(min=0, help="Processes that decode.")]
+_INDEX_MODEL = "Any MODEL that `embed` takes, or a trained search model. Several trained ones are averaged."
 
 
 def features(
@@ -57,51 +61,66 @@ def features(
 
 def index(
     path: Videos,
-    model: Annotated[list[Path], typer.Option(help="A trained retrieval model. Several are fused by averaging.")],
-    out: Annotated[Path, typer.Option(help="Folder for the index.")],
+    model: Annotated[list[str] | None, typer.Option(help=_INDEX_MODEL, show_default="the index's, or SigLIP")] = None,
+    out: Annotated[Path, typer.Option(help="Folder for the index.")] = ...,  # type: ignore[assignment]
     format: Format = None,
     part: Part = None,
-    cache: Annotated[Path | None, typer.Option(help="Folder for features.", show_default="the user's cache")] = None,
+    cache: Cache = None,
     workers: Workers = 1,
     as_json: Json = False,
+    views: Annotated[
+        int | None, typer.Option(min=1, help="Frames a window, for a pretrained model.", show_default="4")
+    ] = None,
+    window: Annotated[
+        float | None, typer.Option(help="Seconds of a long video that make one hit.", show_default="10")
+    ] = None,
 ) -> None:
-    """Index videos for `search`. Unreadable ones are named and left out."""
-    from platformdirs import user_cache_path
+    """Index videos for `search`, or bring an index up to date. Unreadable videos are named and left out."""
+    collection, models = _read(path, format, part), list(map(str, model or []))
+    if not are_trained(models):
+        options = {"model": models[0] if models else None, "views": views, "window": window}
+        summary = index_pretrained(collection.videos, out, options, cache_folder(cache), workers)
+    elif views or window:
+        raise InputError("--views and --window go with a pretrained model; a trained one has its own features")
+    else:
+        from bcn_mm.retrieval.features import FeatureLibrary
+        from bcn_mm.retrieval.index import build_index
 
-    collection = _read(path, format, part)
-
-    from bcn_mm.retrieval.features import FeatureLibrary
-    from bcn_mm.retrieval.index import build_index
-
-    summary = build_index(collection, model, out, FeatureLibrary(cache or user_cache_path("bcn_mm"), workers))
+        summary = build_index(collection, list(map(Path, models)), out, FeatureLibrary(cache_folder(cache), workers))
     left_out = [f"  left out: {video}" for video in summary["left_out"][:SHOWN]]
     show(summary, "\n".join([f"Indexed {summary['indexed']:,} / {summary['listed']:,} videos.", *left_out]), as_json)
 
 
 def search(
     index: Path,
-    sentence: Annotated[str | None, typer.Argument(help="What to look for.", show_default=False)] = None,
+    sentence: Annotated[
+        str | None,
+        typer.Argument(metavar="[QUERY]", help="A sentence, or the file of a picture or a clip.", show_default=False),
+    ] = None,
     topics: Annotated[Path | None, typer.Option(help="A TRECVID topic file, in place of a sentence.")] = None,
     top: Annotated[int | None, typer.Option(min=1, show_default="10, or 1,000 a topic")] = None,
     run: Annotated[Path | None, typer.Option(help="For the topics' run: .xml, or any other name for text.")] = None,
     team: Annotated[str, typer.Option(help="The run's tag, and in XML its pid.")] = "bcn_mm",
     html: Annotated[Path | None, typer.Option(help="For a page of thumbnails.")] = None,
     as_json: Json = False,
+    interactive: Annotated[
+        bool, typer.Option("--interactive", "-i", help="Load the model once, and answer one query a line.")
+    ] = False,
 ) -> None:
-    """Find the videos that fit a sentence best. The search is exact."""
-    from bcn_mm.formats.text_files import plain_sentence
+    """Find the videos that fit a sentence, a picture or a clip best. The search is exact."""
     from bcn_mm.formats.trecvid import MOST_SHOTS, read_topics, write_run
 
-    if (sentence is None) == (topics is None) or (run and not topics):
-        raise InputError("give a sentence or --topics, and --run only with --topics")
-    queries = read_topics(topics) if topics else {"": plain_sentence(sentence or "")}
+    if (sentence is not None) + (topics is not None) + interactive != 1 or (run and not topics):
+        raise InputError("give a sentence or --topics or --interactive, and --run only with --topics")
+    sentences = read_topics(topics) if topics else {}
 
     from bcn_mm.retrieval.index import Index
     from bcn_mm.retrieval.page import write_page
 
     opened, start = Index(index), time.monotonic()
-    if topics:
-        queries = _answerable(topics, queries, opened)
+    if interactive:
+        return answer_queries(opened, top or 10, html, as_json)
+    queries = _answerable(topics, sentences, opened) if topics else {"": parse_query(sentence or "")}
     found = dict(zip(queries, opened.search([*queries.values()], top or (MOST_SHOTS if topics else 10)), strict=True))
     if run:
         shots = {topic: [(hit["id"], hit["score"]) for hit in hits] for topic, hits in found.items()}
@@ -109,9 +128,9 @@ def search(
             run, shots, tag=team, attributes={"pid": team}, seconds=round((time.monotonic() - start) / len(shots))
         )
     if html:
-        write_page(html, {queries[topic]: hits for topic, hits in found.items()})
-    plain = {topic: [{"id": hit["id"], "score": hit["score"]} for hit in hits] for topic, hits in found.items()}
-    lines = (f"{topic} {hit['score']:6.3f}  {hit['id']}".strip() for topic, hits in found.items() for hit in hits)
+        write_page(html, {str(queries[topic]): hits for topic, hits in found.items()})
+    plain = {topic: plain_hits(hits) for topic, hits in found.items()}
+    lines = (f"{topic} {hit_line(hit)}".strip() for topic, hits in found.items() for hit in hits)
     show(plain if topics else plain[""], f"Wrote {len(found)} topics to {run}." if run else "\n".join(lines), as_json)
 
 
@@ -142,7 +161,7 @@ def _read(path: Path, format: str | None, part: str | None) -> "Collection":
     return read_collection(path, format, part) if format else read_plain_folder(path)
 
 
-def _answerable(path: Path, queries: dict[str, str], index: Any) -> dict[str, str]:
+def _answerable(path: Path, queries: dict[str, str], index: "Index") -> dict[str, "Query"]:
     problems = {topic: problem for topic, query in queries.items() if (problem := index.problem(query))}
     for topic, problem in problems.items():
         note(f"warning: topic {topic} is skipped: {problem}")

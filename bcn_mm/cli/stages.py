@@ -120,7 +120,7 @@ def pack(
 
 @app.command()
 def dedup(corpus: str, params: ParamsFile = DEFAULT_PARAMS, shard: ShardOption = None, as_json: Json = False) -> None:
-    """Remove a corpus's copies of the benchmarks' clips, and write the leakage report."""
+    """Remove a corpus's copies of the benchmarks' test clips, and write the leakage report."""
     from bcn_mm.core.parts import Shard
     from bcn_mm.study.by_hand import fingerprint_share, remove_copies
 

@@ -1,49 +1,78 @@
 """The commands that set a study up: `init` and `doctor`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bcn_mm.cli.options import PICTURE_MODEL, DataFormat, Views
 from bcn_mm.cli.output import Json, show
 from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
+from bcn_mm.core.errors import InputError
+
+if TYPE_CHECKING:
+    from bcn_mm.study.own_data import OwnStudy
 
 
-def init(folder: Annotated[Path, typer.Argument(help="A new folder, or a study.")], as_json: Json = False) -> None:
+def init(
+    folder: Annotated[Path, typer.Argument(help="A new folder, or a study.")],
+    as_json: Json = False,
+    data: Annotated[
+        Path | None, typer.Option(help="Your clips: class folders or a corpus table.", show_default="generated ones")
+    ] = None,
+    format: DataFormat = None,
+    model: Annotated[str | None, typer.Option(help="The frozen trunk: any MODEL.", show_default=PICTURE_MODEL)] = None,
+    views: Views = None,
+) -> None:
     """Make a study folder in which `dvc repro` runs. Files that are already there are kept."""
     from bcn_mm.study.create import create_study
 
-    kept = create_study(folder)
-    lines = [f"Kept {name}, which differs from this release's." for name in kept]
-    show(
-        {"study": str(folder), "kept": kept},
-        "\n".join([*lines, f"Run `bcn-mm run` or `dvc repro` in {folder}."]),
-        as_json,
-    )
+    if data:
+        from bcn_mm.study.own_data import create_own_study
+
+        study = create_own_study(folder, data, format, model or PICTURE_MODEL, views)
+        facts, lines = vars(study), [_own_study_line(study)]
+    elif format or model or views:
+        raise InputError("--format, --model and --views go with --data")
+    else:
+        facts, lines = {"kept": create_study(folder)}, []
+    lines += [f"Kept {name}, which differs from this release's." for name in facts["kept"]]
+    text = "\n".join([*lines, f"Run `bcn-mm run` or `dvc repro` in {folder}."])
+    show({"study": str(folder), **facts}, text, as_json)
 
 
 def doctor(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """Say which of a profile's data sets are found, what they lack, and roughly what disk and time it needs here.
 
-    Exits with 1 if a data set is not usable.
+    Exits with 1 if a data set is not usable, or if anything else would stop the run.
     """
     from bcn_mm.study.doctor import examine
     from bcn_mm.study.params import load_params
 
-    findings = examine(load_params(params))
-    show(findings, _summary(findings), as_json)
-    raise typer.Exit(any(dataset["state"] == "unusable" for dataset in findings["datasets"].values()))
+    profile = load_params(params)
+    findings = examine(profile)
+    show(findings, _summary(findings, "encodes" if profile.frozen else "trains"), as_json)
+    unusable = any(dataset["state"] == "unusable" for dataset in findings["datasets"].values())
+    raise typer.Exit(int(unusable or bool(findings["faults"])))
 
 
-def _summary(findings: dict[str, Any]) -> str:
+def _own_study_line(study: "OwnStudy") -> str:
+    found = f"Found {study.found:,} / {study.listed:,} clips in {study.classes:,} classes"
+    titles = "with titles" if study.titles else "without titles, so only the methods that read none are run"
+    tested = "on their own test side" if study.folds == 1 else f"by cross-validation in {study.folds} folds"
+    return f"{found}, {titles}. They are scored {tested}."
+
+
+def _summary(findings: dict[str, Any], work: str) -> str:
     lines = [f"{name}: {_dataset_state(dataset)}" for name, dataset in findings["datasets"].items()]
     disk, hours = findings["disk_gb"], findings["hours"]
-    lines.append(f"Disk: about {disk['needed']:,.1f} GB; {disk['free']:,.0f} GB are free.")
-    lines.append(
-        f"Time on {findings['device']}, which trains about {findings['clips_per_second']:,.1f} clips a second:"
-    )
-    lines += [f"  {task}: {_duration(value)}" for task, value in {**hours, "in all": sum(hours.values())}.items()]
-    return "\n".join(lines)
+    if hours:
+        lines.append(f"Disk: about {disk['needed']:,.1f} GB; {disk['free']:,.0f} GB are free.")
+        rate = f"about {findings['clips_per_second']:,.1f} clips a second"
+        lines.append(f"Time on {findings['device']}, which {work} {rate}:")
+        tasks = {**hours, "in all": sum(hours.values())} if len(hours) > 1 else hours
+        lines += [f"  {task}: {_duration(value)}" for task, value in tasks.items()]
+    return "\n".join([*lines, *(f"Fault: {fault}" for fault in findings["faults"])])
 
 
 def _dataset_state(dataset: dict[str, Any]) -> str:

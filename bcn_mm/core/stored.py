@@ -20,7 +20,7 @@ FORMAT_VERSIONS = {
     "feature-table": 1,
     "features": 1,
     "generated": 1,
-    "index": 1,
+    "index": 2,
     "pack": 1,
     "part": 1,
     "prototypes": 1,

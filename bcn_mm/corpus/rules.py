@@ -3,6 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import faiss
 import numpy as np
@@ -14,6 +15,14 @@ from bcn_mm.video.fingerprint import BITS, PAPER_BITS, Codes, hamming
 CLIPS_AT_ONCE = 256
 # A logo can be in thousands of videos, so only the clips with the most near frames are compared in full.
 CANDIDATES = 32
+
+
+class Match(NamedTuple):
+    """A known clip, with the two values of `Rule.distances`."""
+
+    rank: float
+    distance: float
+    known: int
 
 
 class Rule(ABC):
@@ -42,13 +51,18 @@ class Rule(ABC):
 
     def matches(self, prints: Fingerprints, ignored: NDArray[np.intp]) -> Iterator[tuple[int, int, float]]:
         """Each copy, its nearest known clip and their distance. Clip i is never matched with `ignored[i]`."""
+        for clip, matches in self.all_matches(prints, ignored):
+            nearest = min(matches)
+            yield clip, nearest.known, nearest.distance
+
+    def all_matches(self, prints: Fingerprints, ignored: NDArray[np.intp]) -> Iterator[tuple[int, list[Match]]]:
         for clip, near in self._near_clips(prints):
             known, votes = np.unique(near[near != ignored[clip]], return_counts=True)
             candidates = known[np.argsort(-votes, kind="stable")[:CANDIDATES]].tolist()
             distances = ((*self.distances(prints, clip, known), known) for known in candidates)
-            if below := [(rank, distance, known) for distance, rank, known in distances if distance < self.threshold]:
-                _, distance, match = min(below)
-                yield clip, match, distance
+            below = [Match(rank, distance, known) for distance, rank, known in distances if distance < self.threshold]
+            if below:
+                yield clip, below
 
     def _near_clips(self, prints: Fingerprints) -> Iterator[tuple[int, NDArray[np.intp]]]:
         if self.index is None:

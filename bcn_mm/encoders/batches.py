@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -10,12 +11,16 @@ from mmengine.dist import all_gather_object, get_dist_info
 from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
+from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes
 from bcn_mm.core.memory import keep_freed_memory
-from bcn_mm.core.progress import track
+from bcn_mm.core.progress import note, track
+from bcn_mm.formats import ClipTable
 from bcn_mm.video import VideoError
 
 Batch = TypeVar("Batch", covariant=True)
+
+_FAILURES_NAMED = 10
 
 
 class Videos(Protocol[Batch]):
@@ -86,6 +91,15 @@ def join_batches(batches: Sequence[Computed], count: int) -> VideoRows:
         if batch.rows:
             values[batch.rows] = batch.values
     return VideoRows(values, failures)
+
+
+def note_failures(table: ClipTable, failures: Mapping[int, str]) -> None:
+    """Counts the unreadable clips and names the first few. It is an error if that is all of them."""
+    lines = [f"{table.clips['id'].iat[row]}: {reason}" for row, reason in islice(failures.items(), _FAILURES_NAMED)]
+    if len(failures) == len(table):
+        raise InputError.at(table.root, f"none of its {len(table):,} videos can be read, such as {lines[0]}")
+    if failures:
+        note("\n  ".join([f"Skipped {len(failures):,} of {len(table):,} videos that cannot be read:", *lines]))
 
 
 def digest_weights(weights: Mapping[str, torch.Tensor]) -> str:

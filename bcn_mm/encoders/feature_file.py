@@ -26,9 +26,10 @@ class FeatureFile(Encoder[None]):
 
     def __init__(self, path: Path) -> None:
         self.path, self._digest = path, digest_content(path)
-        self.ids, self.values, made_by = _read(path)
+        # The values are read again when they are used, so that many files can be open at once.
+        self.ids, values, made_by = _read(path)
         self.made_by = made_by or self._digest  # the identity of the model behind the features, if the file says
-        self.width = self.values.shape[1]
+        self.width = values.shape[1]
 
     @property
     def name(self) -> str:
@@ -59,7 +60,7 @@ class FeatureFile(Encoder[None]):
             example = table.clips["id"].iat[lacking[0]]
             cause = f"lacks {len(lacking):,} of {len(table):,} clips, such as {example}; its first id is {self.ids[0]}"
             raise InputError.at(self.path, cause)
-        values = self.values[places]
+        values = _read(self.path)[1][places]
         values[absent] = 0
         if not (finite := np.isfinite(values).all(axis=1)).all():
             raise InputError.at(self.path, f"the feature of {self.ids[places[~finite][0]]} holds NaN or infinity")

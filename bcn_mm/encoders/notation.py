@@ -1,5 +1,6 @@
 """MODEL, as it is written in every command and in the parameters. Reading one loads no weights, and no torch."""
 
+import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,11 +77,16 @@ def parse_model(model: str | Path) -> ModelSpec:
     raise InputError(f"the model {text!r} is no file or folder; a model is {_FORMS}")
 
 
-def located_model(model: str, folder: Path) -> str:
-    """MODEL with its paths taken from `folder`. A file that a stage has yet to write is known by its suffix."""
+def located_model(model: str, folder: Path, *, seen_from: Path | None = None) -> str:
+    """MODEL with its paths taken from `folder`, and written relative to `seen_from` if that is given.
+
+    A file that a stage has yet to write is known by its suffix.
+    """
 
     def located(name: str) -> str:
-        return name if "://" in name or "::" in name else str(folder / name)
+        if "://" in name or "::" in name:
+            return name
+        return os.path.relpath(folder / name, seen_from.resolve()) if seen_from else str(folder / name)
 
     if ".py@" in model:
         config, _, checkpoint = model.partition(".py@")

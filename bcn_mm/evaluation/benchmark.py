@@ -17,11 +17,15 @@ def run_protocol(
     protocol: str, model: str, name: str, benchmark: Benchmark, *, workers: int = 1, cache: Path | None = None
 ) -> Record | None:
     """Any MODEL on the benchmark that is called `name`. Of several processes, only the first gets a record."""
-    kind = PROTOCOLS.find(protocol)
-    if not (isinstance(kind, type) and issubclass(kind, FeatureProtocol)):
-        raise InputError(f"the protocol {protocol!r} does not score frozen features: it is no FeatureProtocol")
-    table = read_benchmark(benchmark)
+    kind, table = feature_protocol(protocol), read_benchmark(benchmark)
     return kind(protocol, benchmark.protocol).run(load_encoder(model), table, name, workers=workers, cache=cache)
+
+
+def feature_protocol(name: str) -> type[FeatureProtocol]:
+    kind = PROTOCOLS.find(name)
+    if not (isinstance(kind, type) and issubclass(kind, FeatureProtocol)):
+        raise InputError(f"the protocol {name!r} does not score frozen features: it is no FeatureProtocol")
+    return kind
 
 
 def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: int = 1) -> dict[str, Record]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,6 +29,8 @@ class FeatureProtocol:
             return test @ np.transpose(means)
     """
 
+    learns = True  # from a split's training clips
+
     def __init__(self, name: str, settings: LinearProtocol) -> None:
         self.name, self.settings = name, settings
 
@@ -37,6 +39,13 @@ class FeatureProtocol:
     ) -> NDArray[np.float64]:
         """(M, width) features of unit length, their (M,) labels, and (N, width) -> (N, classes); highest is best."""
         raise InputError(f"the protocol {self.name!r} needs a method scores(self, train, labels, test)")
+
+    def check(self, encoder: Encoder) -> None:
+        """Refuses a model that it cannot score, before any clip is encoded."""
+
+    def for_model(self, encoder: Encoder, classes: list[str]) -> Self:
+        """With whatever it needs of the model besides the clips' features."""
+        return self
 
     def twin(self) -> "FeatureProtocol | None":
         """The protocol whose results on the same features fill the record's `knn`."""
@@ -49,6 +58,7 @@ class FeatureProtocol:
         # Imported here, so that a module that defines a protocol stays light.
         from mmengine.dist import is_main_process
 
+        self.check(encoder)
         encoder = encoder.resampled(self.settings.views, self.settings.interval)
         features = encoder.extract(table, workers=workers, cache=cache)
         if not is_main_process():
@@ -57,7 +67,8 @@ class FeatureProtocol:
             row, reason = next(iter(features.failures.items()))
             example = f"{table.clips['id'].iat[row]} ({reason})"
             note(f"{dataset}: {len(features.failures)} videos are left out, such as {example}")
-        record = self.record(encoder.provenance(), table, dataset, self.score(table, features), device=encoder.device)
+        splits = self.for_model(encoder, table.classes).score(table, features)
+        record = self.record(encoder.provenance(), table, dataset, splits, device=encoder.device)
         twin = self.twin()
         return replace(record, knn=twin.score(table, features)) if twin else record
 

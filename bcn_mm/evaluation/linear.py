@@ -25,8 +25,16 @@ def score_split(
         counts = f"{len(train)} readable videos to train on and {len(test)} to test"
         raise InputError.at(table.root, f"split {split} has {counts}")
     labels = table.clips["label"].to_numpy()
-    scores = classify(normalize(features[train]), labels[train], normalize(features[test]))
+    scores = classify(unit_rows(features[train]), labels[train], unit_rows(features[test]))
     return rank_classes(table, split, test, scores, trained=len(train))
+
+
+def unit_rows(features: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Each row at unit length, whatever its scale. `features` is overwritten."""
+    features = features if features.dtype.kind == "f" else features.astype(float)
+    # scikit-learn leaves a tiny row as it is, and a huge one overflows. A power of two changes no digit.
+    exponents = np.frexp(np.maximum(features.max(axis=1), -features.min(axis=1)))[1]
+    return normalize(np.ldexp(features, -exponents[:, None], out=features), copy=False)
 
 
 def rank_classes(

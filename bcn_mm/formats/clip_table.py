@@ -65,6 +65,10 @@ class ClipTable:
         used = [rows for split in self.splits for rows in (self.rows("train", split), self.held_out(split))]
         return self.take(np.unique(np.concatenate(used)))
 
+    def test_side(self, splits: Sequence[int]) -> Self:
+        """The clips that any of these splits scores."""
+        return self.take(np.unique(np.concatenate([self.held_out(split) for split in splits])))
+
     def take(self, rows: NDArray[np.intp] | slice) -> Self:
         return replace(self, clips=self.clips.iloc[rows].reset_index(drop=True))
 

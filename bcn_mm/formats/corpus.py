@@ -1,6 +1,7 @@
 """The `corpus` format: one table of `video`, `query` and optional `title`, `start`, `end`."""
 
 import unicodedata
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,12 +9,16 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import READERS
-from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
+from bcn_mm.formats.clip_table import TEXT, ClipTable, with_arrow_text
+from bcn_mm.formats.listing import PART_NAMES
 from bcn_mm.formats.tables import TABLE_SUFFIXES, read_table
 from bcn_mm.formats.tables.sheet import NoHeader
 
 DEFAULT_NAMES = [f"corpus{suffix}" for suffix in TABLE_SUFFIXES]
 TIME_COLUMNS = ("start", "end")
+# Not `split` and `group`, which users' tables may well have with other meanings.
+_PART, _GROUP = "split_1", "source_group"
+_OPTIONAL = (*TIME_COLUMNS, _PART, _GROUP)
 
 
 @READERS.register("corpus")
@@ -22,9 +27,9 @@ def read_corpus(path: Path) -> ClipTable:
     path = _locate(path)
     # Titles are looked for first, so that a workbook's other sheets may have the first two columns too.
     try:
-        rows = read_table(path, ("video", "query", "title"), TIME_COLUMNS)
+        rows = read_table(path, ("video", "query", "title"), _OPTIONAL)
     except NoHeader:
-        rows = read_table(path, ("video", "query"), TIME_COLUMNS)
+        rows = read_table(path, ("video", "query"), _OPTIONAL)
     _refuse_first(path, rows["video"] == "", "no video")
     times = {name: _seconds(path, rows[name]) for name in TIME_COLUMNS if name in rows}
     if "end" in times:
@@ -32,7 +37,8 @@ def read_corpus(path: Path) -> ClipTable:
             path, times["end"] <= times.get("start", pd.Series(0, rows.index)).fillna(0), "end is not after start"
         )
     rows = rows.assign(video=rows["video"].str.replace("\\", "/"), **times)
-    table = _labelled(path, rows.assign(id=_clip_ids(rows)))
+    table = _labelled(path, rows.drop(columns=[_PART, _GROUP], errors="ignore").assign(id=_clip_ids(rows)))
+    table = replace(table, clips=table.clips.assign(**_parts_and_groups(path, rows)))
     repeated = table.clips.duplicated(["video", "label", *times]).set_axis(rows.index)
     _refuse_first(path, repeated, "this clip is already listed under this query")
     return table
@@ -42,6 +48,31 @@ def read_titles(path: Path) -> ClipTable:
     """A corpus for its text alone: only `query` and `title` are needed."""
     path = _locate(path)
     return _labelled(path, read_table(path, ("query", "title"), ("video",)))
+
+
+def corpus_rows(table: ClipTable) -> pd.DataFrame:
+    """Any table as the cells of a corpus table. Its paths are absolute, so that it may be saved anywhere."""
+    clips, root = table.clips, table.root.resolve()
+    rows = pd.DataFrame({"video": [(root / video).as_posix() for video in clips["video"]]})
+    rows["query"] = np.array(table.classes, object)[clips["label"]]
+    for name in clips.columns.intersection(["title", *TIME_COLUMNS, _PART]):
+        rows[name] = clips[name].astype(object).where(clips[name].notna(), "").astype(str)
+    if _PART not in rows:
+        rows[_PART] = "train"
+    if "group" in clips and clips["group"].duplicated().any():
+        rows[_GROUP] = clips["group"].astype(object)
+    return rows
+
+
+def _parts_and_groups(path: Path, rows: pd.DataFrame) -> dict[str, pd.Series]:
+    columns = {}
+    if _PART in rows:
+        parts = rows[_PART].str.lower().map({**PART_NAMES, "": ""})
+        _refuse_first(path, parts.isna(), f"{_PART} is not train, val, test or empty")
+        columns[_PART] = parts
+    if _GROUP in rows:
+        columns["group"] = rows[_GROUP].mask(rows[_GROUP] == "", rows["video"])
+    return {name: cells.astype(TEXT).reset_index(drop=True) for name, cells in columns.items()}
 
 
 def _locate(path: Path) -> Path:

@@ -1,18 +1,14 @@
-"""Cross-validation by source video, and corpora that leave a fold out."""
+"""Tables with a trunk's features, and corpora that leave a fold out."""
 
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from sklearn.model_selection import StratifiedGroupKFold
 
-from bcn_mm.core.errors import InputError
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.encoders.feature_file import FeatureFile
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.clip_table import TEXT, UNLABELLED
 from bcn_mm.formats.feature_table import FeatureTable
 
 
@@ -24,24 +20,11 @@ def with_features(table: ClipTable, features: Path) -> FeatureTable:
     return FeatureTable.of(placed, rows.values, rows.failures, made.made_by)
 
 
-def in_folds(table: FeatureTable, count: int) -> FeatureTable:
-    """With one split a fold in place of its own. Each labelled clip is a test clip in exactly one."""
-    labels, sources = table.clips["label"].to_numpy(), table.sources()
-    rows = np.flatnonzero(labels != UNLABELLED)
-    if sources.iloc[rows].nunique() < count:
-        raise InputError.at(table.root, f"has labelled clips from fewer source videos than the {count} folds")
-    clips = table.clips.drop(columns=[f"split_{split}" for split in table.splits])
-    splitter = StratifiedGroupKFold(count, shuffle=True, random_state=0)
-    for fold, (train, test) in enumerate(splitter.split(rows, labels[rows], sources.iloc[rows].to_numpy(object)), 1):
-        parts = np.full(len(table), "", object)
-        parts[rows[train]], parts[rows[test]] = "train", "test"
-        clips[f"split_{fold}"] = pd.array(parts, TEXT)
-    return replace(table, clips=clips)
-
-
 def outside_fold(corpus: FeatureTable, benchmark: FeatureTable, fold: int) -> NDArray[np.intp]:
     """The corpus's rows that share neither a file nor a source video with a test clip of the fold."""
-    tested = benchmark.take(benchmark.rows("test", fold))
+    # The benchmark's sources may take in copies, which the corpus's own do not.
+    sources = benchmark.sources()
+    tested = benchmark.take(np.flatnonzero(sources.isin(sources.iloc[benchmark.rows("test", fold)])))
     files = tested.clips["file"][tested.found()]
     shared = corpus.clips["file"].isin(files) | corpus.sources().isin(tested.sources())
     # Another clip of the same source may be in the corpus alone.

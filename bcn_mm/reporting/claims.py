@@ -58,14 +58,17 @@ class Finding:
 
     @property
     def verdict(self) -> str:
-        if self.gap is None:
-            return NOT_RUN
-        if self.p_value is None or self.p_value >= ALPHA:
-            return INCONCLUSIVE
-        return SUPPORTED if self.gap.mean > 0 else CONTRADICTED
+        return NOT_RUN if self.gap is None else verdict_on(self.gap.mean, self.p_value)
 
     def sources(self, *datasets: str) -> list[Path | None]:
         return [record.path for dataset in datasets or self.pairs for pair in self.pairs[dataset] for record in pair]
+
+
+def verdict_on(gap: float, p_value: float | None) -> str:
+    """Of the claim that the gap is above 0."""
+    if p_value is None or p_value >= ALPHA:
+        return INCONCLUSIVE
+    return SUPPORTED if gap > 0 else CONTRADICTED
 
 
 def judge(claims: Sequence[Claim], rows: Mapping[str, Sequence[Record]]) -> list[Finding]:

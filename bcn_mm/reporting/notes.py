@@ -73,7 +73,8 @@ def _data_notes(results: Results) -> Iterator[str]:
 
 def _sampling(record: Record) -> str:
     if record.protocol.get("name") == "cross_validation":
-        return "each split is a fold of source videos, which its own pre-training run and its SVM never saw"
+        tested = "each split is a fold of" if len(record.splits) > 1 else "the data's own test side has"
+        return f"{tested} source videos, which its own pre-training run and its SVM never saw"
     if record.protocol.get("name") == "few_shot":
         return f"{record.protocol['shots']} labelled clips a class, drawn anew for each seed and split"
     return f"{record.protocol['views']} clips a video"

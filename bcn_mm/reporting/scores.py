@@ -66,4 +66,6 @@ def _outcomes(records: Sequence[Record], metric: str | None) -> Outcomes:
 def _items(record: Record, metric: str | None) -> pd.DataFrame:
     items, hits = record.items(), record.outcomes(metric or record.main_metric)
     frame = pd.DataFrame({"split": items.splits, "id": items.ids, "group": items.groups, "hit": hits})
-    return frame.set_index(["split", "id"])
+    # A corpus may list one clip under several queries.
+    frame["repeat"] = frame.groupby(["split", "id"], sort=False).cumcount()
+    return frame.set_index(["split", "id", "repeat"])

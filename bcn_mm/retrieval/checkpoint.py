@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import torch
 from safetensors.torch import load_file
 
 from bcn_mm.core.device import compute_device
+from bcn_mm.core.errors import InputError
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.stored import check_stamp, stamp
 from bcn_mm.core.tensor_files import read_header, write_tensors
@@ -51,6 +53,13 @@ class Trained:
 def read_model_header(path: Path) -> dict[str, Any]:
     check_stamp(KIND, header := read_header(path), path)
     return header
+
+
+def is_trained_model(path: Path) -> bool:
+    with suppress(InputError):
+        return read_header(path).get("format") == stamp(KIND)["format"]
+    # One that is missing or damaged is better named as that than as a hub model.
+    return path.suffix == ".safetensors"
 
 
 def _beside(file: str, folder: Path) -> str:

@@ -1,11 +1,11 @@
-"""An index of videos in one or more models' common spaces, and exact search over it."""
+"""An index of videos in a pretrained model's space or in trained models' common spaces, and exact search over it."""
 
 import shutil
 import warnings
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
@@ -17,16 +17,28 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.parts import spans
 from bcn_mm.core.stored import read_manifest, staged_folder
+from bcn_mm.encoders import Encoder
 from bcn_mm.formats.captions import Collection
 from bcn_mm.formats.columns import map_columns, save_columns
 from bcn_mm.retrieval.checkpoint import Trained
 from bcn_mm.retrieval.features import VIDEOS_AT_ONCE, FeatureLibrary
 from bcn_mm.retrieval.model import SentenceSet, text_revisions
+from bcn_mm.retrieval.pretrained import Pretrained, Query, embed_query
 
 VECTORS = "vectors.npy"
 # Bounds the scores that are held at once, whatever the index's size.
 SCORES_AT_ONCE, BLOCK_BYTES = 2**27, 2**26
 LONGEST_QUERY = 2000
+
+
+class Hit(TypedDict):
+    """`score` is the cosine, or the mean of several. In a long video, `start` and `end` are its best part's seconds."""
+
+    id: str
+    score: float
+    video: Path
+    start: NotRequired[float]
+    end: NotRequired[float]
 
 
 def build_index(
@@ -49,7 +61,8 @@ def build_index(
         vectors.flush()
         names = [shutil.copyfile(path, scratch / f"model{n}.safetensors").name for n, path in enumerate(models)]
         columns = save_columns(collection.videos.clips.loc[indexed, ["id", "video"]], scratch)
-        manifest.update(models=names, columns=columns, root=str(collection.videos.root.absolute()))
+        # Only a pretrained model's index needs version 2.
+        manifest.update(version=1, models=names, columns=columns, root=str(collection.videos.root.absolute()))
     return {"listed": len(indexed), "indexed": len(ids), "left_out": collection.ids[~indexed].tolist()}
 
 
@@ -72,31 +85,57 @@ class Index:
 
     @cached_property
     def models(self) -> list[Any]:
-        return [Trained.load(self.folder / name).model for name in self.manifest["models"]]
+        """The trained ones. Without any, the index is `encoder`'s."""
+        return [Trained.load(self.folder / name).model for name in self.manifest.get("models", [])]
 
-    def problem(self, query: str) -> str | None:
+    @cached_property
+    def encoder(self) -> Encoder:
+        return Pretrained(**self.manifest["pretrained"]).load_as_indexed(self.manifest["identity"], self.folder)
+
+    def warm_up(self) -> None:
+        """Loads all that the first query would."""
+        if not self.problem(sentence := "a person"):
+            self.search([sentence], 1)
+
+    def problem(self, query: Query) -> str | None:
         """Why this query cannot be answered."""
+        if isinstance(query, Path):
+            return "a trained model's index takes sentences, and no picture or clip" if self.models else None
         if not query.strip():
             return "the query is empty"
         if len(query) > LONGEST_QUERY:
             return f"the query is longer than {LONGEST_QUERY:,} characters"
-        if not any(model.knows(query) for model in self.models):
+        if not self.models and not self.encoder.reads_text:
+            return f"the model {self.encoder.name} does not encode sentences; search with a picture or a clip"
+        if self.models and not any(model.knows(query) for model in self.models):
             return f"the model knows no word of {query!r}; it knows its training captions' words, less the stop words"
         return None
 
-    def search(self, queries: Sequence[str], top: int) -> list[list[dict[str, Any]]]:
-        """For each query the best videos: `id`, `score` (the mean cosine) and `video`, a path."""
+    def search(self, queries: Sequence[Query], top: int) -> list[list[Hit]]:
+        """For each query the best videos, each once."""
         if problem := next(filter(None, map(self.problem, queries)), None):
             raise InputError(problem)
-        embedded = np.hstack([model.embed_texts(SentenceSet(model, queries)) for model in self.models])
-        return [
-            self._hits(rows, scores) for rows, scores in top_matches(self.vectors, embedded / len(self.models), top)
-        ]
+        matches = top_matches(self.vectors, self._embed(queries), top * self._most_windows)
+        return [self._hits(rows, scores, top) for rows, scores in matches]
 
-    def _hits(self, rows: NDArray[np.intp], scores: NDArray[np.float32]) -> list[dict[str, Any]]:
-        found, root = self.videos.iloc[rows], Path(self.manifest["root"])
-        listed = zip(found["id"], scores.tolist(), found["video"], strict=True)
-        return [{"id": name, "score": score, "video": root / video} for name, score, video in listed]
+    @cached_property
+    def _most_windows(self) -> int:
+        return int(self.videos["id"].value_counts().max()) if "start" in self.videos else 1
+
+    def _embed(self, queries: Sequence[Query]) -> NDArray[np.float32]:
+        if not self.models:
+            return np.concatenate([embed_query(self.encoder, query) for query in queries])
+        sentences = list(map(str, queries))
+        return np.hstack([model.embed_texts(SentenceSet(model, sentences)) for model in self.models]) / len(self.models)
+
+    def _hits(self, rows: NDArray[np.intp], scores: NDArray[np.float32], top: int) -> list[Hit]:
+        found, hits = self.videos.iloc[rows].assign(score=scores.tolist()).drop_duplicates("id").head(top), []
+        for row in found.to_dict("records"):
+            hit = Hit(id=row["id"], score=row["score"], video=Path(self.manifest["root"], row["video"]))
+            if pd.notna(row.get("start")):
+                hit["start"], hit["end"] = row["start"], row["end"]
+            hits.append(hit)
+        return hits
 
 
 def top_matches(

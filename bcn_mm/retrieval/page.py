@@ -1,17 +1,15 @@
 """Search results as one HTML file, thumbnails included."""
 
-import base64
-import io
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from html import escape
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
-
 from bcn_mm.core.files import write_text
 from bcn_mm.video.decode import Segment, VideoError
-from bcn_mm.video.probe import duration
+from bcn_mm.video.probe import segment_seconds
+from bcn_mm.video.thumbnail import picture_address
 
 THUMBNAIL_SIDE, MOST_THUMBNAILS = 144, 100
 HEAD = (
@@ -29,17 +27,23 @@ def write_page(path: Path, results: Mapping[str, Sequence[Mapping[str, Any]]]) -
     write_text(path, HEAD + "\n".join(lines) + "\n</html>\n")
 
 
+def time_span(hit: Mapping[str, Any]) -> str:
+    """Such as `  0:01:10-0:01:20`, and empty for a hit that is a whole video."""
+    times = [str(timedelta(seconds=round(hit[end]))) for end in ("start", "end") if end in hit]
+    return f"  {'-'.join(times)}" if times else ""
+
+
 def _figure(rank: int, hit: Mapping[str, Any]) -> str:
+    clip = Segment(hit["video"], hit.get("start"), hit.get("end"))
     try:
-        picture = f'<img alt="" src="data:image/jpeg;base64,{_thumbnail(hit["video"])}">'
+        picture = f'<img alt="" src="{_thumbnail(clip)}">'
     except VideoError as error:
         picture = f"No picture: {escape(error.reason)}"
-    link = f'<a href="{escape(hit["video"].absolute().as_uri())}">{picture}</a>'
-    return f"<figure>{link}<figcaption>{rank}. {escape(hit['id'])} ({hit['score']:.3f})</figcaption></figure>"
+    caption = f"{rank}. {escape(hit['id'])}{time_span(hit)} ({hit['score']:.3f})"
+    return f'<figure><a href="{escape(clip.address())}">{picture}</a><figcaption>{caption}</figcaption></figure>'
 
 
-def _thumbnail(video: Path) -> str:
-    seconds, jpeg = duration(video), io.BytesIO()
-    middle = Segment(video, seconds / 2 if seconds > 1 else None, short_side=THUMBNAIL_SIDE)
-    Image.fromarray(middle.read([0])[0]).save(jpeg, "JPEG")
-    return base64.b64encode(jpeg.getvalue()).decode()
+def _thumbnail(clip: Segment) -> str:
+    seconds = segment_seconds(clip)
+    start = (clip.start or 0) + seconds / 2 if seconds > 1 else clip.start
+    return picture_address(Segment(clip.path, start, short_side=THUMBNAIL_SIDE).read([0])[0])

@@ -58,8 +58,9 @@ def fingerprint_share(params: Params, name: str, shard: Shard) -> None:
     from bcn_mm.corpus.fingerprints import fingerprint_parts
 
     entry(params.corpora, name, "corpora")
-    for folder in (params.listed_pack(name), *map(params.benchmark_pack, params.benchmarks)):
-        fingerprint_parts(read_pack(folder), params.fingerprints, shard)
+    tested = (read_pack(params.benchmark_pack(key)).test_side(params.scored_splits(key)) for key in params.benchmarks)
+    for table in (read_pack(params.listed_pack(name)), *tested):
+        fingerprint_parts(table, params.fingerprints, shard)
 
 
 def build_text(params: Params, name: str) -> Summary | None:

@@ -26,7 +26,7 @@ def create_study(folder: Path) -> list[str]:
     folder.mkdir(parents=True, exist_ok=True)
     is_new = not (folder / ".git").exists()
     _start_repository(folder)
-    kept = [name for name, source in _template() if not _add(source, folder / name)]
+    kept = [name for name, source in template_files() if not _add(source, folder / name)]
     ignore_outputs(folder)
     if is_new:
         _commit_template(folder)
@@ -52,7 +52,7 @@ def check_code_link(folder: Path) -> None:
         raise InputError.at(link, cause)
 
 
-def _template() -> Iterator[tuple[str, Path]]:
+def template_files() -> Iterator[tuple[str, Path]]:
     # An editable install has no copy, and takes the checkout's own files.
     root = PACKAGE / ".mim" if (PACKAGE / ".mim").is_dir() else PACKAGE.parent
     for pattern in TEMPLATE_PATTERNS.read_text(encoding="utf-8").split():
@@ -89,7 +89,7 @@ def _start_repository(folder: Path) -> None:
 
 def _commit_template(folder: Path) -> None:
     """`dvc exp run` needs a commit to start from. The user's own files stay out of it."""
-    _run(folder, "git", "add", "--force", ".gitignore", *(name for name, _ in _template()))
+    _run(folder, "git", "add", "--force", ".gitignore", *(name for name, _ in template_files()))
     knows_the_user = (
         subprocess.run(["git", "var", "GIT_COMMITTER_IDENT"], cwd=folder, capture_output=True).returncode == 0
     )

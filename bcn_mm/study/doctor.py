@@ -5,21 +5,24 @@ import tempfile
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import joblib
 import numpy as np
+import pandas as pd
 import torch
 from mmaction.registry import MODELS
 from mmengine.config import Config
 
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
+from bcn_mm.encoders.notation import load_encoder, located_model
 from bcn_mm.engine.config import load_config
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.packed import write_pack
 from bcn_mm.study.by_hand import profile_config, read_source
+from bcn_mm.study.faults import find_faults
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import BenchmarkParams, CorpusParams
 from bcn_mm.video.pack import PackSettings
@@ -39,29 +42,62 @@ class Finding:
     pack_seconds: float = 0
     listed: int = 0
     problem: str | None = None
+    table: ClipTable | None = None
 
 
 def examine(params: Params) -> dict[str, Any]:
-    if params.frozen:
-        raise InputError("the doctor times a backbone's training, and this profile has none; try `bcn-mm run --dry`")
     corpora = {name: _examine(params, corpus, params.pack.corpora) for name, corpus in params.corpora.items()}
     benchmarks = {name: _examine(params, data, params.pack.benchmarks) for name, data in params.benchmarks.items()}
     findings = {f"corpora.{name}": finding for name, finding in corpora.items()}
     findings |= {f"benchmarks.{name}": finding for name, finding in benchmarks.items()}
-    config = profile_config(params, params.config(params.methods.first_stage))
-    rate, weight_bytes = _training_trial(config)
-    seconds = {task: clips / rate for task, clips in _workload(params, config, corpora, benchmarks).items()}
-    seconds = {"packing": sum(finding.pack_seconds for finding in findings.values()), **seconds}
-    needed = sum(finding.pack_bytes for finding in findings.values()) + _state_bytes(params, corpora, weight_bytes)
+    tables = ({name: one.table for name, one in side.items() if one.table} for side in (corpora, benchmarks))
+    faults = find_faults(params, *tables)
+    if params.frozen:
+        cost = _trunk_cost(params, list(findings.values())) if not faults else _Cost(0, {}, 0)
+    else:
+        cost = _backbone_cost(params, corpora, benchmarks)
     return {
         "datasets": {name: _describe(finding) for name, finding in findings.items()},
-        "disk_gb": {"needed": needed / 1e9, "free": shutil.disk_usage(_nearest_folder(params.work)).free / 1e9},
+        "faults": faults,
+        "disk_gb": {"needed": cost.bytes / 1e9, "free": shutil.disk_usage(_nearest_folder(params.work)).free / 1e9},
         "device": f"{torch.cuda.device_count()} x {torch.cuda.get_device_name()}"
         if torch.cuda.is_available()
         else "the CPU",
-        "clips_per_second": rate,
-        "hours": {task: value / 3600 for task, value in seconds.items()},
+        "clips_per_second": cost.clips_per_second,
+        "hours": {task: value / 3600 for task, value in cost.seconds.items()},
     }
+
+
+class _Cost(NamedTuple):
+    clips_per_second: float
+    seconds: dict[str, float]
+    bytes: float
+
+
+def _backbone_cost(params: Params, corpora: dict[str, Finding], benchmarks: dict[str, Finding]) -> _Cost:
+    findings = [*corpora.values(), *benchmarks.values()]
+    config = profile_config(params, params.config(params.methods.first_stage))
+    rate, weight_bytes = _training_trial(config)
+    seconds = {task: clips / rate for task, clips in _workload(params, config, corpora, benchmarks).items()}
+    seconds = {"packing": sum(finding.pack_seconds for finding in findings), **seconds}
+    needed = sum(finding.pack_bytes for finding in findings) + _state_bytes(params, corpora, weight_bytes)
+    return _Cost(rate, seconds, needed)
+
+
+def _trunk_cost(params: Params, findings: list[Finding]) -> _Cost:
+    """Of extracting the trunk's features. The runs on them take seconds each."""
+    tables = [finding.table for finding in findings if finding.table]
+    if not tables:
+        return _Cost(0, {}, 0)
+    trunk, first = params.features[params.frozen_study.features], tables[0]
+    encoder = load_encoder(located_model(trunk.model, params.root), views=trunk.views, resize=trunk.resize)
+    trial, width = first.take(np.flatnonzero(first.found())[:TRIAL_CLIPS]), encoder.width
+    start = time.perf_counter()
+    encoder.extract(trial)
+    rate = len(trial) / (time.perf_counter() - start)
+    clips = pd.concat([str(table.root) + table.clips["id"][table.found()] for table in tables]).nunique()
+    copies_on_disk = 2 + len(params.benchmarks) + len(params.corpora) * params.frozen_study.folds
+    return _Cost(rate, {"features": clips / rate}, 4 * width * clips * copies_on_disk)
 
 
 def _examine(params: Params, data: CorpusParams | BenchmarkParams, settings: PackSettings) -> Finding:
@@ -71,12 +107,14 @@ def _examine(params: Params, data: CorpusParams | BenchmarkParams, settings: Pac
     if params.profile in params.generate and not params.data.exists():
         return replace(guess, state="generated")
     try:
-        table = read_source(params, data.source).for_evaluation()
+        table = read_source(params, data.source)
+        table = table.for_evaluation() if isinstance(data, BenchmarkParams) and table.splits else table
         found = np.flatnonzero(table.found())
         size, seconds = _packing_trial(table, found, settings)
     except (InputError, OSError) as error:
         return replace(guess, problem=str(error))
-    return Finding("found", len(found), size * len(found), seconds * len(found) / joblib.cpu_count(), len(table))
+    pack_seconds = seconds * len(found) / joblib.cpu_count()
+    return Finding("found", len(found), size * len(found), pack_seconds, len(table), table=table)
 
 
 def _packing_trial(table: ClipTable, found: np.ndarray, settings: PackSettings) -> tuple[float, float]:

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from bcn_mm.encoders.notation import parse_model
-from bcn_mm.study.arguments import Input, Keyed, Model
+from bcn_mm.study.arguments import Clips, Input, Keyed, Model
+from bcn_mm.study.params import Params
+from bcn_mm.study.schema import Source
 
 
 def marked_model(model: str) -> Input | Keyed:
@@ -15,3 +17,8 @@ def marked_model(model: str) -> Input | Keyed:
 def model_inputs(model: str) -> list[Input]:
     spec = parse_model(model)
     return [*map(Input, spec.files), *map(Model, spec.hub_names)]
+
+
+def marked_source(params: Params, source: Source) -> dict[str, object]:
+    path = Clips(params.data / source.path, source.format, source.classes)
+    return {"path": path, "format": source.format, "classes": source.classes}

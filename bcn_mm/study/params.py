@@ -126,6 +126,11 @@ class Params:
         """A group of checkpoints is one of the ablations', or is named after its corpus."""
         return self.ablations.corpus if group in ABLATION_GROUPS else group
 
+    def scored_splits(self, benchmark: str) -> list[int]:
+        baselines = (row for row in self.comparisons.baselines.values() if row.benchmark == benchmark)
+        further = (split for row in baselines for split in row.splits or ())
+        return sorted({*self.benchmarks[benchmark].protocol.splits, *further})
+
     def prototypes(self, corpus: str) -> Path:
         return self.work / "prototypes" / corpus
 

@@ -151,12 +151,17 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class Features:
-    """A MODEL's features of every video in `folders`, which lie in `data/<profile>`."""
+    """A MODEL's features of every video in `folders`, and of every clip that `sources` list, in `data/<profile>`."""
 
     model: str
-    folders: tuple[str, ...]
+    folders: tuple[str, ...] = ()
     views: int | None = None
     resize: bool = True
+    sources: tuple[Source, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not (self.folders or self.sources):
+            raise InputError("features need folders or sources")
 
 
 @dataclass(frozen=True)
@@ -180,7 +185,8 @@ class Frozen:
     """Every method trains an adapter on the `features` of that key, on every corpus, once for each of the `folds`.
 
     The folds are of the benchmark `cross_validated`; the others are scored from `shots` clips a class. `flipped` gives
-    a corpus the share of its queries that are replaced by wrong ones.
+    a corpus the share of its queries that are replaced by wrong ones. With one fold, that is the benchmark's own split.
+    With `copies`, its clips that are copies of each other count as one source.
     """
 
     features: str
@@ -189,10 +195,11 @@ class Frozen:
     shots: int = 5
     adapter_channels: int = 256
     flipped: dict[str, float] = field(default_factory=dict)
+    copies: bool = False
 
     def __post_init__(self) -> None:
-        if self.folds < 2 or self.shots < 1 or not all(0 <= share <= 1 for share in self.flipped.values()):
-            raise InputError("a frozen study has 2 folds or more, 1 shot or more, and flipped shares from 0 to 1")
+        if min(self.folds, self.shots) < 1 or not all(0 <= share <= 1 for share in self.flipped.values()):
+            raise InputError("a frozen study has 1 fold or more, 1 shot or more, and flipped shares from 0 to 1")
 
 
 @dataclass(frozen=True)

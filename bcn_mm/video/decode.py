@@ -89,6 +89,10 @@ class Segment:
         """How much of a video that lasts `duration` this is."""
         return max(0.0, min(duration, self.end or math.inf) - (self.start or 0))
 
+    def address(self) -> str:
+        """For a link that plays it from its start."""
+        return self.path.absolute().as_uri() + (f"#t={self.start:g}" if self.start else "")
+
     def _select(self, frames: Iterable[av.VideoFrame], wanted: set[int]) -> Iterator[av.VideoFrame]:
         last, number = max(wanted), 0
         for number, frame in enumerate(frames):

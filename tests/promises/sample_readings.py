@@ -5,6 +5,7 @@ stored_samples.json, and in the tests under today's code.
 """
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -197,7 +198,11 @@ def pack_beside_parts():
 
 
 def copies_beside_fingerprints():
-    corpora.remove_copies(study(), "small")
+    # The copy is of a clip that another split tests.
+    params = study()
+    benchmark = params.benchmarks["ucf101"]
+    benchmark = replace(benchmark, protocol=replace(benchmark.protocol, splits=(1, 2, 3)))
+    corpora.remove_copies(replace(params, benchmarks={"ucf101": benchmark}), "small")
     return study().leakage("small").read_text(encoding="utf-8-sig").splitlines()
 
 

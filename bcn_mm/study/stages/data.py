@@ -63,6 +63,7 @@ def dedup(params: Params, corpus: str) -> Iterator[Job]:
     arguments = {
         "listed": Input(params.listed_pack(corpus)),
         "benchmarks": {name: Input(params.benchmark_pack(name)) for name in params.benchmarks},
+        "splits": {name: params.scored_splits(name) for name in params.benchmarks},
         "dedup": params.dedup,
         "cache": Unkeyed(params.fingerprints),
         "folder": Output(params.corpus_pack(corpus), kept=True),

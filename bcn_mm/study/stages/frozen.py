@@ -6,13 +6,13 @@ from pathlib import Path
 
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import READERS
-from bcn_mm.study.arguments import Clips, Input, Model, Output, Unkeyed
+from bcn_mm.study.arguments import Input, Model, Output, Unkeyed
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import frozen_config
 from bcn_mm.study.jobs import Job
-from bcn_mm.study.model_keys import marked_model, model_inputs
+from bcn_mm.study.model_keys import marked_model, marked_source, model_inputs
 from bcn_mm.study.params import Params
-from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Source
+from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
 from bcn_mm.study.stage import GENERATED, freezes_trunk, stage_of_jobs
 
 _LISTS = "{reports}/records/lists/"
@@ -30,10 +30,12 @@ def folds(params: Params) -> Iterator[Job]:
     features, threads = Input(params.features_file(frozen.features)), params.recipe.get("cpu_threads")
     for name, benchmark in params.benchmarks.items():
         arguments = {
-            **_source(params, benchmark.source),
+            **marked_source(params, benchmark.source),
             "features": features,
             "splits": benchmark.protocol.splits,
             "folds": frozen.folds if name == frozen.cross_validated else None,
+            "copies": frozen.copies and name == frozen.cross_validated,
+            "cache": Unkeyed(params.fingerprints),
             "folder": Output(_benchmark(params, name)),
             "test_list": Output(_test_list(params, name)),
         }
@@ -41,7 +43,7 @@ def folds(params: Params) -> Iterator[Job]:
         yield Job(f"benchmarks/{name}", work, arguments, modules=[READERS.module_of(benchmark.source.format)])
     for name, corpus in params.corpora.items():
         arguments = {
-            **_source(params, corpus.source),
+            **marked_source(params, corpus.source),
             "features": features,
             "flipped": frozen.flipped.get(name, 0),
             "benchmark": Input(_benchmark(params, frozen.cross_validated)),
@@ -94,7 +96,7 @@ def _given_job(params: Params, key: str, seed: int) -> Job:
     arguments = {
         "model": marked_model(model),
         "method": params.models[key].method,
-        "sources": {name: _source(params, benchmark.source) for name, benchmark in sources},
+        "sources": {name: marked_source(params, benchmark.source) for name, benchmark in sources},
         "cache": Unkeyed(params.feature_cache),
         **_scoring(params, key, seed),
     }
@@ -115,11 +117,6 @@ def _scoring(params: Params, row: str, seed: int) -> dict[str, object]:
         for name, benchmark in params.benchmarks.items()
     }
     return {"tests": tests, "seed": seed}
-
-
-def _source(params: Params, source: Source) -> dict[str, object]:
-    path = Clips(params.data / source.path, source.format, source.classes)
-    return {"path": path, "format": source.format, "classes": source.classes}
 
 
 def _test_lists(params: Params) -> dict[str, object]:

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.evaluation.protocols import PROTOCOLS
+from bcn_mm.formats import READERS
 from bcn_mm.study.arguments import Input, Output, Unkeyed
 from bcn_mm.study.config_keys import PACK_READER
 from bcn_mm.study.jobs import Job
-from bcn_mm.study.model_keys import marked_model, model_inputs
+from bcn_mm.study.model_keys import marked_model, marked_source, model_inputs
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones
 
@@ -21,6 +22,7 @@ def embed(params: Params, key: str) -> Iterator[Job]:
     arguments = {
         "model": marked_model(model),
         "folders": [Input(params.data / folder) for folder in features.folders],
+        "sources": [marked_source(params, source) for source in features.sources],
         "views": features.views,
         "resize": features.resize,
         "cache": Unkeyed(params.feature_cache),
@@ -28,7 +30,8 @@ def embed(params: Params, key: str) -> Iterator[Job]:
     }
     # The file's ids hold the folders' names.
     besides = {"model_inputs": model_inputs(model), "names": features.folders}
-    yield Job("videos", "bcn_mm.study.work.embed:write_features", arguments, besides, parse_model(model).modules, None)
+    modules = [*parse_model(model).modules, *(READERS.module_of(source.format) for source in features.sources)]
+    yield Job("videos", "bcn_mm.study.work.embed:write_features", arguments, besides, modules, None)
 
 
 @stage_of_jobs(

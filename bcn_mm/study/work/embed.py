@@ -1,26 +1,50 @@
-"""One model's features of every video in some folders."""
+"""One model's features of every video in some folders, and of every clip of some data sets."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
+
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.progress import note
 from bcn_mm.encoders import load_encoder
+from bcn_mm.encoders.batches import VideoRows, note_failures
 from bcn_mm.encoders.feature_file import save_features
+from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.folders import read_loose_videos
 
 
 def write_features(
-    model: str, folders: Sequence[Path], views: int | None, resize: bool, cache: Path, path: Path
+    model: str,
+    folders: Sequence[Path],
+    sources: Sequence[Mapping[str, object]],
+    views: int | None,
+    resize: bool,
+    cache: Path,
+    path: Path,
 ) -> None:
-    """The ids are paths from the file's own folder, so that it serves from any other."""
-    table, encoder = read_loose_videos(folders), load_encoder(model, views=views, resize=resize)
-    features = encoder.extract(table, cache=cache)
-    if not features.readable.any():
-        raise InputError.at(folders[0], "holds no video that can be read")
-    if features.failures:
-        note(f"{len(features.failures):,} of {len(table):,} videos cannot be read, and get no features.")
-    ids = [os.path.relpath(video, path.parent) for video in table.clips["video"]]
-    save_features(path, replace(table, clips=table.clips.assign(id=ids)), features, encoder.identity)
+    """A folder's videos go by their paths from the file's own folder, so that it serves from any other."""
+    tables = [_distinct(read_dataset(**source)) for source in sources]  # type: ignore[arg-type]
+    if folders:
+        loose = read_loose_videos(folders)
+        ids = [os.path.relpath(video, path.parent) for video in loose.clips["video"]]
+        tables.append(replace(loose, clips=loose.clips.assign(id=ids)))
+    clips = pd.concat([table.clips[["id"]] for table in tables], ignore_index=True)
+    if len(repeated := clips["id"][clips["id"].duplicated()]):
+        raise InputError.at(path, f"cannot hold two different clips with the one id {repeated.iloc[0]}")
+    encoder = load_encoder(model, views=views, resize=resize)
+    values: list[np.ndarray] = []
+    failures: dict[int, str] = {}
+    for table in tables:
+        features, first = encoder.extract(table, cache=cache), sum(map(len, values))
+        note_failures(table, features.failures)
+        failures |= {first + row: reason for row, reason in features.failures.items()}
+        values.append(features.values)
+    save_features(path, replace(tables[0], clips=clips), VideoRows(np.concatenate(values), failures), encoder.identity)
+
+
+def _distinct(table: ClipTable) -> ClipTable:
+    """A clip that several queries found is encoded once."""
+    return table.take(np.flatnonzero(~table.clips.filter(["id", "video", "start", "end"]).duplicated()))

@@ -4,14 +4,21 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.progress import note
 from bcn_mm.core.records import describe_environment
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.shared_lists import Listed, write_test_list
 from bcn_mm.core.stored import read_manifest, write_sealed
 from bcn_mm.core.threads import limit_threads
+from bcn_mm.corpus.copies import find_own_copies
+from bcn_mm.corpus.sources import in_folds, leaking_rows, with_groups, with_splits
 from bcn_mm.formats import read_dataset
+from bcn_mm.formats.clip_table import UNLABELLED
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
-from bcn_mm.frozen.folds import flip_queries, in_folds, outside_fold, with_features
+from bcn_mm.frozen.folds import flip_queries, outside_fold, with_features
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
 
@@ -23,11 +30,16 @@ def write_benchmark(
     features: Path,
     splits: Sequence[int],
     folds: int | None,
+    copies: bool,
+    cache: Path,
     folder: Path,
     test_list: Path,
 ) -> None:
-    table = with_features(read_dataset(path, format, classes=classes), features)
-    if folds:
+    listed = read_dataset(path, format, classes=classes)
+    table = with_features(with_groups(listed, find_own_copies(listed, cache)) if copies else listed, features)
+    if folds == 1:
+        table = _own_split_as_fold(table, splits[0])
+    elif folds:
         table = in_folds(table, folds)
     else:
         table.require_splits(splits)
@@ -51,11 +63,15 @@ def write_corpus(
     """For each fold, `<fold>/clips` and `<fold>/prototypes`, both without the fold's test clips."""
     limit_threads(threads)
     corpus, tested = with_features(read_dataset(path, format, classes=classes), features), read_feature_table(benchmark)
+    corpus = corpus.take(np.flatnonzero(corpus.clips["label"] != UNLABELLED))
     corpus = flip_queries(corpus, flipped) if flipped else corpus
     has_titles = "title" in corpus.clips and (corpus.clips["title"] != "").any()
     trained, prototypes = [], []
     for fold in tested.splits:
         part = corpus.take(outside_fold(corpus, tested, fold))
+        if not part.found().any():
+            raise InputError.at(path, f"every readable clip shares its source with a test clip of fold {fold}")
+        note(f"Fold {fold} trains on {len(part):,} of {len(corpus):,} clips; the others are or copy its test clips.")
         # Whether a query is right is for the report alone.
         part = replace(part, clips=part.clips.drop(columns="right", errors="ignore"))
         part.save(folder / f"{fold}/clips")
@@ -77,6 +93,17 @@ def write_corpus(
     }
     origin = {"training": {"settings": {"flipped": flipped}}, "hashes": {"corpus": corpus.digest()}}
     write_sealed("corpus", record, {"counts": counts, **origin, "environment": describe_environment("cpu")})
+
+
+def _own_split_as_fold(table: FeatureTable, split: int) -> FeatureTable:
+    table.require_splits([split])
+    train, leaking = table.rows("train", split), leaking_rows(table, split)
+    if len(leaking):
+        shared = f"{len(leaking):,} of {len(train):,} training clips share a source with a test clip or copy one"
+        if len(leaking) == len(train):
+            raise InputError.at(table.root, f"{shared}; set frozen.folds above 1, or mend the split")
+        note(f"{shared}, such as {table.clips['id'].iat[leaking[0]]}. They are left out.")
+    return with_splits(table, [(np.setdiff1d(train, leaking), table.held_out(split))])
 
 
 def _listed(table: FeatureTable, split: int) -> Listed:

@@ -1,0 +1,33 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from platformdirs import user_cache_path
+
+MODEL_HELP = (
+    "Our checkpoint or exported weights; a hub name, with an optional @revision, or its folder; an mmaction2"
+    " CONFIG.py@CHECKPOINT; module:Class or a registered name; or an .npz of ids and features."
+)
+PICTURE_MODEL = "facebook/dinov2-small"
+
+Cache = Annotated[Path | None, typer.Option(help="Folder for features.", show_default="the user's cache")]
+DataFormat = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        help="Of DATA: a name that `inspect` takes, or your own reader as module:function.",
+        show_default="folders, or corpus for a file",
+    ),
+]
+Modules = Annotated[list[str] | None, typer.Option(help="A module of yours that registers a name.")]
+Views = Annotated[
+    int | None,
+    typer.Option(min=1, help="Clips a video, or an image model's frames.", show_default="10 clips, 8 frames"),
+]
+Workers = Annotated[int, typer.Option(min=0, help="Processes that decode.")]
+
+
+def cache_folder(given: Path | None) -> Path:
+    return given or user_cache_path("bcn_mm")

@@ -1,0 +1,65 @@
+"""Each clip gets the class whose name is nearest to it, for a model that encodes sentences too."""
+
+import re
+from copy import copy
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.keys import Json
+from bcn_mm.core.records import SplitResult
+from bcn_mm.encoders.base import Encoder
+from bcn_mm.evaluation.feature_protocol import FeatureProtocol
+from bcn_mm.evaluation.protocols import PROTOCOLS
+from bcn_mm.evaluation.settings import LinearProtocol
+
+if TYPE_CHECKING:
+    from bcn_mm.encoders.batches import VideoRows
+    from bcn_mm.formats import ClipTable
+
+PROMPT = "a video of {}"
+
+
+@PROTOCOLS.register("zero_shot")
+class ZeroShot(FeatureProtocol):
+    """A class's name stands for the `{}` of `prompt`."""
+
+    learns = False
+    class_vectors: NDArray[np.floating]
+
+    def __init__(self, name: str, settings: LinearProtocol, *, prompt: str = PROMPT) -> None:
+        if "{}" not in prompt:
+            raise InputError(f"the prompt needs a {{}} where the class's name goes, as in {PROMPT!r}")
+        super().__init__(name, settings)
+        self.prompt = prompt
+
+    def description(self) -> dict[str, Json]:
+        return {**super().description(), "prompt": self.prompt}
+
+    def check(self, encoder: Encoder) -> None:
+        if not encoder.reads_text:
+            raise InputError(f"the model {encoder.name} does not encode sentences, as the zero-shot protocol needs")
+
+    def for_model(self, encoder: Encoder, classes: list[str]) -> Self:
+        if all(name.isdecimal() for name in classes):
+            raise InputError("the zero-shot protocol needs the classes' names, and these are only numbered")
+        bound = copy(self)
+        bound.class_vectors = encoder.encode_sentences([self.prompt.replace("{}", spoken(name)) for name in classes])
+        return bound
+
+    def score_split(self, table: "ClipTable", features: "VideoRows", split: int) -> SplitResult:
+        from bcn_mm.evaluation.linear import rank_classes, unit_rows
+
+        listed = table.held_out(split)
+        rows = listed[features.readable[listed]]
+        if not len(rows):
+            raise InputError.at(table.root, f"split {split} has no readable video to test")
+        classes = unit_rows(np.array(self.class_vectors, np.float32))
+        return rank_classes(table, split, rows, unit_rows(features.values[rows]) @ classes.T, trained=0)
+
+
+def spoken(name: str) -> str:
+    """`ApplyEyeMakeup` and `apply_eye_makeup` -> `apply eye makeup`."""
+    return " ".join(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", name).lower().split())

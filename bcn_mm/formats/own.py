@@ -1,0 +1,31 @@
+"""DATA, as the commands for a user's own clips take it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.formats import read_dataset
+from bcn_mm.formats.clip_table import UNLABELLED, ClipTable
+from bcn_mm.formats.feature_table import FeatureTable
+from bcn_mm.formats.packed import PackedTable
+
+
+def format_of(path: Path, format: str | None) -> str:
+    return format or ("corpus" if path.is_file() else "folders")
+
+
+def read_labelled(path: Path, format: str | None = None) -> ClipTable:
+    """The clips that have a label, of which there must be two kinds or more."""
+    table = read_dataset(path, format_of(path, format))
+    table = table.take(np.flatnonzero(table.clips["label"] != UNLABELLED))
+    if table.clips["label"].nunique() < 2:
+        found = f"only the class {table.classes[table.clips['label'].iat[0]]!r}" if len(table) else "no labelled clip"
+        advice = "" if format or path.is_file() else "; if it is not one folder a class, give its --format"
+        raise InputError.at(path, f"has {found}, and two classes or more are needed{advice}")
+    return table
+
+
+def require_files(table: ClipTable) -> None:
+    if isinstance(table, PackedTable | FeatureTable):
+        raise InputError.at(table.root, "holds no original videos; give the files that it was made from")

@@ -1,0 +1,62 @@
+# A study of your own clips, which `data/own` leads to. Each method trains one layer on a frozen pretrained trunk.
+# Edit any value and run again: only what it reaches is redone.
+profile: own
+description: >-
+  Every method trains one layer and its heads on a frozen trunk's features of these clips. The labels that are
+  scored against are the data's own, so wrong ones among them count as right.
+root: .
+launch: ""
+seeds: [0, 1, 2]
+
+features:
+  trunk: {model: "", sources: [], views: null}
+
+frozen:
+  features: trunk
+  cross_validated: labels
+  folds: 3 # 1 is the data's own split
+  copies: true # keeps copies of a test clip out of training
+
+corpora:
+  own:
+    name: your clips
+    source: {}
+
+benchmarks:
+  labels:
+    heading: Your labels
+    source: {}
+
+text: {model: sentence-transformers/all-MiniLM-L6-v2, temperature: null, keep: 16}
+
+ablations: {corpus: own, benchmarks: [labels]}
+models:
+  trunk: {name: The frozen trunk alone, model: work/own/features/trunk.npz, tables: [2, 3]}
+methods: # names in configs/; all but untrained and qs read titles
+  from_scratch: [untrained, qs, ts, infonce]
+  first_stage: qs_ts
+  second_stage: [qs_ts, qs_ts_bootstrapping, bcn]
+
+calibration: {query_threshold: 0.5, text_threshold: 0.7, momentum: 0.9, store: exact}
+
+recipe:
+  cpu_threads: 1
+  log_level: WARNING
+  model: {cls_head: {dropout_ratio: 0.0}}
+  train_dataloader:
+    batch_size: 256
+    dataset: {max_unreadable: 1.0} # Table 1 counts them
+  train_cfg:
+    total_batch: 256
+    first: {epochs: 10, lr: 0.3, decay: cosine, warmup: 0.05}
+    second: {epochs: 5, lr: 0.03, decay: cosine}
+
+claims: [own_labels, own_titles] # names in configs/claims/
+
+# Only a study that trains whole networks or search models uses these.
+generate: {}
+pack: {corpora: {}, benchmarks: {}}
+dedup: {}
+comparisons: {tables: [], backbone: "", pretrain: [], transfer: [], method_recipes: {}, supervised_recipe: {}, baselines: {}}
+diagnosis: {runs: [], snapshots: 0}
+retrieval: {}
