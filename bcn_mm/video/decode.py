@@ -5,7 +5,7 @@ from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NoReturn, Protocol
+from typing import NamedTuple, NoReturn, Protocol
 
 import av
 import numpy as np
@@ -15,7 +15,10 @@ from numpy.typing import ArrayLike, NDArray
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.limits import LONGEST_CLIP_HOURS, LONGEST_SIDE
+from bcn_mm.video.appearance import Appearance
+from bcn_mm.video.damage import first_damage
 from bcn_mm.video.download_faults import download_fault
+from bcn_mm.video.timeline import Timed, Timeline, first_moving
 
 Frames = NDArray[np.uint8]
 
@@ -27,6 +30,11 @@ class VideoError(InputError):
         # A loader worker's exception is rebuilt from its message alone.
         super().__init__(f"{path}: {reason}" if reason else str(path))
         self.reason = reason
+
+
+class Decoded(NamedTuple):
+    frame: av.VideoFrame
+    pixel_ratio: float = 1  # a pixel's width over its height
 
 
 class Clip(Protocol):
@@ -93,7 +101,7 @@ class Segment:
         """For a link that plays it from its start."""
         return self.path.absolute().as_uri() + (f"#t={self.start:g}" if self.start else "")
 
-    def _select(self, frames: Iterable[av.VideoFrame], wanted: set[int]) -> Iterator[av.VideoFrame]:
+    def _select(self, frames: Iterable[Decoded], wanted: set[int]) -> Iterator[Decoded]:
         last, number = max(wanted), 0
         for number, frame in enumerate(frames):
             if number in wanted:
@@ -102,39 +110,47 @@ class Segment:
                 return
         raise VideoError(self.path, f"frame {last} was asked for, but there are {number + 1}")
 
-    def _convert(self, frames: Iterable[av.VideoFrame]) -> Iterator[Frames]:
-        reformatter, size = VideoReformatter(), None
-        for frame in frames:
+    def _convert(self, frames: Iterable[Decoded]) -> Iterator[Frames]:
+        reformatter, appearance = VideoReformatter(), None
+        for frame, pixel_ratio in frames:
             # The first frame sets the size, since a stream may change it midway.
-            width, height = size = size or _scaled_size(frame.width, frame.height, self.short_side)
+            appearance = appearance or Appearance.of(frame, pixel_ratio, self.short_side)
+            check_frame_size(self.path, appearance.width, appearance.height)
             try:
-                scaled = reformatter.reformat(frame, width, height, "rgb24", interpolation="AREA", threads=1)
+                picture = appearance.show(frame, reformatter)
             except av.FFmpegError as error:
                 raise VideoError(self.path, f"its colours cannot be converted: {error.strerror}") from error
-            yield np.rot90(scaled.to_ndarray(), round(frame.rotation / 90)).astype(np.uint8, copy=False)
+            yield picture
 
-    def _decode(self) -> Generator[av.VideoFrame, None, None]:
-        decoded = 0
+    def _decode(self) -> Generator[Decoded, None, None]:
         with open_video(self.path) as (container, stream):
-            for decoded, frame in enumerate(self._frames_in_range(container, stream), 1):  # noqa: B007
-                yield frame
-        if not decoded:
-            raise VideoError(self.path, f"no frames from {self.start} s on" if self.start else "no frames")
-
-    def _frames_in_range(self, container: InputContainer, stream: av.VideoStream) -> Iterator[av.VideoFrame]:
-        if self.seconds_of(stated_duration(container, stream) or 0) > 3600 * LONGEST_CLIP_HOURS:
-            raise VideoError(self.path, f"longer than the limit of {LONGEST_CLIP_HOURS} hours; give a start and an end")
-        stream.thread_count = 1  # callers run one process a core
-        origin, tick = stream.start_time or 0, stream.time_base or 1
-        if self.start:
-            container.seek(origin + int(self.start / tick), stream=stream)
-        for frame in container.decode(stream):
-            check_frame_size(self.path, frame.width, frame.height)
-            seconds = float(((frame.pts or 0) - origin) * tick)
-            if self.end is not None and seconds >= self.end:
+            if self.seconds_of(stated_duration(container, stream) or 0) > 3600 * LONGEST_CLIP_HOURS:
+                limit = f"longer than the limit of {LONGEST_CLIP_HOURS} hours"
+                raise VideoError(self.path, f"{limit}; give a start and an end")
+            timeline = Timeline(container, stream)
+            frames = timeline.frames_from_before(self.start) if self.start and timeline.can_seek else timeline.frames()
+            if frames is not None:
+                yield from self._in_range(timeline, frames)
                 return
+        # Only a file that is opened anew surely stands at its first frame.
+        with open_video(self.path) as (container, stream):
+            timeline = Timeline(container, stream)
+            yield from self._in_range(timeline, timeline.frames())
+
+    def _in_range(self, timeline: Timeline, frames: Iterable[Timed]) -> Iterator[Decoded]:
+        pixel_ratio, last_byte, is_empty = float(timeline.stream.sample_aspect_ratio or 1), None, True
+        for seconds, frame in frames:
+            check_frame_size(self.path, frame.width, frame.height)
+            if self.end is not None and seconds >= self.end:
+                last_byte = timeline.last_byte
+                break
             if not self.start or seconds >= self.start:
-                yield frame
+                is_empty = False
+                yield Decoded(frame, pixel_ratio)
+        if (place := first_damage(self.path, timeline.kind, timeline.first_byte, last_byte)) is not None:
+            raise VideoError(self.path, f"damaged at byte {place:,} of {self.path.stat().st_size:,}")
+        if is_empty:
+            raise VideoError(self.path, f"no frames from {self.start} s on" if self.start else "no frames")
 
 
 @contextmanager
@@ -143,8 +159,7 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
     try:
         if fault := download_fault(path) if path.is_file() else "missing":
             raise VideoError(path, fault)
-        # An absolute path is never taken for a URL.
-        with av.open(str(path.absolute()), metadata_errors="ignore") as container:
+        with _open(path) as container:
             yield container, _video_stream(path, container)
     except av.FFmpegError as error:
         raise VideoError(path, f"does not decode: {error.strerror}") from error
@@ -152,14 +167,26 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
         raise VideoError(path, f"cannot be read: {error.strerror}") from error
 
 
+def _open(path: Path) -> InputContainer:
+    # An absolute path is never taken for a URL.
+    return av.open(str(path.absolute()), metadata_errors="ignore")
+
+
 def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
     # A sound file's cover picture is a video stream too.
-    streams = (one for one in container.streams.video if not one.disposition & av.stream.Disposition.attached_pic)
-    if (stream := next(streams, None)) is None:
+    cover = av.stream.Disposition.attached_pic
+    streams = {stream.index: stream for stream in container.streams.video if not stream.disposition & cover}
+    if not streams:
         raise VideoError(path, "no video stream")
+    stream = streams[min(streams)]
+    if len(streams) > 1:
+        # In Matroska a cover may also be an ordinary track.
+        with _open(path) as again:
+            stream = streams[first_moving(again, list(streams))]
     if stream.codec_context is None:
         raise VideoError(path, "no decoder for its codec")
     check_frame_size(path, stream.width, stream.height)
+    stream.thread_count = 1  # callers run one process a core
     return stream
 
 
@@ -185,11 +212,3 @@ def distinct_indices(indices: ArrayLike) -> tuple[list[int], NDArray[np.intp]]:
     if wanted.size == 0 or wanted.dtype.kind not in "iu" or wanted[0] < 0:
         raise InputError(f"frame indices must be one or more whole numbers from 0, not {indices!r}")
     return wanted.tolist(), positions
-
-
-def _scaled_size(width: int, height: int, short_side: int | None) -> tuple[int, int]:
-    if short_side is None:
-        return width, height
-    scale = min(1.0, short_side / min(width, height))
-    # Even sides, as 4:2:0 video needs.
-    return max(2, 2 * round(width * scale / 2)), max(2, 2 * round(height * scale / 2))

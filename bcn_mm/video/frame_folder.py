@@ -1,5 +1,7 @@
 """A video kept as a folder of numbered pictures, as Something-Something V1 ships."""
 
+import re
+from collections import defaultdict
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,11 +9,12 @@ from pathlib import Path
 import av
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image
+from PIL import Image, ImageOps
 
-from bcn_mm.video.decode import Frames, Segment, VideoError, check_frame_size, distinct_indices
+from bcn_mm.video.decode import Decoded, Frames, Segment, VideoError, check_frame_size, distinct_indices
 
 PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
+_FLOW, _NUMBER = re.compile(r"([xy]|flow(_?[xyuv])?)_\d", re.IGNORECASE), re.compile("[0-9]+")
 
 
 @dataclass(frozen=True)
@@ -27,25 +30,36 @@ class FrameFolder(Segment):
             raise VideoError(self.path, f"frame {wanted[-1]} was asked for, but there are {len(files)}")
         return np.stack(list(self._convert(self._load(files[number] for number in wanted))))[positions]
 
-    def _decode(self) -> Generator[av.VideoFrame, None, None]:
+    def _decode(self) -> Generator[Decoded, None, None]:
         return self._load(self._files())
 
     def _files(self) -> list[Path]:
-        files = [file for file in self.path.glob("[!.]*") if file.suffix.lower() in PICTURE_SUFFIXES]
+        """One numbered series. Optical flow beside it, or a lone picture such as a cover, is no part of it."""
+        series = defaultdict(list)
+        for file in self.path.glob("[!.]*"):
+            if file.suffix.lower() in PICTURE_SUFFIXES and not _FLOW.match(file.name):
+                series[_NUMBER.sub("#", file.stem)].append(file)
+        numbered = {form: files for form, files in series.items() if "#" in form}
+        if len(numbered) > 1:
+            raise VideoError(
+                self.path, f"holds several series of pictures, such as {' and '.join(sorted(numbered)[:2])}"
+            )
+        files = [file for own in (numbered or series).values() for file in own]
         if not files:
             raise VideoError(self.path, "no frames")
-        # Shorter names first, so that 2.jpg comes before 10.jpg.
-        return sorted(files, key=lambda file: (len(file.stem), file.name))
+        if len({file.stem for file in files}) < len(files):
+            raise VideoError(self.path, "holds frames twice, in different formats")
+        return sorted(files, key=lambda file: (list(map(int, _NUMBER.findall(file.stem))), len(file.stem), file.name))
 
-    def _load(self, files: Iterable[Path]) -> Generator[av.VideoFrame, None, None]:
+    def _load(self, files: Iterable[Path]) -> Generator[Decoded, None, None]:
         for file in files:
             try:
                 with Image.open(file) as picture:
                     check_frame_size(self.path, *picture.size)
-                    pixels = np.asarray(picture.convert("RGB"))
+                    pixels = np.asarray(ImageOps.exif_transpose(picture).convert("RGB"))
             except (OSError, Image.DecompressionBombError) as error:
                 raise VideoError(self.path, f"{file.name} does not decode") from error
-            yield av.VideoFrame.from_ndarray(pixels, format="rgb24")
+            yield Decoded(av.VideoFrame.from_ndarray(pixels, format="rgb24"))
 
 
 def write_frame_folder(folder: Path, frames: Frames) -> None:

@@ -1,17 +1,14 @@
-"""A video's length in seconds, without decoding it."""
+"""The length of a video's picture in seconds, without decoding it."""
 
 from pathlib import Path
 
-from bcn_mm.video.decode import Segment, open_video, stated_duration
+from bcn_mm.video.decode import Segment, open_video
+from bcn_mm.video.timeline import Timeline
 
 
 def duration(path: Path) -> float:
     with open_video(path) as (container, stream):
-        if stated := stated_duration(container, stream):
-            return stated
-        # A browser's recording states no length.
-        ends = (packet.pts + (packet.duration or 0) for packet in container.demux(stream) if packet.pts is not None)
-        return float((max(ends, default=0) - (stream.start_time or 0)) * (stream.time_base or 1))
+        return Timeline(container, stream).length()
 
 
 def segment_seconds(segment: Segment) -> float:

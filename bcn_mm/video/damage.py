@@ -1,0 +1,75 @@
+"""Holes in a file of the right size, as a stopped download leaves them. FFmpeg passes over those without a word."""
+
+import mmap
+from pathlib import Path
+
+_SEGMENT, _CLUSTER = 0x18538067, 0x1F43B675
+_LONGEST_PACKET = 204
+_FEWEST_ZEROS, _MOST_ZEROS = 256, 2**16
+
+
+def first_damage(path: Path, container: str, start: int, stop: int | None) -> int | None:
+    """The byte at which the container's structure breaks, if it does so before `stop`. `start` saves time.
+
+    `container` is FFmpeg's name for it. A damaged MP4 needs no check, since its index leads the decoder to the hole.
+    """
+    check = {"avi": _in_avi, "matroska,webm": _in_matroska, "mpegts": _in_transport_stream}.get(container)
+    if not check and container not in ("flv", "gif", "mpeg", "ogg"):
+        return None
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        if check:
+            return check(data, start, len(data) if stop is None else stop)
+        return _zeroed_end(data) if stop is None else None
+
+
+def _in_avi(data: mmap.mmap, start: int, stop: int) -> int | None:
+    place, frames_end = 0, 0
+    while place + 12 <= stop:
+        name, size = data[place : place + 4], int.from_bytes(data[place + 4 : place + 8], "little")
+        if not name.replace(b" ", b"").isalnum():
+            return place if place < frames_end else None
+        if name in (b"RIFF", b"LIST"):
+            place += 12
+            frames_end = place + size - 4 if data[place - 4 : place] == b"movi" else frames_end
+            continue
+        if place < frames_end < place + 8 + size:
+            return place
+        place += 8 + size
+        # Chunks start at even places, but some writers forget the filler.
+        place += size % 2 and not data[place : place + 2].isdigit()
+    return None
+
+
+def _in_matroska(data: mmap.mmap, start: int, stop: int) -> int | None:
+    place, stated_end = 0, None
+    while place < min(stop, stated_end or stop, len(data) - 4):
+        size_at = place + _number_width(data[place])
+        if size_at - place > 4 or (size_at < len(data) and not data[size_at]):
+            return place
+        if size_at == len(data):
+            return None
+        content = size_at + _number_width(data[size_at])
+        unknown = 2 ** (7 * (content - size_at)) - 1
+        element, size = int.from_bytes(data[place:size_at]), int.from_bytes(data[size_at:content]) & unknown
+        if stated_end and size != unknown and content + size > stated_end:
+            return place
+        if element == _SEGMENT and size != unknown:
+            stated_end = content + size
+        enter = element == _SEGMENT or size == unknown or (element == _CLUSTER and content + size > start)
+        place = content if enter else content + size
+    return None
+
+
+def _number_width(first_byte: int) -> int:
+    return 9 - first_byte.bit_length()
+
+
+def _in_transport_stream(data: mmap.mmap, start: int, stop: int) -> int | None:
+    """A packet of zeros. One that is merely out of step may be where two recordings were joined."""
+    place = data.find(bytes(2 * _LONGEST_PACKET), start, stop)
+    return None if place < 0 else place
+
+
+def _zeroed_end(data: mmap.mmap) -> int | None:
+    count = min(len(data) // 10, _MOST_ZEROS)
+    return len(data) - count if count >= _FEWEST_ZEROS and not data[-count:].strip(b"\0") else None
