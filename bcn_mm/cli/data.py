@@ -26,8 +26,12 @@ def inspect(
 ) -> None:
     """Count a data set's classes, and the videos that it lists and has."""
     from bcn_mm.formats import read_dataset
+    from bcn_mm.formats.groups import warn_of_shared_groups
 
-    summary = read_dataset(path, format).summary(split)
+    table = read_dataset(path, format)
+    if len(table.held_out(split)):
+        warn_of_shared_groups(table, [split])
+    summary = table.summary(split)
     parts = [f"{part}: {count['found']} found of {count['listed']} listed" for part, count in summary["splits"].items()]
     show(summary, "\n".join([f"{summary['classes']} classes", *(parts or [f"no split {split}"])]), as_json)
 

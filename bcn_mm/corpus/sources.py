@@ -15,18 +15,17 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.corpus.copies import NOT_SEARCHED, OwnCopies, Pairs
 from bcn_mm.formats.clip_table import TEXT, UNLABELLED, ClipTable
+from bcn_mm.formats.groups import named_sources
 
 Table = TypeVar("Table", bound=ClipTable)
 
-# UCF101's and Kinetics' file names say which video a clip was cut from, in whatever folders they are kept.
-_SOURCE_IN_NAME = r"(?:^|/)(?:(v_\w+_g\d+)_c\d+|([\w-]{11})_\d{6}_\d{6})\.\w+$"
 _FEWEST_REPEATS = 4
 _CLASSES_NAMED = 5
 
 
 def with_groups(table: Table, copies: OwnCopies = NOT_SEARCHED) -> Table:
     """With the column `group`, which the clips of one source video share with each other and with their copies."""
-    sources = _named_sources(table)
+    sources = named_sources(table)
     source_of, names = pd.factorize(sources)
     group_of = np.arange(len(names))
     for pairs in (copies.identical, np.concatenate([copies.alike, copies.overlapping])):
@@ -79,21 +78,8 @@ def testable_rows(table: ClipTable) -> NDArray[np.intp]:
     return np.flatnonzero(labels.isin(counts.index.difference(lone)))
 
 
-def leaking_rows(table: ClipTable, split: int) -> NDArray[np.intp]:
-    """The training rows that share their source with a row that is scored."""
-    sources, train = table.sources(), table.rows("train", split)
-    return train[sources.iloc[train].isin(sources.iloc[table.held_out(split)]).to_numpy(bool)]
-
-
 def _sources_of_classes(table: ClipTable) -> pd.Series:
     return table.sources().groupby(table.clips["label"]).nunique().drop(UNLABELLED, errors="ignore")
-
-
-def _named_sources(table: ClipTable) -> pd.Series:
-    if "group" in table.clips:
-        return table.clips["group"]
-    in_name = table.clips["video"].str.extract(_SOURCE_IN_NAME)
-    return in_name[0].fillna(in_name[1]).fillna(table.clips["video"])
 
 
 def _joined(group_of: NDArray[np.intp], links: Pairs) -> NDArray[np.intp]:

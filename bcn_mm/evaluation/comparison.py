@@ -12,11 +12,12 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note, track
 from bcn_mm.core.records import TOP, Record, SplitResult
 from bcn_mm.corpus.copies import NOT_SEARCHED, find_own_copies
-from bcn_mm.corpus.sources import in_folds, leaking_rows, most_folds, testable_rows, with_groups, with_splits
+from bcn_mm.corpus.sources import in_folds, most_folds, testable_rows, with_groups, with_splits
 from bcn_mm.encoders import Encoder
 from bcn_mm.encoders.batches import VideoRows, note_failures
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.groups import leaking_rows
 
 FOLDS = 5
 

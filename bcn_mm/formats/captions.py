@@ -12,7 +12,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.core.registry import Registry
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES, find_videos
-from bcn_mm.formats.listing import PART_NAMES, only_file, walk
+from bcn_mm.formats.listing import PART_NAMES, only_file, video_stem, walk
 from bcn_mm.formats.text_files import numbered_lines, plain_sentence, read_json, read_lines, unquote
 from bcn_mm.video.frame_folder import PICTURE_SUFFIXES
 
@@ -173,7 +173,7 @@ def _collection(
 ) -> Collection:
     if not (ids := list(dict.fromkeys(ids))):
         raise InputError.at(root, f"lists no video{f' in the part {part!r}' if part else ''}")
-    return _from_files(root, ids, captions, {f.stem: f for f in files if f.suffix.lower() in MEDIA_SUFFIXES})
+    return _from_files(root, ids, captions, {video_stem(f): f for f in files if f.suffix.lower() in MEDIA_SUFFIXES})
 
 
 def _from_files(root: Path, ids: list[str], captions: Sequence[Caption], files: dict[str, Path]) -> Collection:

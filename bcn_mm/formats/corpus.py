@@ -1,5 +1,6 @@
 """The `corpus` format: one table of `video`, `query` and optional `title`, `start`, `end`."""
 
+import re
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
@@ -11,14 +12,17 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import TEXT, ClipTable, with_arrow_text
 from bcn_mm.formats.listing import PART_NAMES
-from bcn_mm.formats.tables import TABLE_SUFFIXES, read_table
+from bcn_mm.formats.tables import TABLE_SUFFIXES, read_header, read_table
 from bcn_mm.formats.tables.sheet import NoHeader
 
 DEFAULT_NAMES = [f"corpus{suffix}" for suffix in TABLE_SUFFIXES]
 TIME_COLUMNS = ("start", "end")
 # Not `split` and `group`, which users' tables may well have with other meanings.
 _PART, _GROUP = "split_1", "source_group"
-_OPTIONAL = (*TIME_COLUMNS, _PART, _GROUP)
+_SIDES = {"start": "start|begin", "end": "end|stop"}
+# Such as start_time, time_start and "Start (s)", once all but letters are gone.
+_IN_SECONDS = "(clip|segment|t|time)?({})(time)?(s|sec|secs|second|seconds)?"
+_IN_OTHER_UNITS = re.compile("frame(start|end)|(start|end)(time)?(frames?|ms|msec|milliseconds|timestamp)")
 
 
 @READERS.register("corpus")
@@ -27,9 +31,9 @@ def read_corpus(path: Path) -> ClipTable:
     path = _locate(path)
     # Titles are looked for first, so that a workbook's other sheets may have the first two columns too.
     try:
-        rows = read_table(path, ("video", "query", "title"), _OPTIONAL)
+        rows = _read_rows(path, ("video", "query", "title"))
     except NoHeader:
-        rows = read_table(path, ("video", "query"), _OPTIONAL)
+        rows = _read_rows(path, ("video", "query"))
     _refuse_first(path, rows["video"] == "", "no video")
     times = {name: _seconds(path, rows[name]) for name in TIME_COLUMNS if name in rows}
     if "end" in times:
@@ -62,6 +66,30 @@ def corpus_rows(table: ClipTable) -> pd.DataFrame:
     if "group" in clips and clips["group"].duplicated().any():
         rows[_GROUP] = clips["group"].astype(object)
     return rows
+
+
+def _read_rows(path: Path, required: tuple[str, ...]) -> pd.DataFrame:
+    times = _time_columns(path, read_header(path, required))
+    return read_table(path, required, [*times, _PART, _GROUP], numbers=list(times)).rename(columns=times)
+
+
+def _time_columns(path: Path, header: list[str]) -> dict[str, str]:
+    """`start` or `end`, by the name that the table has for it. Passing one over would read whole videos."""
+    letters, times = {name: re.sub("[^a-z]", "", name) for name in header}, {}
+    for side, words in _SIDES.items():
+        found = [name for name in letters if re.fullmatch(_IN_SECONDS.format(words), letters[name])]
+        if len(found) > 1 and side not in found:
+            raise InputError.at(
+                path, f"{found[0]!r} and {found[1]!r} may both be the {side}; name the right one {side}"
+            )
+        if found:
+            times[side if side in found else found[0]] = side
+    unread = [name for name in letters if _IN_OTHER_UNITS.fullmatch(letters[name])] if not times else []
+    if list(times.values()) == ["start"]:
+        unread = [name for name in letters if letters[name].startswith(("duration", "length"))]
+    if unread:
+        raise InputError.at(path, f"the column {unread[0]!r} is not read; give sections as start and end, in seconds")
+    return times
 
 
 def _parts_and_groups(path: Path, rows: pd.DataFrame) -> dict[str, pd.Series]:

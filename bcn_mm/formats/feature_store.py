@@ -18,7 +18,7 @@ from bcn_mm.core.files import naming_a_full_disk
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.stored import staged_folder
 from bcn_mm.formats.clip_table import TEXT
-from bcn_mm.formats.text_files import read_lines
+from bcn_mm.formats.text_files import read_lines, read_whole
 
 SHAPE, IDS, VALUES = "shape.txt", "id.txt", "feature.bin"
 FLOAT = np.dtype("<f4")
@@ -41,8 +41,7 @@ class FeatureStore:
         if size != (expected := rows * self.width * FLOAT.itemsize):
             cause = f"says {rows:,} x {self.width:,}, which is {expected:,} bytes, but {VALUES} has {size:,}"
             raise InputError.at(folder / SHAPE, cause)
-        # Flickr's word vectors have words with Unicode spaces in them.
-        self.ids = pd.Index(re.findall(r"\S+", "".join(read_lines(folder / IDS)), re.ASCII), dtype=TEXT)
+        self.ids = pd.Index(_read_ids(folder / IDS), dtype=TEXT)
         if len(self.ids) != rows:
             raise InputError.at(folder / IDS, f"has {len(self.ids):,} ids, but {SHAPE} says {rows:,}")
         if not self.ids.is_unique:
@@ -89,6 +88,17 @@ def write_store(folder: Path, blocks: Blocks, about: Mapping[str, object]) -> No
         (scratch / IDS).write_text(" ".join(ids) + "\n", encoding="utf-8")
         (scratch / SHAPE).write_text(f"{len(ids)} {width}\n", encoding="utf-8")
         manifest.update(about)
+
+
+def _read_ids(path: Path) -> list[str]:
+    data = read_whole(path)
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        # The format's authors read every byte as a character, and their Flickr word vectors need that.
+        text = data.decode("latin-1")
+    # Those also have words with Unicode spaces in them.
+    return re.findall(r"\S+", text, re.ASCII)
 
 
 def _write_rows(file: BinaryIO, blocks: Blocks) -> tuple[list[str], int]:

@@ -1,34 +1,18 @@
 """The `folders` format: one folder per class, optionally under `train/`, `val/` and `test/`."""
 
-from collections.abc import Iterable
+import mimetypes
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.progress import note
 from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
-from bcn_mm.formats.listing import PART_NAMES
+from bcn_mm.formats.listing import PART_NAMES, VIDEO_SUFFIXES, visible_names
 
-VIDEO_SUFFIXES = frozenset(
-    [
-        ".3gp",
-        ".avi",
-        ".flv",
-        ".gif",
-        ".m4v",
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".ogv",
-        ".ts",
-        ".webm",
-        ".wmv",
-    ]
-)
+_NO_VIDEOS = (".db", ".ini", ".jsonl", ".log", ".md", ".npy", ".npz", ".parquet", ".pkl", ".webp", ".xlsx", ".yaml")
 
 
 @READERS.register("folders")
@@ -43,6 +27,8 @@ def read_folders(root: Path) -> ClipTable:
     ]
     if not rows:
         raise InputError.at(root, "no videos in class folders; expected <class>/<video> or train/<class>/<video>")
+    if loose := _loose_videos(root):
+        note(f"warning: skipped {len(loose):,} videos that lie outside any class folder, such as {loose[0]}.")
     clips = pd.DataFrame(rows)
     labels, classes = pd.factorize(clips.pop("class").str.normalize("NFC"), sort=True)
     return ClipTable(root, list(classes), with_arrow_text(clips.assign(id=clips["video"], label=labels)))
@@ -50,13 +36,24 @@ def read_folders(root: Path) -> ClipTable:
 
 def find_videos(folder: Path) -> list[Path]:
     """Video files at any depth, in a fixed order, without hidden ones such as `._*`."""
-    found = []
-    for entry in _visible(folder.iterdir()):
-        if entry.is_dir():
-            found += find_videos(entry)
-        elif entry.suffix.lower() in VIDEO_SUFFIXES:
-            found.append(entry)
-    return found
+    files = list(_files(folder, ()))
+    if unknown := [file for file in files if _may_be_video(file)]:
+        skipped = f"skipped {len(unknown):,} files whose suffix is no known video's, such as {unknown[0]}"
+        note(f"warning: {skipped}.")
+    return [file for file in files if file.suffix.lower() in VIDEO_SUFFIXES]
+
+
+def _files(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """A link that leads back up is not followed."""
+    if (real := folder.resolve()) not in above:
+        for entry in _visible(folder):
+            yield from _files(entry, (*above, real)) if entry.is_dir() else [entry]
+
+
+def _may_be_video(file: Path) -> bool:
+    if file.suffix.lower() in (*VIDEO_SUFFIXES, *_NO_VIDEOS):
+        return False
+    return (mimetypes.guess_type(f"file{file.suffix}")[0] or "video").startswith("video")
 
 
 def read_loose_videos(paths: Iterable[Path], *, keep_missing: bool = False) -> ClipTable:
@@ -81,14 +78,20 @@ def _part_folders(root: Path) -> dict[Path, str]:
     if not parts or not any(_subfolders(folder) for folder in parts):
         return {root: "train"}
     for folder in parts:
-        if loose := [video for video in find_videos(folder) if video.parent == folder]:
+        if loose := _loose_videos(folder):
             raise InputError.at(loose[0], "lies outside any class folder")
+    if others := [folder.name for folder in _subfolders(root) if folder not in parts]:
+        note(f"warning: only train, val and test are read in {root}, and not {', '.join(others[:3])}.")
     return parts
 
 
 def _subfolders(folder: Path) -> list[Path]:
-    return [entry for entry in _visible(folder.iterdir()) if entry.is_dir()]
+    return [entry for entry in _visible(folder) if entry.is_dir()]
 
 
-def _visible(entries: Iterable[Path]) -> list[Path]:
-    return sorted(entry for entry in entries if not entry.name.startswith((".", "__MACOSX")))
+def _loose_videos(folder: Path) -> list[Path]:
+    return [entry for entry in _visible(folder) if entry.suffix.lower() in VIDEO_SUFFIXES and not entry.is_dir()]
+
+
+def _visible(folder: Path) -> list[Path]:
+    return [folder / name for name in visible_names(folder, (entry.name for entry in folder.iterdir()))]

@@ -1,18 +1,20 @@
 """The `kinetics` format: the official CSV lists, with the trimmed videos anywhere beside or below them."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
-from bcn_mm.formats.listing import PART_NAMES, Listing, label_of, labels_by_name, walk
+from bcn_mm.formats.listing import PART_NAMES, Listing, class_key, label_of, labels_by_name, video_stem, walk
 from bcn_mm.formats.tables import read_table
 from bcn_mm.formats.tables.sheet import HEADER_WITHIN_LINES
 
 COLUMNS = ("youtube_id", "time_start", "time_end", "split")
+_HEAD_BYTES = 2**16
 
 
 @READERS.register("kinetics")
@@ -23,27 +25,58 @@ def read_kinetics(path: Path) -> ClipTable:
     lists = [file for file in files if _is_list(file)] if path.is_dir() else [path]
     if not lists:
         raise InputError.at(root, f"no CSV file here has the columns {', '.join(COLUMNS)}")
-    on_disk = {file.stem: file for file in reversed(files) if file.suffix.lower() in VIDEO_SUFFIXES}
+    on_disk = defaultdict(list)
+    for file in files:
+        if file.suffix.lower() in VIDEO_SUFFIXES:
+            on_disk[video_stem(file)].append(file)
     entries = [entry for file in lists for entry in _entries(file)]
-    spellings = {name.casefold(): name for *_, name, _ in reversed(entries) if name}
+    spellings = {entry.name.casefold(): entry.name for entry in reversed(entries) if entry.name}
     classes, listing = sorted(spellings.values()), Listing(root)
-    labels = labels_by_name(classes)
-    for source, youtube_id, clip, name, part in entries:
-        video = on_disk.get(clip) or on_disk.get(youtube_id) or root / f"{clip}.mp4"
-        listing.add(clip, video, label_of(name, labels, *source), part=part, source=source)
+    labels, uses = labels_by_name(classes), Counter(entry.youtube_id for entry in entries)
+    readers: dict[Path, str] = {}
+    for entry in entries:
+        candidates = on_disk.get(entry.clip) or on_disk.get(entry.youtube_id, [])
+        if uses[entry.youtube_id] > 1 and entry.clip not in on_disk:
+            others = set(map(class_key, classes)) - {class_key(entry.name)}
+            candidates = [file for file in candidates if class_key(file.parent.name) not in others]
+        video = _best_placed(candidates, entry) if candidates else root / f"{entry.clip}.mp4"
+        listing.add(
+            entry.clip, video, label_of(entry.name, labels, *entry.source), part=entry.part, source=entry.source
+        )
+        if (other := readers.setdefault(video, entry.clip)) != entry.clip:
+            cause = f"{video.name} may be {other} or {entry.clip}; give the file one of these names"
+            raise InputError.at(entry.source[0], cause, entry.source[1])
     return listing.table(classes)
+
+
+class _Entry(NamedTuple):
+    source: tuple[Path, int]
+    youtube_id: str
+    clip: str
+    name: str  # of its class
+    part: str
+
+
+def _best_placed(files: list[Path], entry: _Entry) -> Path:
+    """Of files with one name, that in the folders of the clip's class and part."""
+
+    def fit(file: Path) -> tuple[bool, bool]:
+        parts = (PART_NAMES.get(folder.name.lower()) for folder in file.parents[:2])
+        return class_key(file.parent.name) == class_key(entry.name), entry.part in parts
+
+    return max(files, key=fit) if len(files) > 1 else files[0]
 
 
 def _is_list(file: Path) -> bool:
     if file.suffix.lower() != ".csv":
         return False
-    with file.open("rb") as lines:
-        return any(b"youtube_id" in line.lower() for line in islice(lines, HEADER_WITHIN_LINES))
+    with file.open("rb") as text:
+        return any(b"youtube_id" in line for line in text.read(_HEAD_BYTES).lower().splitlines()[:HEADER_WITHIN_LINES])
 
 
-def _entries(file: Path) -> Iterator[tuple[tuple[Path, int], str, str, str, str]]:
-    """Place, YouTube id, clip id, class and part."""
-    for line, youtube_id, start, end, split, *name in read_table(file, COLUMNS, ["label"]).itertuples():
+def _entries(file: Path) -> Iterator[_Entry]:
+    rows = read_table(file, COLUMNS, ["label"], numbers=("time_start", "time_end"))
+    for line, youtube_id, start, end, split, *name in rows.itertuples():
         if split.lower() not in PART_NAMES:
             raise InputError.at(file, f"split is {split!r}, not train, val or test", line)
         if not youtube_id or youtube_id.startswith("#"):
@@ -53,4 +86,4 @@ def _entries(file: Path) -> Iterator[tuple[tuple[Path, int], str, str, str, str]
             clip = f"{youtube_id}_{int(float(start)):06d}_{int(float(end)):06d}"
         except (ValueError, OverflowError) as error:
             raise InputError.at(file, f"times are whole seconds, not {start!r} and {end!r}", line) from error
-        yield (file, line), youtube_id, clip, " ".join("".join(name).split()), PART_NAMES[split.lower()]
+        yield _Entry((file, line), youtube_id, clip, " ".join("".join(name).split()), PART_NAMES[split.lower()])

@@ -7,12 +7,14 @@ from pathlib import Path
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
-from bcn_mm.formats.listing import PART_NAMES, Listing, walk
+from bcn_mm.formats.listing import PART_NAMES, VIDEO_SUFFIXES, Listing, walk
 from bcn_mm.formats.text_files import numbered_lines
 
 LINE = re.compile(r"(?P<path>.+?)(?:\s+\d+)?\s+(?P<label>\d+)")
 SPLIT_IN_NAME = re.compile(r"split_?(\d+)")
 MOST_CLASSES = 1_000_000
+_FURTHER_NUMBERS = re.compile(r"(\s+\d+)+$")
+_SEVERAL_LABELS = "{} has several labels; a clip takes one, and only a folder has a frame count before it"
 
 
 @READERS.register("list")
@@ -26,6 +28,12 @@ def read_lists(path: Path) -> ClipTable:
         split = int(numbered[1]) if numbered and path.is_dir() else 1
         base = _video_folder(file, part, [name for _, name, _ in entries])
         for line, name, label in entries:
+            if (
+                (bare := _FURTHER_NUMBERS.sub("", name)) != name
+                and not (base / name).exists()
+                and (base / bare).exists()
+            ):
+                raise InputError.at(file, _SEVERAL_LABELS.format(bare), line)
             listing.add(name, base / name, label, part=part, split=split, source=(file, line))
             classes = max(classes, label + 1)
     return listing.table([str(label) for label in range(classes)])
@@ -47,6 +55,9 @@ def _parse(file: Path, line: int, text: str) -> tuple[str, int]:
     entry = LINE.fullmatch(text.replace("\\", "/"))
     if not entry or int(entry["label"]) >= MOST_CLASSES:
         raise InputError.at(file, f"expected a path and a class number from 0, found {text!r}", line)
+    bare = _FURTHER_NUMBERS.sub("", text[: entry.start("label")].rstrip())
+    if Path(bare).suffix.lower() in VIDEO_SUFFIXES and text[len(bare) :].split() != [entry["label"]]:
+        raise InputError.at(file, _SEVERAL_LABELS.format(bare), line)
     return posixpath.normpath(entry["path"]), int(entry["label"])
 
 
@@ -56,4 +67,5 @@ def _video_folder(file: Path, part: str, names: list[str]) -> Path:
         (folder for folder in file.parent.iterdir() if folder.is_dir()), key=lambda f: (part not in f.name, f)
     )
     sample = names[:: max(1, len(names) // 50)]
+    sample += [_FURTHER_NUMBERS.sub("", name) for name in sample]
     return max([file.parent, *inside], key=lambda folder: sum((folder / name).exists() for name in sample))

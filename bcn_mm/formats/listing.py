@@ -1,12 +1,17 @@
 """What the readers of annotation files share: finding files, and gathering their lines into a clip table."""
 
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.progress import note
 from bcn_mm.formats.clip_table import UNLABELLED, ClipTable, with_arrow_text
 
 PART_NAMES = {
@@ -14,14 +19,48 @@ PART_NAMES = {
     **dict.fromkeys(("val", "valid", "validate", "validation"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+_SUFFIXES = """
+    .3g2 .3gp .asf .avi .divx .dv .f4v .flv .gif .m2t .m2ts .m2v .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .qt .rm
+    .rmvb .ts .vob .webm .wmv .y4m
+"""
+VIDEO_SUFFIXES = frozenset(_SUFFIXES.split())
+_UNDECODED = re.compile("[\udc80-\udcff]")
+_ENTRIES_SEEN = 9
 
 
 def walk(root: Path) -> Iterator[Path]:
     """Visible files at any depth, in a fixed order. A numbered folder of frames is yielded, not entered."""
     for name, folders, files in os.walk(root, followlinks=True):
-        numbered = [folder for folder in folders if folder.isdigit()]
-        folders[:] = sorted(f for f in folders if not f.isdigit() and not f.startswith((".", "__MACOSX")))
-        yield from (Path(name, entry) for entry in sorted(files + numbered) if not entry.startswith("."))
+        visible = visible_names(name, folders)
+        of_frames = {folder for folder in visible if folder.isdigit() and _holds_frames(Path(name, folder))}
+        folders[:] = [folder for folder in visible if folder not in of_frames]
+        yield from (Path(name, entry) for entry in sorted([*visible_names(name, files), *of_frames]))
+
+
+def visible_names(folder: Path | str, names: Iterable[str]) -> list[str]:
+    """In order, and without hidden ones. One that is not UTF-8 fits in no table, so it is named and skipped."""
+    visible = []
+    for name in sorted(name for name in names if not name.startswith((".", "__MACOSX"))):
+        if name.isascii() or not _UNDECODED.search(name):
+            visible.append(name)
+        else:
+            shown = os.fsencode(Path(folder, name)).decode(errors="backslashreplace")
+            note(f"warning: skipped {shown}, since its name is not UTF-8; rename it to have it read.")
+    return visible
+
+
+def _holds_frames(folder: Path) -> bool:
+    """By its first few entries, since a data set has a hundred thousand such folders."""
+    with suppress(OSError), os.scandir(folder) as entries:
+        first = list(islice(entries, _ENTRIES_SEEN))
+        return not any(entry.is_dir() or Path(entry.name).suffix.lower() in VIDEO_SUFFIXES for entry in first)
+    return True
+
+
+def video_stem(file: Path) -> str:
+    """Also of `<id>.mp4.mkv`, as downloaders name a file that they had to put into another container."""
+    inner = Path(file.stem)
+    return inner.stem if inner.suffix.lower() in VIDEO_SUFFIXES else file.stem
 
 
 def only_file(root: Path, files: list[Path], description: str) -> Path:
@@ -41,6 +80,12 @@ def label_of(name: str | None, labels: Mapping[str, int], file: Path, line: int 
 
 def labels_by_name(classes: list[str]) -> dict[str, int]:
     return {name.casefold(): label for label, name in enumerate(classes)}
+
+
+@lru_cache(maxsize=4096)
+def class_key(name: str) -> str:
+    """The same however a class is spelt: with spaces, underscores or capitals, with brackets or without."""
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 class Listing:

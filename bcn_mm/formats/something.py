@@ -8,7 +8,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
-from bcn_mm.formats.listing import PART_NAMES, Listing, label_of, labels_by_name, only_file, walk
+from bcn_mm.formats.listing import PART_NAMES, Listing, label_of, labels_by_name, only_file, video_stem, walk
 from bcn_mm.formats.text_files import numbered_lines, read_json, unquote
 
 # Labels hold commas, so only the first separator counts.
@@ -41,7 +41,7 @@ def read_ssv2(root: Path) -> ClipTable:
     label_file = only_file(root, [file for file in files if file.name.endswith("labels.json")], "*labels.json")
     classes = _numbered_classes(label_file)
     labels, listing = labels_by_name(classes), Listing(root)
-    on_disk = {file.stem: file for file in files if file.suffix.lower() in VIDEO_SUFFIXES}
+    on_disk = {video_stem(file): file for file in files if file.suffix.lower() in VIDEO_SUFFIXES}
     for file, part in _lists_beside(label_file):
         for number, entry in enumerate(read_json(file, list), 1):
             if not isinstance(entry, dict) or not str(entry.get("id")).strip().isdigit():

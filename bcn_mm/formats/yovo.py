@@ -23,7 +23,8 @@ from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.corpus import search_form
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
-from bcn_mm.formats.text_files import NOT_UTF8
+from bcn_mm.formats.listing import visible_names
+from bcn_mm.formats.text_files import NOT_UTF8, check_line_ends
 
 CLIPS, QUERIES, IDS, TITLES = "_video.csv", "_query.txt", "_video_id.txt", "_video_title.txt"
 VIDEOS = "videos"
@@ -113,6 +114,7 @@ def _lines(path: Path) -> pa.Array:
     if not path.is_file():
         raise InputError.at(path, "no such file, and each part needs its four lists")
     check_table_size(path, path.stat().st_size)
+    check_line_ends(path)
     try:
         text = pa.array([path.read_bytes().removeprefix(codecs.BOM_UTF8)], pa.large_binary()).cast(pa.large_string())
     except pa.ArrowInvalid as error:
@@ -133,7 +135,7 @@ def _first_of_each(clips: pa.Table) -> pa.Table:
 
 def _with_videos(clips: pa.Table, files: pa.Array) -> pa.Table:
     """A file that holds just the clip's section is preferred to the whole video, and is read from its start."""
-    stems = pc.replace_substring_regex(files, r"^(?:.*/)?([^/]*)\.\w+$", r"\1")
+    stems = pc.replace_substring_regex(files, r"^(?:.*/)?([^/]*?)(?:\.mp4)?\.\w+$", r"\1")
     named = pc.extract_regex(stems, SECTION_NAME).flatten()
     sections = _section_names(named[0], *(time.cast(pa.float64()) for time in named[1:]))
     section, whole = files.take(pc.index_in(clips["id"], sections)), files.take(pc.index_in(clips["group"], stems))
@@ -157,9 +159,9 @@ def _list_files(root: Path) -> pa.Array:
 def _videos_and_lists(root: Path) -> Iterator[str]:
     endings = (*VIDEO_SUFFIXES, CLIPS)
     for name, folders, files in os.walk(root, followlinks=True):
-        folders[:] = sorted(folder for folder in folders if not folder.startswith((".", "__MACOSX")))
+        folders[:] = visible_names(name, folders)
         prefix = f"{Path(name).relative_to(root).as_posix()}/".removeprefix("./")
-        yield from (prefix + file for file in sorted(files) if file.lower().endswith(endings) and file[0] != ".")
+        yield from (prefix + file for file in visible_names(name, files) if file.lower().endswith(endings))
 
 
 def _text(value: str) -> pa.Scalar:

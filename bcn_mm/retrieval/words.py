@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.feature_store import FeatureStore
+from bcn_mm.formats.text_files import check_line_ends
 from bcn_mm.retrieval.settings import WordSettings
 
 # Function words only. scikit-learn's and gensim's lists also drop "fire", "computer" and the numbers.
@@ -80,9 +81,11 @@ def _read_vectors(path: Path) -> tuple[list[str], np.ndarray]:
         return store.ids.tolist(), store.values
     from gensim.models import KeyedVectors
 
+    if not (is_binary := ".bin" in path.suffixes) and path.suffix not in (".gz", ".bz2"):
+        check_line_ends(path)
     try:
-        # An absolute path is never taken for a URL.
-        read = KeyedVectors.load_word2vec_format(str(path.absolute()), binary=".bin" in path.suffixes)
+        # An absolute path is never taken for a URL. Only ASCII words are used, so the others' encoding is no matter.
+        read = KeyedVectors.load_word2vec_format(str(path.absolute()), binary=is_binary, encoding="latin-1")
     except (ValueError, EOFError) as error:
         raise InputError.at(path, f"not in word2vec's text format, or as .bin in its binary one ({error})") from error
     return read.index_to_key, read.vectors

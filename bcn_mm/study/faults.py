@@ -10,6 +10,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.revisions import model_revision
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.groups import warn_of_shared_groups
 from bcn_mm.study.params import Params
 
 _MOST_UNREADABLE = 0.1
@@ -47,6 +48,7 @@ def _benchmark_faults(params: Params, name: str, table: ClipTable) -> Iterator[s
         if np.bincount(present.clips["label"]).max() < frozen.folds:
             yield f"has no class with as many clips as the {frozen.folds} folds"
     else:
+        warn_of_shared_groups(present, params.scored_splits(name))
         for split in params.benchmarks[name].protocol.splits:
             train, test = len(present.rows("train", split)), len(present.held_out(split))
             if not train or not test:

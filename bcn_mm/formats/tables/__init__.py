@@ -12,6 +12,7 @@ from bcn_mm.core.limits import LONGEST_TEXT, TEXT_TOO_LONG
 from bcn_mm.core.spreadsheet import unguard
 from bcn_mm.formats.clip_table import TEXT
 from bcn_mm.formats.tables.delimited import open_delimited
+from bcn_mm.formats.tables.numbers import with_decimal_points
 from bcn_mm.formats.tables.parquet import open_parquet
 from bcn_mm.formats.tables.sheet import NotText, Sheet, column_names
 from bcn_mm.formats.tables.workbook import open_workbook
@@ -21,8 +22,10 @@ TABLE_SUFFIXES = (".csv", ".tsv", *OPENERS)
 CHUNK_ROWS = 100_000
 
 
-def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
-    """The named columns, stripped, and indexed by line or row number."""
+def read_table(
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), *, numbers: Sequence[str] = ()
+) -> pd.DataFrame:
+    """The named columns, stripped, and indexed by line or row number. Those among `numbers` get decimal points."""
     sheet = _open(path, required)
     columns = [name for name in (*required, *optional) if name in sheet.header]
     for name in columns:
@@ -33,11 +36,16 @@ def read_table(path: Path, required: Sequence[str], optional: Sequence[str] = ()
         chunks.append(pd.DataFrame(list(chunk.values()), list(chunk), columns, dtype=TEXT))
     if not chunks:
         raise InputError.at(path, "no rows below the header", sheet.header_line)
-    return pd.concat(chunks)
+    table = pd.concat(chunks)
+    return table.assign(**with_decimal_points(path, table.filter(numbers), sheet.separator))
+
+
+def read_header(path: Path, required: Sequence[str]) -> list[str]:
+    return _open(path, required).header
 
 
 def find_column(path: Path, names: Sequence[str]) -> str | None:
-    """The first of `names` that heads a column. A word list may start with such a word, so it is no table."""
+    """The first of `names` that heads a column. A plain list may start with such a word, so it is no table."""
     for name in names:
         with suppress(InputError):
             if len(_open(path, [name]).header) > 1 or path.suffix.lower() in OPENERS:

@@ -21,7 +21,7 @@ def open_delimited(path: Path, required: Sequence[str]) -> Sheet:
             reader = csv.reader([line[:LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)
             tried.append(header := column_names(next(reader, [])))
             if set(required) <= set(header):
-                return Sheet(number, header, _whole_rows(path, _split(path, separator, number), header))
+                return Sheet(number, header, _whole_rows(path, _split(path, separator, number), header), separator)
     raise no_header(path, required, tried)
 
 

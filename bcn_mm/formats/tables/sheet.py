@@ -20,6 +20,7 @@ class Sheet(NamedTuple):
     header_line: int | None
     header: list[str]
     rows: Iterator[Row]
+    separator: str = ""
 
 
 class NotText(str):

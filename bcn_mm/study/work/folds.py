@@ -14,10 +14,11 @@ from bcn_mm.core.shared_lists import Listed, write_test_list
 from bcn_mm.core.stored import read_manifest, write_sealed
 from bcn_mm.core.threads import limit_threads
 from bcn_mm.corpus.copies import find_own_copies
-from bcn_mm.corpus.sources import in_folds, leaking_rows, with_groups, with_splits
+from bcn_mm.corpus.sources import in_folds, with_groups, with_splits
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.clip_table import UNLABELLED
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
+from bcn_mm.formats.groups import leaking_rows, warn_of_shared_groups
 from bcn_mm.frozen.folds import flip_queries, outside_fold, with_features
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
@@ -43,6 +44,7 @@ def write_benchmark(
         table = in_folds(table, folds)
     else:
         table.require_splits(splits)
+        warn_of_shared_groups(table, splits)
     table.save(folder)
     write_test_list(test_list, {split: _listed(table, split) for split in (table.splits if folds else splits)})
 
