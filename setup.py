@@ -71,7 +71,7 @@ setup(
         "typer>=0.15",
     ],
     extras_require={
-        "collect": ["yt-dlp"],
+        "collect": ["yt-dlp[default,deno]>=2025.11.12"],
         "tensorboard": ["tensorboard"],
         "dev": ["build", "hypothesis", "mypy", "playwright", "pytest", "ruff"],
         "bench": ["cleanlab"],

@@ -13,6 +13,9 @@ _BY_HAND, _SINGLE_CONFIG = "bcn_mm.study.by_hand", "bcn_mm.study.single_config"
 # Old module -> old name -> its new module, or "module:name" if it was renamed too.
 # The old module may be gone, or may still hold other names. Nothing is imported until a name is asked for.
 MOVED: dict[str, dict[str, str]] = {
+    "bcn_mm.corpus.downloader": dict.fromkeys(
+        ["OPTIONS", "SILENT", "TIMEOUT_SECONDS", "youtube_dl"], "bcn_mm.corpus.sessions"
+    ),
     "bcn_mm.evaluation.features": {
         **dict.fromkeys(
             ["PIXELS_PER_BATCH", "VideoEncoder", "embed_videos", "videos_per_batch"], "bcn_mm.encoders.checkpoint"

@@ -13,7 +13,11 @@ Clips = Annotated[int, typer.Option(help="At most this many clips a video.")]
 Seconds = Annotated[float, typer.Option(help="A clip's length.")]
 Shortest = Annotated[float, typer.Option(help="A shorter video gives no clip.")]
 Workers = Annotated[int, typer.Option(help="At most this many at once.")]
-Rate = Annotated[float, typer.Option(help="At most this many attempts a second, over all workers.")]
+Rate = Annotated[
+    float, typer.Option(help="At most this many attempts a second, over all workers.", show_default="300 an hour")
+]
+Cookies = Annotated[Path | None, typer.Option(help="A cookie file in the Netscape format. It is only read.")]
+YtDlp = Annotated[str, typer.Option("--yt-dlp", help='Further options as yt-dlp takes them: "--proxy ADDRESS".')]
 Retries = Annotated[int, typer.Option(help="Further attempts after a failure that may pass.")]
 Backoff = Annotated[float, typer.Option(help="Seconds before the first retry; doubled for each further one.")]
 
@@ -48,14 +52,20 @@ def collect(
     retries: Retries = Politeness.retries,
     backoff: Backoff = Politeness.backoff,
     as_json: Json = False,
+    cookies: Cookies = None,
+    yt_dlp: YtDlp = "",
 ) -> None:
     """Search for each query, and list clips and titles in the yovo format. `fetch` then downloads them."""
     from bcn_mm.corpus.collect import collect
+    from bcn_mm.corpus.sessions import parse_site_options
     from bcn_mm.corpus.vocabulary import merge_queries
 
     names, sampling = merge_queries([queries])["query"].tolist(), Sampling(clips, seconds, shortest)
     politeness = Politeness(workers, rate, retries, backoff)
-    summary = collect(names, out, part=part, search=search, videos=videos, sampling=sampling, politeness=politeness)
+    site = parse_site_options(yt_dlp, cookies)
+    summary = collect(
+        names, out, part=part, search=search, videos=videos, sampling=sampling, politeness=politeness, site_options=site
+    )
     text = "Listed {clips:,} clips of {videos:,} videos for {queries:,} queries.".format(**summary)
     failed = [f"{len(summary['failed']):,} searches failed; run this again to retry them."] if summary["failed"] else []
     show(summary, "\n".join([text, *failed, *reasons(summary["failed"])]), as_json)
@@ -71,11 +81,18 @@ def fetch(
     retries: Retries = Politeness.retries,
     backoff: Backoff = Politeness.backoff,
     as_json: Json = False,
+    cookies: Cookies = None,
+    yt_dlp: YtDlp = "",
+    retry_dead: Annotated[bool, typer.Option("--retry-dead", help="Ask again for the videos found dead.")] = False,
 ) -> None:
     """Download the sections that a corpus lists and lacks. The site's terms are yours to respect."""
     from bcn_mm.corpus.fetch import STATUS_FILE, fetch
+    from bcn_mm.corpus.sessions import parse_site_options
 
-    states = fetch(path, address=address, height=height, politeness=Politeness(workers, rate, retries, backoff))
+    politeness, site = Politeness(workers, rate, retries, backoff), parse_site_options(yt_dlp, cookies)
+    states = fetch(
+        path, address=address, height=height, politeness=politeness, site_options=site, retry_dead=retry_dead
+    )
     text = "Videos: {done:,} fetched, {present:,} already there, {dead:,} dead, {failed:,} failed.".format(**states)
     advice = f" {STATUS_FILE} has the reasons; run this again to retry the failed." if states["failed"] else ""
     show(states, text + advice, as_json)

@@ -9,6 +9,7 @@ from bcn_mm.cli.options import PICTURE_MODEL, DataFormat, Views
 from bcn_mm.cli.output import Json, show
 from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
 from bcn_mm.core.errors import InputError
+from bcn_mm.corpus.needs import ADVICE
 
 if TYPE_CHECKING:
     from bcn_mm.study.own_data import OwnStudy
@@ -72,6 +73,8 @@ def _summary(findings: dict[str, Any], work: str) -> str:
         lines.append(f"Time on {findings['device']}, which {work} {rate}:")
         tasks = {**hours, "in all": sum(hours.values())} if len(hours) > 1 else hours
         lines += [f"  {task}: {_duration(value)}" for task, value in tasks.items()]
+    if lacking := findings["downloading_lacks"]:
+        lines.append(f"Downloading from YouTube would need {' and '.join(lacking)}; {ADVICE}.")
     return "\n".join([*lines, *(f"Fault: {fault}" for fault in findings["faults"])])
 
 

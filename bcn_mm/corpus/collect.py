@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,8 +10,9 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.locks import writing
-from bcn_mm.corpus.downloader import Downloader, youtube_dl
+from bcn_mm.corpus.downloader import Downloader
 from bcn_mm.corpus.sampling import uniform_sections
+from bcn_mm.corpus.sessions import SiteOptions, search_session
 from bcn_mm.corpus.settings import Politeness, Sampling
 from bcn_mm.corpus.status import DONE, StatusLog
 from bcn_mm.formats.clip_table import with_arrow_text
@@ -28,6 +30,7 @@ def collect(
     videos: int,
     sampling: Sampling,
     politeness: Politeness,
+    site_options: SiteOptions | None = None,
 ) -> dict[str, Any]:
     """`search` is one of yt-dlp's search prefixes. A search that succeeded is not made again."""
     if not re.fullmatch(r"[\w-]+", part) or not re.fullmatch(r"[a-z]*search[a-z]*", search):
@@ -39,7 +42,7 @@ def collect(
         log, labels = StatusLog(status), {f"{search}{videos}:{query}": label for label, query in enumerate(queries)}
         done = {entry["search"] for entry in log if entry["state"] == DONE}
         due, failed = [request for request in labels if request not in done], []
-        for request, outcome in Downloader(politeness).run(_search, due, "Searching", len(due)):
+        for request, outcome in Downloader(politeness).run(partial(_search, site_options), due, "Searching", len(due)):
             log.add({"search": request, **outcome})
             if outcome["state"] != DONE:
                 failed.append({"id": queries[labels[request]], "reason": outcome["reason"]})
@@ -54,8 +57,8 @@ def collect(
     return {"queries": len(queries), "videos": clips["video"].nunique(), "clips": len(clips), "failed": failed}
 
 
-def _search(request: str) -> dict[str, Any]:
-    with youtube_dl(extract_flat="in_playlist") as session:
+def _search(site_options: SiteOptions | None, request: str) -> dict[str, Any]:
+    with search_session(site_options) as session:
         entries = session.extract_info(request, download=False)["entries"]
     # A live stream has no duration, and an id must be safe as a file name.
     usable = (

@@ -1,6 +1,5 @@
 """yt-dlp as a library, with bounded concurrency, a rate limit, and retries with back-off."""
 
-import logging
 import re
 import threading
 import time
@@ -9,44 +8,55 @@ from typing import Any, TypeVar
 
 import joblib
 
-from bcn_mm.core.errors import InputError
-from bcn_mm.core.progress import track
+from bcn_mm.core.progress import note, track
+from bcn_mm.corpus.sessions import yt_dlp
 from bcn_mm.corpus.settings import Politeness
 from bcn_mm.corpus.status import DEAD, DONE, FAILED
 from bcn_mm.video.decode import VideoError
-
-try:
-    import yt_dlp
-except ModuleNotFoundError as error:
-    raise InputError("this command needs yt-dlp: pip install 'bcn_mm[collect]'") from error
 
 Item = TypeVar("Item")
 Outcome = dict[str, Any]
 
 GONE = re.compile(r"HTTP Error 4(04|10)|video (is )?unavailable|private video|been (removed|terminated)", re.IGNORECASE)
-# YouTube also calls a video unavailable when it throttles.
-THROTTLED = re.compile(r"HTTP Error 429|try again|not a bot", re.IGNORECASE)
-SILENT = logging.Logger("yt-dlp", logging.CRITICAL)
-# Retries are ours, so that they are paced.
-OPTIONS = {"logger": SILENT, "quiet": True, "color": "never", "retries": 0, "extractor_retries": 0, "cachedir": False}
-TIMEOUT_SECONDS = 30
+# YouTube also calls a video unavailable when it blocks the one who asks.
+THROTTLED = re.compile(
+    r"HTTP Error 429|try again|not a bot|captcha|rate.limit|content (isn.t|is not) available(?! (on|in) )",
+    re.IGNORECASE,
+)
+# So many failures in a row are more likely a block that says nothing of itself.
+_SUSPICIOUS_RUN, _PAUSE_IN_BACKOFFS, _LONGEST_PAUSE = 10, 12, 3600
 
 
-def youtube_dl(**options: Any) -> Any:
-    return yt_dlp.YoutubeDL({**OPTIONS, "socket_timeout": TIMEOUT_SECONDS, **options})
+def is_gone(reason: str) -> bool:
+    return bool(GONE.search(reason)) and not THROTTLED.search(reason)
 
 
 class Downloader:
-    def __init__(self, politeness: Politeness) -> None:
-        self.politeness = politeness
-        self._lock, self._next_start = threading.Lock(), 0.0
+    """With `expect_dead`, as when dead videos are asked for again, a run of them is no sign of a block."""
+
+    def __init__(self, politeness: Politeness, *, expect_dead: bool = False) -> None:
+        self.politeness, self.expect_dead = politeness, expect_dead
+        self._lock, self._next_start, self._failed_in_a_row = threading.Lock(), 0.0, 0
 
     def run(
         self, work: Callable[[Item], Outcome], items: Iterable[Item], description: str, total: int
     ) -> Iterator[tuple[Item, Outcome]]:
         """Each item as it ends, with what `work` returned and its `state`, or with the `reason` for failing."""
         pool = joblib.Parallel(self.politeness.workers, backend="threading", return_as="generator_unordered")
-        yield from track(pool(joblib.delayed(self._persist)(work, item) for item in items), description, total)
+        yield from track(pool(joblib.delayed(self._watch)(work, item) for item in items), description, total)
+
+    def _watch(self, work: Callable[[Item], Outcome], item: Item) -> tuple[Item, Outcome]:
+        item, outcome = self._persist(work, item)
+        if outcome["state"] == DEAD and self.expect_dead:
+            return item, outcome
+        with self._lock:
+            self._failed_in_a_row = failed = 0 if outcome["state"] == DONE else self._failed_in_a_row + 1
+        if failed and failed % _SUSPICIOUS_RUN == 0:
+            doublings = min(failed // _SUSPICIOUS_RUN - 1, 32)
+            pause = min(self.politeness.backoff * _PAUSE_IN_BACKOFFS * 2**doublings, _LONGEST_PAUSE)
+            note(f"{failed:,} failed in a row, so this may be a block; pausing for {pause:g} s. {outcome['reason']}")
+            self._hold_all_workers(pause)
+        return item, outcome
 
     def _persist(self, work: Callable[[Item], Outcome], item: Item) -> tuple[Item, Outcome]:
         for attempt in range(self.politeness.retries + 1):

@@ -44,7 +44,7 @@ class Politeness:
     """At most `workers` attempts at once and `rate` a second. Retry n waits `backoff` x 2^(n - 1) seconds."""
 
     workers: int = 4
-    rate: float = 1
+    rate: float = 300 / 3600  # what yt-dlp documents as YouTube's limit for a guest
     retries: int = 3
     backoff: float = 5
 

@@ -16,6 +16,7 @@ from mmengine.config import Config
 
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
+from bcn_mm.corpus.needs import lacking_for_youtube
 from bcn_mm.encoders.notation import load_encoder, located_model
 from bcn_mm.engine.config import load_config
 from bcn_mm.engine.resources import configure_process
@@ -59,6 +60,7 @@ def examine(params: Params) -> dict[str, Any]:
     return {
         "datasets": {name: _describe(finding) for name, finding in findings.items()},
         "faults": faults,
+        "downloading_lacks": lacking_for_youtube(),
         "disk_gb": {"needed": cost.bytes / 1e9, "free": shutil.disk_usage(_nearest_folder(params.work)).free / 1e9},
         "device": f"{torch.cuda.device_count()} x {torch.cuda.get_device_name()}"
         if torch.cuda.is_available()
