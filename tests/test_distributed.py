@@ -62,9 +62,10 @@ def test_two_slurm_tasks_agree_with_each_other_and_with_one_process(run, study, 
 def test_mim_with_the_pytorch_launcher(run, study, tmp_path):
     config, checkpoint = study.config("bcn"), tmp_path / "checkpoint.pth"
     options = ["--launcher", "pytorch", "--gpus", 2, "--params", study.root / "params.yaml", "--work-dir", tmp_path]
-    run("mim", "train", "bcn_mm", config, *options, "--port", free_port())
+    done = run("mim", "train", "bcn_mm", config, *options, "--port", free_port())
     saved = load_checkpoint(checkpoint)
     assert (saved["bcn_mm"]["settings"]["world_size"], saved["meta"]["iter"]) == (2, 15)
+    assert done.stdout.count("Wrote") == 1
     run("mim", "test", "bcn_mm", config, "--checkpoint", checkpoint, *options, "--port", free_port())
     alone = evaluate(checkpoint, {"ucf101": study.packed_benchmark("ucf101")}, workers=0)["ucf101"]
     assert Record.load(tmp_path / "records/ucf101.json").metrics == pytest.approx(alone.metrics)

@@ -29,7 +29,9 @@ def train_main() -> None:
 
         # A run that waited would only overwrite the first one's checkpoint.
         with _first_rank_writing(Path(config.work_dir), wait=False):
-            print(f"Wrote {train(config)}.")
+            trained = train(config)
+        if _is_first_rank():
+            print(f"Wrote {trained}.")
 
 
 def test_main() -> None:
@@ -55,9 +57,13 @@ def _evaluate(config: "Config", checkpoint: Path, folder: Path) -> dict[str, dic
 
 
 def _first_rank_writing(output: Path, *, wait: bool) -> AbstractContextManager[None]:
+    return writing(output, wait=wait) if _is_first_rank() else nullcontext()
+
+
+def _is_first_rank() -> bool:
     from mmengine.dist import is_main_process
 
-    return writing(output, wait=wait) if is_main_process() else nullcontext()
+    return is_main_process()
 
 
 def _parser(description: str) -> argparse.ArgumentParser:
@@ -74,6 +80,7 @@ def _parser(description: str) -> argparse.ArgumentParser:
 
 
 def _load_config(arguments: argparse.Namespace) -> "Config":
+    from bcn_mm.core.overrides import lay_over
     from bcn_mm.engine.config import load_config, parse_options
     from bcn_mm.engine.distributed import join
 
@@ -81,7 +88,7 @@ def _load_config(arguments: argparse.Namespace) -> "Config":
     config, seed = load_config(arguments.config), getattr(arguments, "seed", None)
     if arguments.params:
         config = _on_profile(config, arguments.config, arguments.params, seed or 0)
-    config.merge_from_dict(parse_options(arguments.cfg_options))
+    lay_over(config, parse_options(arguments.cfg_options), "--cfg-options")
     if seed is not None:
         config.randomness.seed = seed
     join(arguments.launcher)

@@ -13,6 +13,7 @@ import typer
 from bcn_mm.core.errors import InputError
 
 SHOWN = 20
+_COUNTS = ("scored", "listed")
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON value on standard output.")]
 
 
@@ -28,6 +29,8 @@ def plain_errors() -> Iterator[None]:
         yield
     except (InputError, OSError) as error:
         sys.exit(f"error: {error}")
+    except UnicodeEncodeError as error:
+        sys.exit(f"error: {error.object[:200]!a} is not UTF-8; rename that file or folder")
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
 
@@ -50,8 +53,10 @@ def prototypes_summary(summary: dict[str, Any], details: Path) -> str:
 
 
 def metrics_summary(metrics: dict[str, dict[str, float]], prefix: str = "") -> str:
-    return "\n".join(
-        f"{prefix}{name}: "
-        + ", ".join(f"{metric.replace('top', 'top-')} {value:.1f}" for metric, value in values.items())
-        for name, values in metrics.items()
-    )
+    return "\n".join(f"{prefix}{name}: {_figures(values)}" for name, values in metrics.items())
+
+
+def _figures(values: dict[str, float]) -> str:
+    figures = (f"{name.replace('top', 'top-')} {value:.1f}" for name, value in values.items() if name not in _COUNTS)
+    coverage = " (scored / listed {scored:,} / {listed:,})".format_map(values) if "scored" in values else ""
+    return ", ".join(figures) + coverage

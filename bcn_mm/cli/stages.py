@@ -46,9 +46,15 @@ def _on_all_processes() -> Iterator[None]:
 
 
 def _show_metrics(metrics: dict[str, dict[str, dict[str, float]]], as_json: bool) -> None:
-    # Only the first process holds results.
-    if any(metrics.values()) or os.environ.get("RANK", "0") == "0":
-        show(metrics, "\n".join(metrics_summary(scores, f"{row} on ") for row, scores in metrics.items()), as_json)
+    _show_once(metrics, "\n".join(metrics_summary(scores, f"{row} on ") for row, scores in metrics.items()), as_json)
+
+
+def _show_once(value: object, text: str, as_json: bool) -> None:
+    """Of several processes, only the first holds results."""
+    from mmengine.dist import is_main_process
+
+    if is_main_process():
+        show(value, text, as_json)
 
 
 @app.command()
@@ -160,7 +166,7 @@ def train(
 
     with _on_all_processes():
         checkpoint = train_method(_load(params), group, method, seed)
-    show({"checkpoint": str(checkpoint)}, f"Wrote {checkpoint}.", as_json)
+    _show_once({"checkpoint": str(checkpoint)}, f"Wrote {checkpoint}.", as_json)
 
 
 @app.command()
@@ -204,7 +210,7 @@ def diagnose(
 
     with _on_all_processes():
         path = diagnose(_load(params), group, method, seed)
-    show({"diagnosis": str(path)}, f"Wrote {path}.", as_json)
+    _show_once({"diagnosis": str(path)}, f"Wrote {path}.", as_json)
 
 
 @app.command()

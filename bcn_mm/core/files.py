@@ -3,6 +3,7 @@
 import errno
 import json
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from bcn_mm.core.errors import InputError
 NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 LEAST_FREE_BYTES = 2**16
 _NAME_SHOWN = 48
+_SHORT_WRITE = re.compile(r"unexpected pos|StreamWriter failed|requested and \d+ written|No space left")
 
 
 @contextmanager
@@ -47,7 +49,7 @@ def naming_a_full_disk(path: Path) -> Iterator[None]:
         raise
     except Exception as error:
         refused = any(getattr(cause, "errno", None) in NO_ROOM for cause in (error, error.__context__))
-        if refused or shutil.disk_usage(path.parent).free < LEAST_FREE_BYTES:
+        if refused or (_SHORT_WRITE.search(str(error)) and shutil.disk_usage(path.parent).free < LEAST_FREE_BYTES):
             raise InputError.at(path, "cannot be written: the disk or its quota is full") from error
         raise
 

@@ -143,6 +143,12 @@ class Record:
         choices = len(self.classes) or self.protocol.get("videos")
         return 100 * min(1, guesses / choices) if choices else None
 
+    def metrics_and_coverage(self) -> dict[str, float]:
+        """With `scored` and `listed`, over all splits, if a test video or a query was left out."""
+        listed = sum(split.listed for split in self.splits) or self.protocol.get("listed", 0)
+        counts = {"scored": sum(split.scored for split in self.splits) or len(self.flat), "listed": listed}
+        return self.metrics | counts if counts["scored"] < counts["listed"] else self.metrics
+
     def as_knn(self) -> "Record":
         return replace(self, splits=self.knn, metrics=mean_metrics(self.knn), protocol={**self.protocol, "name": "knn"})
 

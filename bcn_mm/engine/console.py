@@ -11,6 +11,7 @@ from mmengine.logging import MMLogger
 from mmengine.runner import Runner
 
 from bcn_mm.core.progress import Progress, note
+from bcn_mm.engine.optimizer import surviving_skipped_steps
 
 PACKAGE = Path(__file__).parents[1]
 # Two are about mmengine's use of itself. The third says that loaded weights were not initialised again, as intended.
@@ -30,6 +31,9 @@ class QuietRunner(Runner):
         logger = super().build_logger(*arguments, **options)
         logger.handlers[0] = _Notes(logger.handlers[0].level)
         return logger
+
+    def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
+        return surviving_skipped_steps(super().build_optim_wrapper(optim_wrapper))
 
     def train(self) -> Any:
         with ExitStack() as bars:

@@ -12,7 +12,8 @@ from mmengine.config import Config
 from mmengine.device import get_device
 from mmengine.dist import broadcast
 from mmengine.model import revert_sync_batchnorm
-from mmengine.runner import Runner, load_checkpoint
+from mmengine.runner import CheckpointLoader, Runner
+from mmengine.runner.checkpoint import _load_checkpoint_to_model
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.datasets.labelled import LabelledClips
@@ -70,10 +71,19 @@ def total_batch(config: Config) -> int:
 
 
 def load_trained(config: Config, checkpoint: str) -> Any:
-    """A recognizer with the weights of a file or URL, which mmengine unpickles."""
-    model = revert_sync_batchnorm(MODELS.build({"_scope_": "mmaction", **config.model.to_dict()}))
+    """A recognizer with the weights of a file or URL, which mmengine unpickles.
+
+    Its `class_names` are those that the file holds, if any. They decide the size of its head.
+    """
     try:
-        load_checkpoint(model, checkpoint, map_location="cpu", strict=True)
+        stored = CheckpointLoader.load_checkpoint(checkpoint, map_location="cpu")
+        names = list((stored.get("meta", {}).get("dataset_meta") or {}).get("classes") or ())
+        settings = {"_scope_": "mmaction", **config.model.to_dict()}
+        if names and "num_classes" in (settings.get("cls_head") or {}):
+            settings["cls_head"]["num_classes"] = len(names)
+        model = revert_sync_batchnorm(MODELS.build(settings))
+        _load_checkpoint_to_model(model, stored, strict=True)
     except (OSError, RuntimeError, UnpicklingError, EOFError) as error:
         raise InputError.at(checkpoint, f"cannot be loaded into this model: {str(error)[:400]}") from error
+    model.class_names = list(map(str, names))
     return model.to(get_device()).eval()

@@ -12,6 +12,7 @@ from mmengine.device import get_device
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json, digest_texts
+from bcn_mm.core.progress import note
 from bcn_mm.core.records import Record, SplitResult, describe_environment, mean_metrics
 from bcn_mm.datasets.labelled import LabelledClips
 from bcn_mm.encoders.batches import digest_weights, map_videos
@@ -22,6 +23,7 @@ from bcn_mm.evaluation.benchmark import read_benchmark
 from bcn_mm.evaluation.linear import rank_classes
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.listing import class_key
 
 
 def fine_tune(config: Config, name: str, benchmark: Benchmark, pretrained: Path) -> Record:
@@ -71,13 +73,15 @@ def _evaluate(
                 Path(config.resume_folder, f"{name}.seed{config.randomness.seed}.split{split}.pth")
             )
         rows = np.empty(0, np.intp) if checkpoint else _training_rows(table, split)
+        columns = list(range(len(table.classes)))
         if checkpoint:
             model = load_trained(config, checkpoint)
+            columns = _columns_by_name(table.classes, model.class_names, checkpoint)
         else:
             model = train_supervised(
                 config, LabelledClips(table, rows, config.train_dataloader.dataset.pipeline), backbone
             )
-        splits.append(_score(model, config, table, split, trained=len(rows)))
+        splits.append(_score(model, config, table, split, columns, trained=len(rows)))
         digests.append(digest_weights(model.state_dict()))
     settings = _settings(config, trained=not checkpoint)
     return Record(
@@ -94,6 +98,24 @@ def _evaluate(
     )
 
 
+def _columns_by_name(classes: list[str], learned: list[str], checkpoint: str) -> list[int]:
+    """Each class's place among a checkpoint's scores. Only where a side has no names is their order trusted."""
+    places = {name: place for place, name in enumerate(learned)}
+    spelt_alike = {class_key(name): place for name, place in places.items()}
+    columns = [places.get(name, spelt_alike.get(class_key(name), -1)) for name in classes]
+    if -1 not in columns:
+        return columns
+    if any(all(name.isdecimal() for name in names) for names in (classes, learned)) and len(learned) in (
+        0,
+        len(classes),
+    ):
+        note(f"{checkpoint}: its classes cannot be matched by name, and are taken to be in the data set's order.")
+        return list(range(len(classes)))
+    raise InputError.at(
+        checkpoint, f"has no class {classes[columns.index(-1)]!r}; it has {', '.join(learned[:5])}, ..."
+    )
+
+
 def _training_rows(table: ClipTable, split: int) -> np.ndarray:
     rows = table.rows("train", split)
     rows = rows[table.count_frames()[rows] > 0]
@@ -102,9 +124,11 @@ def _training_rows(table: ClipTable, split: int) -> np.ndarray:
     return rows
 
 
-def _score(model: Any, config: Config, table: ClipTable, split: int, *, trained: int) -> SplitResult:
+def _score(
+    model: Any, config: Config, table: ClipTable, split: int, columns: list[int], *, trained: int
+) -> SplitResult:
     def predict(batch: dict[str, Any]) -> torch.Tensor:
-        return torch.stack([sample.pred_score for sample in model.test_step(batch)])
+        return torch.stack([sample.pred_score for sample in model.test_step(batch)])[:, columns]
 
     loader, rows = config.test_dataloader, table.held_out(split)
     workers = loader.get("num_workers", 0)

@@ -11,6 +11,16 @@ def escape(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
+def paragraph(text: str) -> str:
+    """As `escape`, for text that starts a line: there it could also be a heading, a list or a rule."""
+    numbered = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", escape(text))
+    return re.sub(r"^(?=#|[-+=]( |$|[-=]))", r"\\", numbered)
+
+
+def heading(text: str, level: int) -> str:
+    return "#" * level + " " + re.sub(r"#$", r"\\#", escape(text))
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, text_columns: int = 1) -> str:
     """The first `text_columns` are aligned left and the others right."""
     lines = [[escape(str(cell)) for cell in row] for row in (header, *rows)]
@@ -23,4 +33,4 @@ def join(blocks: Iterable[str]) -> str:
 
 
 def bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {escape(line)}" for line in lines)
+    return "\n".join(f"- {paragraph(line)}" for line in lines)

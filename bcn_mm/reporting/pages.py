@@ -25,10 +25,10 @@ def page(tables: Sequence[Table], *, pictures: Mapping[str, str] | None = None) 
     """The first table titles the page, and the others are its sections. `pictures` gives captions by file name."""
     blocks = []
     for number, table in enumerate(tables):
-        blocks += [f"{'##' if number else '#'} {markdown.escape(table.title)}", markdown.escape(table.introduction)]
+        blocks += [markdown.heading(table.title, 2 if number else 1), markdown.paragraph(table.introduction)]
         blocks += [markdown.table(table.header, table.rows, text_columns=table.text_columns) if table.rows else ""]
         blocks += [markdown.bullets(table.notes)]
-    blocks += [f"{markdown.escape(caption)}\n\n![]({quote(name)})" for name, caption in (pictures or {}).items()]
+    blocks += [f"{markdown.paragraph(caption)}\n\n![]({quote(name)})" for name, caption in (pictures or {}).items()]
     return markdown.join(blocks)
 
 
@@ -52,7 +52,7 @@ def by_corpus(tables: Mapping[str, Table], names: Mapping[str, str]) -> list[Tab
 def index(description: str, pages: Iterable[Sequence[Table]], captions: Mapping[str, str]) -> str:
     """`captions` is keyed by the figures' file names."""
     links = "\n".join(f"- [{markdown.escape(tables[0].title)}]({quote(tables[0].name)}.md)" for tables in pages)
-    figures = [f"{markdown.escape(caption)}\n\n![](figures/{name})" for name, caption in captions.items()]
+    figures = [f"{markdown.paragraph(caption)}\n\n![](figures/{name})" for name, caption in captions.items()]
     return markdown.join(
-        ["# Reports", markdown.escape(description), links, ORIGIN, "## Figures" if figures else "", *figures]
+        ["# Reports", markdown.paragraph(description), links, ORIGIN, "## Figures" if figures else "", *figures]
     )

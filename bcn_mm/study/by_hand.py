@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, cast
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.parts import Shard
 from bcn_mm.core.progress import note
-from bcn_mm.core.records import Record
-from bcn_mm.core.stored import read_stamped
+from bcn_mm.core.records import load_record
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.packed import read_pack
 from bcn_mm.study.configs import classifier_config, method_config, search_config
@@ -131,8 +130,7 @@ def run_study(params: Params, key: str) -> Metrics:
     for seed in params.search_seeds(key):
         for row in (row for row in study.rows if seed in params.search_seeds(key, row)):
             paths = {test: params.retrieval_record(key, seed, row, test) for test in study.data.tests}
-            stored = {test: read_stamped("retrieval-record", path) for test, path in paths.items()}
-            metrics[f"{row}, seed {seed},"] = {test: record["metrics"] for test, record in stored.items()}
+            metrics[f"{row}, seed {seed},"] = _metrics(paths)
     return metrics
 
 
@@ -159,4 +157,4 @@ def _metrics(paths: Mapping[str, Path]) -> dict[str, dict[str, float]]:
     """Of several processes, only the first holds results."""
     from mmengine.dist import is_main_process
 
-    return {name: Record.load(path).metrics for name, path in paths.items() if is_main_process()}
+    return {name: load_record(path).metrics_and_coverage() for name, path in paths.items() if is_main_process()}

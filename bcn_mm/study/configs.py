@@ -8,6 +8,7 @@ from mmengine.config import Config
 
 from bcn_mm.core.config_files import freeze_trunk, read_config, reads_titles
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.overrides import lay_over
 from bcn_mm.encoders.notation import located_model
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.study.params import ABLATION_GROUPS, Params, entry
@@ -20,7 +21,7 @@ def method_config(params: Params, path: Path, group: str = SECOND_STAGE) -> Conf
         raise InputError(f"the profile {params.profile} packs no clips; to train one model on a trunk, set trunk.model")
     corpus = params.corpus_of(group)
     data = {"path": str(params.corpus_pack(corpus)), "format": "pack", "prototypes": str(params.prototypes(corpus))}
-    config = read_config(path, [params.recipe, {"train_dataloader.dataset": data}])
+    config = _under_recipe(params, path, data)
     if "trunk" in config:
         raise InputError.at(path, "has a trunk; in a profile, a frozen trunk is set by the parameter `frozen`")
     config.benchmarks = {name: asdict(params.packed_benchmark(name)) for name in params.shown_benchmarks}
@@ -33,7 +34,7 @@ def run_config(params: Params, group: str, method: str, seed: int) -> Config:
     config = method_config(params, params.config(method), group)
     if group not in ABLATION_GROUPS:
         entry(params.corpora, group, "corpora")
-        config.merge_from_dict(params.comparisons.method_recipes.get(method, {}))
+        lay_over(config, params.comparisons.method_recipes.get(method, {}), f"comparisons.method_recipes.{method}")
     if not reads_titles(config):
         config.train_dataloader.dataset.prototypes = None
     config.work_dir = str(params.work / "logs" / group / f"seed{seed}" / method)
@@ -51,7 +52,7 @@ def frozen_config(params: Params, group: str, method: str, seed: int) -> Config:
     frozen = params.frozen_study
     features = params.features[frozen.features]
     data = {"path": None, "format": "features", "prototypes": None}
-    config = read_config(params.config(method), [params.recipe, {"train_dataloader.dataset": data}])
+    config = _under_recipe(params, params.config(method), data)
     config.trunk = {"model": features.model, "views": features.views, "resize": features.resize}
     config.trunk.adapter_channels = frozen.adapter_channels
     config.randomness.seed = seed
@@ -63,7 +64,8 @@ def frozen_config(params: Params, group: str, method: str, seed: int) -> Config:
 
 def classifier_config(params: Params, name: str, seed: int, log_folder: Path) -> Config:
     """Of fine-tuning or a supervised baseline."""
-    config = read_config(params.config(name), [params.comparisons.supervised_recipe])
+    config = read_config(params.config(name))
+    lay_over(config, params.comparisons.supervised_recipe, "comparisons.supervised_recipe")
     config.setdefault("mixed_precision", True)
     config.randomness = {"seed": seed}
     config.work_dir = str(params.work / "logs" / "comparisons" / log_folder / f"seed{seed}")
@@ -74,7 +76,7 @@ def search_config(params: Params, key: str, path: Path, seed: int) -> Config:
     """The config at `path` on the study's data, and under its recipe unless the config is `full_size`."""
     study, config = entry(params.retrieval, key, "retrieval"), read_config(path)
     if not config.get("full_size"):
-        config.merge_from_dict(study.recipe)
+        lay_over(config, study.recipe, f"retrieval.{key}.recipe")
     config.data = asdict(located_data(params, study.data, seed))
     config.cache = str(params.retrieval_cache)
     config.randomness.seed = seed
@@ -96,6 +98,12 @@ def located_data(params: Params, data: RetrievalData, seed: int) -> RetrievalDat
     return RetrievalData(
         sets(data.train), sets([data.val])[0], features, sets(data.pretrain), tests, in_data(data.word_vectors)
     )
+
+
+def _under_recipe(params: Params, path: Path, data: Mapping[str, object]) -> Config:
+    config = lay_over(read_config(path), params.recipe, "recipe")
+    config.merge_from_dict({"train_dataloader.dataset": data})
+    return config
 
 
 def _fill_calibration(config: Config, params: Params, group: str) -> None:

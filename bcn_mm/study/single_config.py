@@ -28,7 +28,7 @@ def evaluate_config(config: Config, checkpoint: Path, record_paths: Mapping[str,
     records = evaluate(checkpoint, benchmarks, workers=workers)
     for name, record in records.items():
         record.save(record_paths[name])
-    return {name: record.metrics for name, record in records.items()}
+    return {name: record.metrics_and_coverage() for name, record in records.items()}
 
 
 def train_config(config: Config) -> Path:
@@ -47,5 +47,5 @@ def evaluate_model(config: Config, model: Path, folder: Path) -> Metrics:
         examination = Examination(name, test, list(trained.features.values()), library)
         record = examination.record(trained.run["method"], [model], run_files(folder, name))
         record.save(folder / f"{name}.json")
-        metrics[name] = record.metrics
+        metrics[name] = record.metrics_and_coverage()
     return metrics

@@ -1,15 +1,19 @@
 """What all figures share."""
 
+import re
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager, get_font
 
 from bcn_mm.core.files import atomic_file
+from bcn_mm.core.progress import note
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a title with two dollar signs is no formula
@@ -21,6 +25,7 @@ STYLE: dict[Any, Any] = {
 }
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#777777"
+_MISSING_GLYPH = re.compile(r"Glyph (\d+) .* missing")
 
 
 @dataclass(frozen=True)
@@ -32,13 +37,39 @@ class Picture:
 
     def save(self, folder: Path, footer: str) -> Path:
         """The footer says what data this is, since a picture travels without its page."""
-        with matplotlib.rc_context(STYLE), warnings.catch_warnings(), atomic_file(folder / self.name) as temporary:
-            warnings.filterwarnings("ignore", "Glyph .* missing")
+        path = folder / self.name
+        with atomic_file(path) as temporary:
+            lacking = self._draw(temporary, footer, [])
+            if lacking and (fonts := _fonts_with(lacking)):
+                lacking = self._draw(temporary, footer, fonts)
+        if lacking:
+            example = "".join(map(chr, sorted(lacking)[:5]))
+            note(f"warning: {path} shows boxes, since no installed font has {example}; install one, such as Noto.")
+        return path
+
+    def _draw(self, path: Path, footer: str, further_fonts: list[str]) -> set[int]:
+        """Returns the characters that none of its fonts has."""
+        style: dict = STYLE | {"font.family": [*matplotlib.rcParams["font.family"], *further_fonts]}
+        with matplotlib.rc_context(style), warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("always", _MISSING_GLYPH.pattern)
             figure = Figure(self.inches, layout="constrained")
             self.draw(figure)
             figure.supxlabel(footer, fontsize=7, color=GREY, wrap=True)
-            figure.savefig(temporary, format="png", dpi=110, metadata={"Software": None})
-        return folder / self.name
+            figure.savefig(path, format="png", dpi=110, metadata={"Software": None})
+        return {int(glyph[1]) for warning in caught if (glyph := _MISSING_GLYPH.match(str(warning.message)))}
+
+
+def _fonts_with(characters: set[int]) -> list[str]:
+    """Installed font families that between them have as many of these as can be had."""
+    families = []
+    for font in sorted(fontManager.ttflist, key=lambda font: (font.name, font.fname)):
+        # That one has every character, as a box.
+        if characters and not font.name.startswith("Last Resort"):
+            with suppress(OSError, RuntimeError):
+                if own := characters & get_font(font.fname).get_charmap().keys():
+                    families.append(font.name)
+                    characters = characters - own
+    return families
 
 
 def shorten(text: str, width: int = 40) -> str:
