@@ -62,7 +62,7 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path)
     parser.add_argument("model")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
-    parser.add_argument("--shares", type=float, nargs="+", default=[0.1, 0.3])
+    parser.add_argument("--shares", type=float, nargs="+", default=[0.3])
     options, cache = parser.parse_args(), user_cache_path("bcn_mm")
     table = read_dataset(options.folder, "msrvtt")
     pictures = load_encoder(options.model).extract(table, cache=cache).values

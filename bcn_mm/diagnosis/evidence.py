@@ -1,5 +1,6 @@
 """What the other clips say of a clip's class, and from that how likely its label is to be wrong."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 from scipy.special import expit, softmax
+from sklearn.linear_model import LogisticRegression
 
 from bcn_mm.core.parts import spans
 from bcn_mm.core.progress import track
@@ -16,8 +18,8 @@ from bcn_mm.evaluation.linear import unit_rows
 
 Scores = NDArray[np.float32]  # (clips, classes); higher speaks for the class
 
-_PENALTIES = (0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30)
-_LEAST_VOTE = 0.02
+# Many neighbours, since some of their labels are wrong too.
+_NEIGHBOURS, _TEMPERATURE, _LEAST_VOTE = 100, 0.15, 0.02
 _CLIPS_AT_ONCE = _CLIPS_FITTED = 8192
 # Where few clips say little, about a tenth of the labels is taken to be wrong, and no witness to be infallible.
 _PRIOR_WRONG, _PRIOR_RIGHT, _WEIGHT_PENALTY = 1, 9, 0.02
@@ -46,18 +48,23 @@ def witnesses(
     """
     known, classes = features.any(axis=1), labels.max() + 1
     linear, votes = np.zeros((2, len(labels), classes), np.float32)
-    if len(np.unique(folds[known])) < 2:
+    if not known.any():
         return [linear, votes]
     features = unit_rows(features)
     features -= features.sum(axis=0, dtype=np.float64) / known.sum()
     features[~known] = 0
     features = unit_rows(features)
-    held_out = [np.flatnonzero(known & (folds == fold)) for fold in np.unique(folds[known])]
-    for rows, weights in zip(held_out, _ridge_weights(features, labels, held_out), strict=True):
-        linear[rows] = features[rows] @ weights
-    for rows in track(held_out, f"Asking the neighbours by {name}, in folds", len(held_out)):
-        others = np.setdiff1d(np.flatnonzero(known), rows)
-        shares = knn(features[others], labels[others], features[rows]).clip(min=0)
+    for fold in track(np.unique(folds), f"Judging the clips by {name}, in folds", len(np.unique(folds))):
+        rows, others = (np.flatnonzero(known & side) for side in (folds == fold, folds != fold))
+        if not len(rows) or len(np.unique(labels[others])) < 2:
+            continue
+        train, test = features[others], features[rows]
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of an unfinished last digit
+            model = LogisticRegression().fit(train, labels[others])
+        log_chances = model.predict_log_proba(test)
+        linear[rows] = log_chances.mean(axis=1, keepdims=True)
+        linear[np.ix_(rows, model.classes_)] = log_chances
+        shares = knn(train, labels[others], test, neighbours=_NEIGHBOURS, temperature=_TEMPERATURE).clip(min=0)
         votes[rows, : shares.shape[1]] = np.log1p(shares / _LEAST_VOTE)
     for scores in (linear, votes):
         scores -= scores.mean(axis=1, keepdims=True)
@@ -81,28 +88,6 @@ def weigh(evidence: Sequence[Scores], labels: NDArray[np.integer]) -> Doubts:
         log_odds[rows] = np.logaddexp.reduce(logits, axis=1) - for_label
     prior_odds = wrong_share / (1 - wrong_share) / (len(frequencies) - 1)
     return Doubts(log_odds + np.log(prior_odds), suggested, wrong_share)
-
-
-def _ridge_weights(
-    features: NDArray[np.float32], labels: NDArray[np.integer], held_out: list[NDArray[np.intp]]
-) -> list[NDArray[np.float32]]:
-    """(width, classes) for each fold, at the penalty with the least error on the folds. Wrong labels bias it little."""
-    targets = np.eye(labels.max() + 1, dtype=np.float32) - (np.bincount(labels) / len(labels)).astype(np.float32)
-
-    def moments(rows: NDArray[np.intp]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        own = features[rows]
-        return (own.T @ own).astype(np.float64), (own.T @ targets[labels[rows]]).astype(np.float64)
-
-    by_fold = list(map(moments, held_out))
-    all_gram, all_cross = (sum(part) for part in zip(*by_fold, strict=True))
-    errors, candidates = np.zeros(len(_PENALTIES)), []
-    for gram, cross in by_fold:
-        variances, axes = np.linalg.eigh(all_gram - gram)
-        along_axes = axes.T @ (all_cross - cross)
-        solutions = [axes @ (along_axes / (variances.clip(min=0) + penalty)[:, None]) for penalty in _PENALTIES]
-        errors += [np.vdot(weights, gram @ weights - 2 * cross) for weights in solutions]
-        candidates.append(np.array(solutions, np.float32))
-    return [solutions[errors.argmin()] for solutions in candidates]
 
 
 def _fit(evidence: NDArray[np.float32], labels: NDArray[np.integer]) -> tuple[NDArray[np.float64], float]:

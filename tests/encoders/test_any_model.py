@@ -78,6 +78,7 @@ def test_models_and_protocols_are_named_without_the_heavy_libraries(run):
         "knn",
         "linear",
         "retrieval",
+        "zero_shot",
         "False",
     ]
 
