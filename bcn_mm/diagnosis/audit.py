@@ -1,6 +1,6 @@
 """Which labels of a data set look wrong, from its pictures and its titles."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from bcn_mm.diagnosis.evidence import Scores, weigh, witnesses
 from bcn_mm.encoders import Encoder
 from bcn_mm.encoders.batches import note_failures
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.groups import named_sources
 
 FOLDS = 10
 PICTURE, TITLE, NO_VOTE = "picture", "title", -1
@@ -62,7 +63,7 @@ def audit_labels(
         ranking.loc[rows, name] = _votes(own, classes)
     ranking["flagged"] = (ranking["score"] > 0.5) & (ranking["suggested"] != ranking["label"])
     ranking = ranking.sort_values("log_odds", ascending=False, kind="stable").drop(columns="log_odds")
-    return Audit(grouped, ranking, doubts.wrong_share, failures, found)
+    return Audit(grouped, ranking, doubts.wrong_share, failures, _unexpected(table, found))
 
 
 def fold_numbers(table: ClipTable) -> NDArray[np.intp]:
@@ -85,6 +86,13 @@ def title_features(titles: pd.Series, text_model: str, cache: Path) -> NDArray[n
     features = cached[numbers]
     features[(titles == "").to_numpy(bool)] = 0
     return features
+
+
+def _unexpected(table: ClipTable, copies: OwnCopies) -> OwnCopies:
+    """Clips of one source video are bound to look alike, so that is only worth a word if their labels differ."""
+    sources, labels = pd.factorize(named_sources(table))[0], table.clips["label"].to_numpy()
+    first, second = copies.alike.T
+    return replace(copies, alike=copies.alike[(sources[first] != sources[second]) | (labels[first] != labels[second])])
 
 
 def _votes(evidence: list[Scores], classes: NDArray[np.integer]) -> NDArray[np.integer]:
