@@ -30,7 +30,7 @@ def youtube_dl(site_options: SiteOptions | None = None, **options: Any) -> Any:
     options = {**OPTIONS, "socket_timeout": TIMEOUT_SECONDS, **options, **(site_options or {})}
     if cookies := options.pop("cookies", None):
         # A session writes its cookies back as it ends, and several at once would tear the user's file.
-        options["cookiefile"] = io.StringIO(cookies)
+        options["cookiefile"] = io.StringIO(cookies, newline=None)
     return yt_dlp.YoutubeDL(options)
 
 
@@ -57,10 +57,12 @@ def parse_site_options(arguments: str, cookies: Path | None) -> SiteOptions:
         options["cookies"] = read_text(Path(cookie_file).expanduser())
     try:
         with youtube_dl(options) as session:
-            len(session.cookiejar)
+            count = len(session.cookiejar)
     except (yt_dlp.utils.YoutubeDLError, ValueError) as error:
         cause = "not a cookie file in the Netscape format" if cookie_file else str(error).removeprefix("ERROR: ")
         raise InputError.at(cookie_file or "--yt-dlp", cause) from error
+    if cookie_file and not count:
+        raise InputError.at(cookie_file, "holds no cookie in the Netscape format, whose cells are separated by tabs")
     return options
 
 

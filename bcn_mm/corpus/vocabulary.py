@@ -58,7 +58,8 @@ def _read_names(path: Path) -> Sequence[str]:
         for form in LINE_FORMS:
             if len(lines) > 1 and all(found := list(map(form.fullmatch, listed))):
                 return [unquote(entry[1].strip()) for entry in found if entry]
-    return list(map(unquote, lines))
+    # No name starts with "1. ", so that may go from some lines alone.
+    return [unquote(re.sub(r"^[0-9]+[.)]\s+", "", line)) for line in lines]
 
 
 def _named_column(path: Path, first: str) -> list[str]:

@@ -69,8 +69,10 @@ def corpus_rows(table: ClipTable) -> pd.DataFrame:
 
 
 def _read_rows(path: Path, required: tuple[str, ...]) -> pd.DataFrame:
-    times = _time_columns(path, read_header(path, required))
-    return read_table(path, required, [*times, _PART, _GROUP], numbers=list(times)).rename(columns=times)
+    header = read_header(path, required)
+    times = _time_columns(path, header)
+    others = {name: ours for name in header if (ours := name.replace(" ", "_")) in (_PART, _GROUP)}
+    return read_table(path, required, [*times, *others], numbers=list(times)).rename(columns=times | others)
 
 
 def _time_columns(path: Path, header: list[str]) -> dict[str, str]:

@@ -66,6 +66,11 @@ def test_times_under_other_headings_give_the_section(read, names):
     assert (clip.start, clip.end) == (1.5, 4)
 
 
+def test_parts_and_groups_under_spaced_headings(read):
+    table = read("corpus", "c.csv", "video,query,Split 1,Source Group\na.mp4,q,Validation,g\nb.mp4,q,train,")
+    assert table.clips[["split_1", "group"]].to_numpy().tolist() == [["val", "g"], ["train", "b.mp4"]]
+
+
 @pytest.mark.parametrize("names", ["start_frame,end_frame", "start_ms,end_ms", "start,duration", "start_s,begin"])
 def test_times_that_cannot_be_read_are_not_passed_over(read, names):
     with pytest.raises(InputError, match=r"is not read; give sections as start and end|may both be the start"):
@@ -109,6 +114,7 @@ def test_a_number_that_may_be_either_is_refused(read):
         ("a.txt", "query\nplaying guitar\nyoga"),
         ("a.txt", "1. playing guitar\n2. yoga"),
         ("a.txt", "1) playing guitar\n2)yoga"),
+        ("a.txt", "1. playing guitar\nyoga"),
         ("a.txt", "- playing guitar\n- yoga"),
     ],
 )

@@ -96,11 +96,11 @@ def test_a_block_that_an_earlier_release_logged_as_dead_is_retried(fetched, site
 
 def test_cookies_and_options_reach_yt_dlp_and_the_file_stays_as_it_is(fetched, site, tmp_path):
     text = "# Netscape HTTP Cookie File\n.youtube.com\tTRUE\t/\tTRUE\t4000000000\tMINE\t7\n"
-    (cookies := tmp_path / "cookies.txt").write_text(text)
+    (cookies := tmp_path / "cookies.txt").write_text(text, newline="\r\n")
     options = parse_site_options("--socket-timeout 3 --extractor-args 'youtube:lang=de'", cookies)
     fetched(refusal("Video unavailable"), site_options=options)
     _, header, used = site.requests[0]
-    assert ("MINE=7" in header, used["socket_timeout"], cookies.read_text()) == (True, 3, text)
+    assert ("MINE=7" in header.split("; "), used["socket_timeout"], cookies.read_text()) == (True, 3, text)
     assert used["extractor_args"]["youtube"] == {"lang": ["de"]}
 
 
@@ -112,9 +112,10 @@ def test_wrong_options_are_refused(words, message):
         parse_site_options(words, None)
 
 
-def test_a_file_that_holds_no_cookies_is_refused(tmp_path):
-    (tmp_path / "cookies.json").write_text('[{"name": "a"}]')
-    with pytest.raises(InputError, match="not a cookie file in the Netscape format"):
+@pytest.mark.parametrize("text", ['[{"name": "a"}]', "", "# Netscape HTTP Cookie File\n.a.com,TRUE,/,TRUE,0,a,1"])
+def test_a_file_that_holds_no_cookies_is_refused(tmp_path, text):
+    (tmp_path / "cookies.json").write_text(text)
+    with pytest.raises(InputError, match="in the Netscape format"):
         parse_site_options("", tmp_path / "cookies.json")
 
 
