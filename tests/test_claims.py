@@ -71,7 +71,7 @@ def test_records_of_different_data_are_not_paired():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("- {claim: x, better: a, wrose: b}", "0.worse: Field required"),
+        ("- {claim: x, better: a, wrose: b}", "0.wrose: unknown key; did you mean worse"),
         ("- {claim: x, better: a, worse: a}", "with itself"),
         ("- {claim: x, better: a, worse: b, published: [[TS], [XY]]}", "no published table has both TS and XY"),
     ],

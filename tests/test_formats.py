@@ -45,7 +45,7 @@ def test_a_corpus_reads_the_same_however_it_was_saved(tmp_path, form):
         ('video,query,title\na,b,"two\nlines"\n\nd,,f\n', "line 5: no query"),
         ('video,query,title\na,b,"open\nd,e,f\n', "line 2: broken quoting"),
         ("video,query,title\na,b,c\na,b,d\n", "line 3: this clip is already listed"),
-        ("video;query;title;start\na;b;c;1,5\n", "line 2: start is '1,5'"),
+        ("video;query;title;start\na;b;c;1:05\n", "line 2: start is '1:05'"),
         ("video,query,title,start,end\na,b,c,4,2\n", "line 2: end is not after start"),
     ],
 )

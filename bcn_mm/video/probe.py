@@ -5,7 +5,6 @@ from pathlib import Path
 from bcn_mm.video.decode import Segment, open_video
 from bcn_mm.video.timeline import Timeline
 
-
 # Finding one may take a pass over the file, and a long video is asked about for each of its sections.
 _last_length: dict[tuple[int, ...], float] = {}
 

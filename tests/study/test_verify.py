@@ -40,10 +40,10 @@ def test_a_parameter_that_no_record_states_is_named_by_its_receipt(own_copy, pro
     assert problems() == "pack_benchmark@ucf101, clips: ran under other parameters (pack.crf: 20 against 40)"
 
 
-def test_an_emptied_leakage_report_is_named(own_copy, problems):
+def test_an_edited_leakage_report_is_named(own_copy, problems):
     report = own_copy / "reports/demo/leakage/small.csv"
-    report.write_text(report.read_text().splitlines()[0])
-    assert "leakage/small.csv: lists 0 copies, but" in problems()
+    report.write_text(report.read_text() + "a,ucf101,b,0\n")
+    assert "leakage/small.csv: lists 1 copies, but" in problems()
 
 
 def test_swapped_records_are_named_even_when_the_tables_follow_them(run, own_copy, problems):
