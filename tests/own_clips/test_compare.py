@@ -106,7 +106,8 @@ def test_broken_videos_and_a_class_of_one_are_counted_skips_for_every_model():
     np.savez("all.npz", ids=names, features=np.random.default_rng(0).normal(size=(26, 4)))
     found, noted = answer("compare", "clips", "all.npz", MODEL)
     assert (found["listed"], found["scored"], found["rows"][1]["top1"]) == (26, 24, 100)
-    assert 80 < found["rows"][1]["low"] < 90
+    # Wilson's bound for all right is n / (n + t^2), and 24 cross-validated clips count as 12.
+    assert found["rows"][1]["low"] == pytest.approx(100 * 12 / (12 + 2.069**2), abs=0.1)
     assert "red/bad.mp4: a web page" in noted
     assert "Skipped 1 clips in 1 classes" in noted
 
