@@ -88,12 +88,15 @@ def _read_annotations(root: Path) -> pd.DataFrame:
     """By id: `label`, `group` and `split_1`. The clips of one YouTube video are a group."""
     rows: dict[str, tuple[int, str, str]] = {}
     for path in (file for file in walk(root) if file.name.endswith("videodatainfo.json")):
+        videos = read_json(path, dict)["videos"]
         try:
-            for video in read_json(path, dict)["videos"]:
+            for video in videos:
                 name, part = str(video["video_id"]), PART_NAMES.get(str(video["split"]).strip().lower(), "")
                 rows[name] = int(video.get("category", -1)), str(video.get("url") or name).rpartition("v=")[2], part
-        except (TypeError, ValueError) as error:
+        except (OverflowError, TypeError, ValueError) as error:
             raise InputError.at(path, f"a video's category must be a whole number ({error})") from error
+        if strange := [video["split"] for video in videos if video["split"] and not rows[str(video["video_id"])][2]]:
+            raise InputError.at(path, f"a video's split is {strange[0]!r}, not train, validate or test")
     return pd.DataFrame.from_dict(rows, "index", columns=["label", "group", "split_1"])
 
 

@@ -82,6 +82,8 @@ def _read_part(path: Path, classes: dict[str, tuple[int, str]]) -> pa.Table:
 
     cells = pc.extract_regex(lines.take(numbers - 1), CLIP_LINE)
     refuse(cells.is_null(), "expected a video id, start and end in seconds, and a query id")
+    may_be_thousands = pc.match_substring_regex(lines.take(numbers - 1), r'; *"?[1-9][0-9]{0,2}\.[0-9]{3}"? *;')
+    refuse(may_be_thousands, "between semicolons, a point may mark thousands or a fraction; separate by commas")
     video, (start, end) = cells.field("video"), (cells.field(name).cast(pa.float64()) for name in ("start", "end"))
     refuse(pc.less_equal(end, start), "end is not after start")
     queries = _lines(path.with_name(stem + QUERIES)).to_pylist()

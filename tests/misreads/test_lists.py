@@ -102,6 +102,20 @@ def test_a_number_that_may_be_either_is_refused(read):
         read("kinetics", "k.csv", f"{HEADER}yoga,abcdefghijk,1.062,1.072,train".replace(",", ";"))
 
 
+def test_such_a_number_is_refused_in_a_yovo_list_too(read):
+    with pytest.raises(InputError, match="line 2: between semicolons, a point may mark thousands"):
+        read("yovo", "x_video.csv", "a;1.5;10;0\nb;1.062;1.072;0\n")
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"), [('"split": "train."', "split is 'train.'"), ('"split": "", "category": Infinity', "whole")]
+)
+def test_a_strange_msrvtt_entry_is_named(tmp_path, fields, message):
+    (tmp_path / "videodatainfo.json").write_text(f'{{"videos": [{{"video_id": "a", {fields}}}], "sentences": []}}')
+    with pytest.raises(InputError, match=message):
+        read_dataset(tmp_path, "msrvtt")
+
+
 @pytest.mark.parametrize(
     ("name", "text"),
     [
