@@ -83,7 +83,7 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
 
 
 def check_titles(corpus: ClipTable, path: str) -> None:
-    if "title" not in corpus.clips or (corpus.clips["title"] == "").all():
+    if not corpus.has_titles:
         raise InputError.at(path, "has no titles, and this method reads them; QS learns from the queries alone")
 
 

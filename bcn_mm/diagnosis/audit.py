@@ -50,7 +50,7 @@ def audit_labels(
     folds = fold_numbers(judged)
     evidence = {PICTURE: witnesses(pictures, labels, folds, PICTURE)}
     del pictures
-    if text_model and "title" in judged.clips and (judged.clips["title"] != "").any():
+    if text_model and judged.has_titles:
         evidence[TITLE] = witnesses(title_features(judged.clips["title"], text_model, cache), labels, folds, TITLE)
     doubts = weigh([scores for own in evidence.values() for scores in own], labels)
 

@@ -105,10 +105,8 @@ def _columns_by_name(classes: list[str], learned: list[str], checkpoint: str) ->
     columns = [places.get(name, spelt_alike.get(class_key(name), -1)) for name in classes]
     if -1 not in columns:
         return columns
-    if any(all(name.isdecimal() for name in names) for names in (classes, learned)) and len(learned) in (
-        0,
-        len(classes),
-    ):
+    a_side_is_nameless = any(all(name.isdecimal() for name in names) for names in (classes, learned))
+    if a_side_is_nameless and len(learned) in (0, len(classes)):
         note(f"{checkpoint}: its classes cannot be matched by name, and are taken to be in the data set's order.")
         return list(range(len(classes)))
     raise InputError.at(

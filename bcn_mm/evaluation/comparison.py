@@ -33,9 +33,6 @@ class Division:
     folds: int | None = None
     copies: bool = True
 
-    def uses_own_split(self, table: ClipTable) -> bool:
-        return not self.folds and bool(len(table.rows("train", self.split)) and len(table.held_out(self.split)))
-
 
 def compare_models(
     table: ClipTable,
@@ -52,7 +49,8 @@ def compare_models(
         protocol.check(encoder)
     if division.split != 1:
         table.require_splits([division.split])
-    if own_split := division.uses_own_split(table):
+    own_split = not division.folds and table.has_both_sides(division.split)
+    if own_split:
         train = table.rows("train", division.split) if protocol.learns else np.empty(0, np.intp)
         table = with_splits(table, [(train, table.held_out(division.split))]).for_evaluation()
     listed = len(table.held_out()) if own_split else len(table)

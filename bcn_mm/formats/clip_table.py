@@ -56,6 +56,10 @@ class ClipTable:
         rows = self.rows("val", split) if len(self.rows("val", split)) else self.rows("test", split)
         return rows[self.clips["label"].to_numpy()[rows] != UNLABELLED]
 
+    def has_both_sides(self, split: int = 1) -> bool:
+        """Whether the split has clips to train on and clips to score."""
+        return bool(len(self.rows("train", split)) and len(self.held_out(split)))
+
     def require_splits(self, splits: Sequence[int]) -> None:
         if absent := sorted(set(splits) - set(self.splits)):
             raise InputError.at(self.root, f"has no split {absent[0]}")
@@ -117,6 +121,11 @@ class ClipTable:
         """The `id` and `reason` of each clip that cannot be read."""
         clips = self.checked().clips
         return clips.loc[clips["failure"] != "", ["id", "failure"]].rename(columns={"failure": "reason"})
+
+    @property
+    def has_titles(self) -> bool:
+        """Whether any clip has one."""
+        return "title" in self.clips and bool((self.clips["title"] != "").any())
 
     def titles(self) -> pd.Series:
         if "title" not in self.clips:

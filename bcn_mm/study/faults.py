@@ -58,7 +58,7 @@ def _benchmark_faults(params: Params, name: str, table: ClipTable) -> Iterator[s
 def _corpus_faults(params: Params, name: str, table: ClipTable, benchmarks: Mapping[str, ClipTable]) -> Iterator[str]:
     found = table.found()
     left = _left_to_train_on(params, table.take(np.flatnonzero(found)), benchmarks)
-    has_titles = "title" in table.clips and (table.clips["title"] != "").any()
+    has_titles = table.has_titles
     for method, config in _methods_on(params, name):
         if reads_titles(config) and not has_titles:
             yield f"has no titles, and {method} reads them"

@@ -48,11 +48,11 @@ def create_own_study(folder: Path, data: Path, format: str | None, model: str, v
     if not table.found().any():
         raise InputError.at(data, f"all {len(table):,} listed videos are missing, such as {table.segment(0).path}")
     present = with_groups(table.take(np.flatnonzero(table.found())))
-    if len(present.rows("train")) and len(present.held_out()):
+    if present.has_both_sides():
         folds, trained = 1, len(present.rows("train"))
     else:
         folds, trained = most_folds(present.take(testable_rows(present)), _FOLDS), len(present)
-    titles = "title" in present.clips and bool((present.clips["title"] != "").any())
+    titles = present.has_titles
 
     reader = YAML()
     reader.width = 200

@@ -67,7 +67,6 @@ def write_corpus(
     corpus, tested = with_features(read_dataset(path, format, classes=classes), features), read_feature_table(benchmark)
     corpus = corpus.take(np.flatnonzero(corpus.clips["label"] != UNLABELLED))
     corpus = flip_queries(corpus, flipped) if flipped else corpus
-    has_titles = "title" in corpus.clips and (corpus.clips["title"] != "").any()
     trained, prototypes = [], []
     for fold in tested.splits:
         part = corpus.take(outside_fold(corpus, tested, fold))
@@ -78,7 +77,7 @@ def write_corpus(
         part = replace(part, clips=part.clips.drop(columns="right", errors="ignore"))
         part.save(folder / f"{fold}/clips")
         trained.append(int(part.found().sum()))
-        if has_titles:
+        if corpus.has_titles:
             build_prototypes(
                 part, folder / f"{fold}/prototypes", parse_settings(TextSettings, text, "text"), cache=cache
             )

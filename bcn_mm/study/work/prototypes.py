@@ -14,7 +14,7 @@ from bcn_mm.text.settings import TextSettings
 def write_prototypes(pack: Path, text: Mapping[str, object], cache: Path, folder: Path) -> dict[str, object] | None:
     """A corpus without titles gets an empty folder, so that the methods which read none can still train."""
     corpus = read_pack(pack)
-    if "title" in corpus.clips and (corpus.clips["title"] != "").any():
+    if corpus.has_titles:
         return build_prototypes(corpus, folder, parse_settings(TextSettings, text, "text"), cache=cache)
     note(f"The corpus {pack.name} has no titles, and gets no prototypes.")
     shutil.rmtree(folder, ignore_errors=True)
