@@ -4,6 +4,7 @@ description: >-
   All videos, titles and labels are generated, and the network is tiny: these figures say nothing about the real data sets.
 root: .
 launch: ""
+repeatable: true
 seeds: [0]
 
 generate:

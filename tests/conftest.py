@@ -73,6 +73,7 @@ def write_tiny_params(text_model):
 
     def write(folder, *, retrieval=None):
         values = YAML(typ="safe").load(REPOSITORY / "params.yaml")
+        values["repeatable"] = False
         generated = values["generate"]["demo"]
         generated["web"].update(queries=3, videos_per_query=12, more_videos_per_query=4, copies=2)
         generated["stand_ins"] = {"ucf101": {"classes": 3, "train": 4, "test": 2}}

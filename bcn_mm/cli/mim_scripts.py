@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bcn_mm.cli.mode import enter_mode_of
 from bcn_mm.cli.output import metrics_summary, plain_errors
 from bcn_mm.core.locks import writing
 
@@ -80,6 +81,9 @@ def _parser(description: str) -> argparse.ArgumentParser:
 
 
 def _load_config(arguments: argparse.Namespace) -> "Config":
+    if arguments.params:
+        enter_mode_of(arguments.params)
+
     from bcn_mm.core.overrides import lay_over
     from bcn_mm.engine.config import load_config, parse_options
     from bcn_mm.engine.distributed import join

@@ -73,6 +73,7 @@ def _cell_lines(cell: dict[str, Any]) -> Iterator[str]:
             "versions": ", ".join(f"{name} {version}" for name, version in environment["versions"].items()),
             "hardware": "{machine}, {cores} cores, {device}".format(**environment["hardware"]),
             "processor": environment["hardware"].get("model"),
+            "repeatable": "yes" if environment.get("repeatable") else "no",
         }
         yield f"  {record['path']}"
         yield from (f"    {name:<11}{value}" for name, value in facts.items() if value)

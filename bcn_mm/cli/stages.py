@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bcn_mm.cli.mode import enter_mode_of
 from bcn_mm.cli.output import Json, metrics_summary, pack_summary, prototypes_summary, show
 from bcn_mm.cli.sharded import ShardOption, run_pack, run_prototypes, show_share
 from bcn_mm.core.progress import note
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Run one stage of a profile, as `dvc repro` does.", no_args_is_help=True)
 
-ParamsFile = Annotated[Path, typer.Option("--params", help="The profile's parameters.")]
+ParamsFile = Annotated[Path, typer.Option("--params", help="The profile's parameters.", callback=enter_mode_of)]
 Seed = Annotated[int, typer.Option(min=0)]
 Group = Annotated[str, typer.Argument(help="from_scratch, first_stage, second_stage, or a corpus.")]
 DEFAULT_PARAMS = Path("params.yaml")

@@ -6,11 +6,13 @@ from dataclasses import dataclass, fields, is_dataclass
 from types import FunctionType
 from typing import TypeAlias
 
+from bcn_mm.core import repeatable
 from bcn_mm.core.code import digest_code
 from bcn_mm.core.hashing import digest_json
 
 Json: TypeAlias = "bool | int | float | str | list[Json] | dict[str, Json] | None"
 
+MODE_SETTING = "repeatable"
 _ABSENT = "not set"
 _LONGEST_VALUE = 60
 
@@ -30,7 +32,15 @@ class Key:
 
 def make_key(modules: Iterable[str], settings: object = None, **inputs: str) -> Key:
     """`modules` do the work; what they import is found. Pass contents and revisions as `inputs`, never paths."""
-    return Key(plain(settings), inputs, digest_code(modules))
+    return Key(with_mode(plain(settings)), inputs, digest_code(modules))
+
+
+def with_mode(settings: Json) -> Json:
+    """The repeatable mode rounds differently, so its results are kept apart. Outside it nothing is added."""
+    if not repeatable.is_on():
+        return settings
+    named = settings if isinstance(settings, dict) else {"settings": settings}
+    return {**named, MODE_SETTING: True}
 
 
 def plain(value: object) -> Json:

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import joblib
 
+from bcn_mm.core import repeatable
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.processors import cpu_model, gpu_model
 from bcn_mm.core.shared_lists import find_test_list, pack_predictions, unpack_predictions
@@ -238,7 +239,7 @@ def mean_metrics(splits: list[SplitResult]) -> dict[str, float]:
 
 
 def describe_environment(device: str) -> dict[str, Any]:
-    """Commit, versions and hardware, whose `model` is the device's. Nothing names a machine or its folders."""
+    """Commit, versions, mode and hardware, whose `model` is the device's. Nothing names a machine or its folders."""
     cpu = cpu_model()
     model = gpu_model(device) if device.startswith("cuda") else cpu
     hardware = {"machine": platform.machine(), "cores": joblib.cpu_count(), "device": device}
@@ -246,6 +247,7 @@ def describe_environment(device: str) -> dict[str, Any]:
         "commit": _current_commit(),
         "versions": {"python": platform.python_version(), **_package_versions()},
         "hardware": {**hardware, "model": model, "cpu": cpu},
+        "repeatable": repeatable.is_on(),
     }
 
 

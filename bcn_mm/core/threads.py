@@ -2,8 +2,10 @@
 
 import torch
 
+from bcn_mm.core.repeatable import usable_threads
+
 
 def limit_threads(threads: int | None) -> None:
     """None leaves torch's own choice, which is all of them."""
-    if threads:
+    if threads := usable_threads(threads):
         torch.set_num_threads(threads)

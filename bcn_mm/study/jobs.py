@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from bcn_mm.core.code import digest_code
-from bcn_mm.core.keys import Json, Key, plain
+from bcn_mm.core.keys import Json, Key, plain, with_mode
 from bcn_mm.core.registry import import_own
 from bcn_mm.study.arguments import Input, Marked, Output, Place, find_marked, handed_over, keyed_part, map_marked
 
@@ -44,7 +44,7 @@ class Job:
         self, digest: Callable[[Input], str], code: Callable[[tuple[str, ...]], Mapping[str, str]] = digest_code
     ) -> Key:
         inputs = {label: digest(source) for label, source in self.inputs.items()}
-        return Key(self.settings, inputs, code((self.work.partition(":")[0], *self.modules)))
+        return Key(with_mode(self.settings), inputs, code((self.work.partition(":")[0], *self.modules)))
 
     def overlaps_output(self, path: Path) -> bool:
         return any(path.is_relative_to(output.path) or output.path.is_relative_to(path) for output in self.outputs)

@@ -63,6 +63,7 @@ class Params:
     features: dict[str, Features] = field(default_factory=dict)
     models: dict[str, GivenModel] = field(default_factory=dict)
     frozen: Frozen | None = None
+    repeatable: bool = False
 
     def __post_init__(self) -> None:
         if not self.seeds or len(set(self.seeds)) < len(self.seeds) or min(self.seeds) < 0:

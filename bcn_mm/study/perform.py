@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from bcn_mm.core import repeatable
 from bcn_mm.core.code import digest_code
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Key
@@ -48,6 +49,7 @@ class Digests(dict[Input, str]):
 
 def perform(cell: Cell, *, force: bool = False) -> list[str]:
     """Returns the names of the jobs that ran. What no job of the cell makes any longer is removed from its outputs."""
+    _ask_for_mode(cell)
     ran, digests = [], Digests()
     with writing(Receipts.path_of(cell)):
         receipts = Receipts(cell)
@@ -74,6 +76,7 @@ def perform_here(cell: Cell, jobs: Sequence[Job] | None = None, *, force: bool =
 
     Returns what each job that ran returned.
     """
+    _ask_for_mode(cell)
     jobs, results, digests = cell.jobs if jobs is None else jobs, [], Digests()
     if os.environ.get("RANK", "0") != "0":
         return [job.call(digests.key(job).digest) for job in jobs]
@@ -119,6 +122,12 @@ def dvc_was_forced() -> bool:
                 short_flags = [word for word in words if word[:1] == "-" and set(word[1:]) <= set("fimpPqRsv")]
                 return bool({"--force", "--force-downstream"} & set(words)) or "f" in "".join(short_flags)
     return False
+
+
+def _ask_for_mode(cell: Cell) -> None:
+    """A command has entered it by now. A caller in Python, who may have come too late, is told so."""
+    if cell.params.repeatable:
+        repeatable.enter()
 
 
 def _start(cell: Cell, job: Job, key: str) -> None:

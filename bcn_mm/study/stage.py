@@ -21,7 +21,7 @@ KINDS: tuple[Kind, ...] = ("data", "text", "train", "score", "report")
 GPU_KINDS = ("text", "train", "score")
 # A stage that reads generated data lists this folder, in which `generate` leaves the data's digest.
 GENERATED = "{work}/generated/"
-_UNKEYED_PARAMETERS = ("launch", "root", "num_workers")
+_UNKEYED_PARAMETERS = ("launch", "root", "num_workers", "repeatable")
 
 
 @dataclass(frozen=True)

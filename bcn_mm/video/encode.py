@@ -5,10 +5,11 @@ from pathlib import Path
 import av
 from av.video.reformatter import VideoReformatter
 
+from bcn_mm.core import repeatable
 from bcn_mm.video.decode import Frames
 
 # Without this, x264's AVX-512 rate control reads uninitialised memory, and one clip gives different bytes.
-X264_REPEATABLE = "cpu-independent=1"
+X264_REPEATABLE = "cpu-independent=1:asm=AVX2" if repeatable.is_on() else "cpu-independent=1"
 # The codec that each container usually holds on the web, at a quality that keeps small pictures legible.
 CODECS = {
     ".mp4": ("libx264", {"preset": "veryfast", "crf": "20", "x264-params": X264_REPEATABLE}),

@@ -5,6 +5,7 @@ description: >-
   isomorphism; a tenth of each is off-topic.
 root: ../..
 launch: ""
+repeatable: true
 seeds: [0, 1, 2, 3, 4]
 
 generate:

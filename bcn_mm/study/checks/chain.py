@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.keys import Json, differences, plain, within
+from bcn_mm.core.keys import MODE_SETTING, Json, differences, plain, within
 from bcn_mm.study.arguments import Input
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params
@@ -44,7 +44,8 @@ def _changed_settings(job: Job, receipt: Receipt) -> Iterator[str]:
     """A later release may add a setting or move the work, and neither makes a stored result wrong."""
     earlier: Json = plain(receipt.settings)
     changes = differences(earlier, within(job.settings, earlier))
-    return (change for change in changes if not change.startswith("work: "))
+    # The mode is that of the process which ran the job, and no parameter of the job.
+    return (change for change in changes if not change.startswith(("work: ", f"{MODE_SETTING}: ")))
 
 
 def _remade_inputs(job: Job, receipt: Receipt, made: dict[Path, str]) -> Iterator[Path]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
 
+from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import READERS
 from bcn_mm.study.arguments import Input, Model, Output, Unkeyed
@@ -54,7 +55,8 @@ def folds(params: Params) -> Iterator[Job]:
             "record": Output(params.corpus_record(name)),
         }
         work = "bcn_mm.study.work.folds:write_corpus"
-        yield Job(f"corpora/{name}", work, arguments, modules=[READERS.module_of(corpus.source.format)], cores=threads)
+        modules = [READERS.module_of(corpus.source.format)]
+        yield Job(f"corpora/{name}", work, arguments, modules=modules, cores=usable_threads(threads))
 
 
 @stage_of_jobs(
@@ -87,7 +89,8 @@ def _training_job(params: Params, corpus: str, group: str, method: str, seed: in
     arguments["first_stage"] = Input(first_stage) if group == SECOND_STAGE else None
     arguments |= _scoring(params, f"{corpus}.{method}", seed)
     work = "bcn_mm.study.work.frozen:write_records"
-    return Job(f"{corpus}/{method}", work, arguments, _test_lists(params), modules, config.get("cpu_threads"))
+    cores = usable_threads(config.get("cpu_threads"))
+    return Job(f"{corpus}/{method}", work, arguments, _test_lists(params), modules, cores)
 
 
 def _given_job(params: Params, key: str, seed: int) -> Job:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats import READERS
@@ -31,7 +32,7 @@ def embed(params: Params, key: str) -> Iterator[Job]:
     # The file's ids hold the folders' names.
     besides = {"model_inputs": model_inputs(model), "names": features.folders}
     modules = [*parse_model(model).modules, *(READERS.module_of(source.format) for source in features.sources)]
-    yield Job("videos", "bcn_mm.study.work.embed:write_features", arguments, besides, modules, None)
+    yield Job("videos", "bcn_mm.study.work.embed:write_features", arguments, besides, modules, usable_threads(None))
 
 
 @stage_of_jobs(
@@ -61,4 +62,4 @@ def score_model(params: Params, key: str) -> Iterator[Job]:
                 "path": Output(path),
             }
             work = "bcn_mm.study.work.score:write_given_record"
-            yield Job(path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, None)
+            yield Job(path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, usable_threads(None))

@@ -7,6 +7,7 @@ from mmengine.config import Config
 
 from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.study.arguments import Input, Output, OwnKey, Unkeyed
 from bcn_mm.study.config_keys import config_modules, marked_config
@@ -88,7 +89,7 @@ def baseline(params: Params, key: str) -> Iterator[Job]:
             "path": Output(params.baseline_records(key) / f"seed{seed}.json"),
         }
         work, modules = "bcn_mm.study.work.supervised:write_baseline", config_modules(params, config)
-        yield Job(f"seed{seed}", work, arguments, modules=modules, cores=config.get("cpu_threads"))
+        yield Job(f"seed{seed}", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
 
 
 @stage_of_jobs(
@@ -127,7 +128,7 @@ def diagnose(params: Params, run: Run, seed: int) -> Iterator[Job]:
         "folder": Output(params.diagnosis_record(run.group, run.method, seed).parent),
     }
     work, modules = "bcn_mm.study.work.diagnose:write_diagnosis", config_modules(params, config)
-    yield Job("diagnosis", work, arguments, modules=modules, cores=config.get("cpu_threads"))
+    yield Job("diagnosis", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
 
 
 def _protocol_job(params: Params, config: Config, protocol: str, checkpoint: Path, name: str, path: Path) -> Job:
@@ -143,7 +144,7 @@ def _protocol_job(params: Params, config: Config, protocol: str, checkpoint: Pat
     }
     modules = [*config_modules(params, config), PROTOCOLS.module_of(protocol)]
     work = "bcn_mm.study.work.score:write_record"
-    return Job(path.stem, work, arguments, modules=modules, cores=config.get("cpu_threads"))
+    return Job(path.stem, work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
 
 
 def _fine_tuning_job(params: Params, pretraining: Config, run: Transfer, seed: int, name: str, path: Path) -> Job:
@@ -160,7 +161,7 @@ def _fine_tuning_job(params: Params, pretraining: Config, run: Transfer, seed: i
     }
     modules = [*config_modules(params, pretraining), *config_modules(params, config)]
     work = "bcn_mm.study.work.supervised:write_fine_tuned"
-    return Job(path.stem, work, arguments, modules=modules, cores=config.get("cpu_threads"))
+    return Job(path.stem, work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
 
 
 def _process(config: Config) -> dict[str, object]:

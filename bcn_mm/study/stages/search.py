@@ -7,6 +7,7 @@ from pathlib import Path
 from mmengine.config import Config
 
 from bcn_mm.core.config_files import imported_modules, read_config
+from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import ModelSpec, located_model, parse_model
 from bcn_mm.formats.captions import CAPTION_READERS
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
@@ -45,7 +46,8 @@ def zero_shot(params: Params, key: str) -> Iterator[Job]:
             }
             modules = [*parse_model(model).modules, CAPTION_READERS.module_of(one.format)]
             work = "bcn_mm.study.work.zero_shot:write_set_vectors"
-            yield Job(path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, threads)
+            besides = {"model_inputs": model_inputs(model)}
+            yield Job(path.stem, work, arguments, besides, modules, usable_threads(threads))
 
 
 @stage_of_jobs(
@@ -118,7 +120,7 @@ class _Planner:
         besides = {"names": names, "feature_inputs": _feature_inputs(sets, sources)}
         modules = [*config_modules(self.params, config), *_modules(sets, sources)]
         work = "bcn_mm.study.work.search_model:write_model"
-        return Job(f"seed{self.seed}/{model}", work, arguments, besides, modules, config.cpu_threads)
+        return Job(f"seed{self.seed}/{model}", work, arguments, besides, modules, usable_threads(config.cpu_threads))
 
     def scoring_job(self, row: str, test: str) -> Job:
         params, test_set, models = self.params, self.data.tests[test], self.study.trained(row)
@@ -149,7 +151,7 @@ class _Planner:
         modules = [module for model in models for module in config_modules(params, self.configs[model])]
         modules += [*_modules(sets, sources), *(parse_model("vectors.npz").modules if self.study.zero_shot else ())]
         work = "bcn_mm.study.work.search_record:write_record"
-        return Job(f"seed{self.seed}/{row}.{test}", work, arguments, besides, modules, threads)
+        return Job(f"seed{self.seed}/{row}.{test}", work, arguments, besides, modules, usable_threads(threads))
 
     def _validation(self, pretrained: list[str], sources: Mapping[str, FeatureSource]) -> dict[str, object]:
         vectors = {name: Input(_vectors_file(self.params, self.key, name, None)) for name in pretrained}

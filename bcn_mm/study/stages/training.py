@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.study.arguments import Output, OwnKey, Unkeyed
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import run_config
@@ -62,4 +63,4 @@ def _training_job(params: Params, group: str, method: str, seed: int) -> Job:
         "checkpoint": Output(params.checkpoint(group, seed, method)),
     }
     work, modules = "bcn_mm.study.work.pretrain:write_checkpoint", config_modules(params, config)
-    return Job("weights", work, arguments, modules=modules, cores=config.get("cpu_threads"))
+    return Job("weights", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))

@@ -1,0 +1,114 @@
+"""The repeatable mode, in which every x86-64 CPU with AVX2 computes the same bits.
+
+Libraries choose their kernels by CPU and their threads by cores, which changes the order of sums. They read these
+choices from the environment as they load. So the mode belongs to a whole process, and to those that it starts.
+"""
+
+import os
+import sys
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+VARIABLE = "BCN_MM_REPEATABLE"
+
+_KERNELS = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ONEDNN_DEFAULT_FPMATH_MODE": "STRICT",
+    # MKL honours no other value on AMD's CPUs.
+    "MKL_CBWR": "COMPATIBLE",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "FAISS_OPT_LEVEL": "AVX2",
+    "FAISS_SIMD_LEVEL": "AVX2",
+    "OPENCV_IPP": "disabled",
+    # Otherwise every process warns that IPP is off.
+    "OPENCV_LOG_LEVEL": "ERROR",
+    # libvpx's bits from MMX to AVX2.
+    "VPX_SIMD_CAPS_MASK": "0xff",
+}
+_THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+# Each of these would overrule or contradict one above.
+_OVERRULING = (
+    "MKL_DOMAIN_NUM_THREADS",
+    "MKL_ENABLE_INSTRUCTIONS",
+    "NPY_ENABLE_CPU_FEATURES",
+    "OPENBLAS_L2_SIZE",
+    "VPX_SIMD_CAPS",
+)
+_NUMPY_AVX512 = "X86_V4 AVX512_ICL AVX512_SPR"
+_OLD_NUMPY_AVX512 = "AVX512F AVX512CD AVX512_KNL AVX512_KNM AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR"
+# By the CPU's flag, since OpenCV complains when it is told to do without something that the CPU lacks.
+_OPENCV_BEYOND_AVX2 = {"avx512bw": "AVX512-SKX", "avx512_vnni": "AVX512-CLX", "avx_vnni": "AVX_VNNI"}
+_NEEDED_FLAGS = frozenset(["avx2", "fma", "bmi1", "bmi2"])
+_LIBRARIES = ("numpy", "torch", "cv2", "faiss", "av")
+_CPU_INFO = Path("/proc/cpuinfo")
+
+_entered = False
+
+
+def is_on() -> bool:
+    """Whether this process is in the mode, whatever was asked for."""
+    return _entered
+
+
+def enter() -> bool:
+    """Call it before NumPy or torch is imported. Where the mode is out of reach, it says why and returns False."""
+    global _entered
+    if _entered:
+        return True
+    if obstacle := _obstacle():
+        # Workers must compute as this process does, since their results go under its keys.
+        os.environ.pop(VARIABLE, None)
+        _say_once(f"Not in the repeatable mode: {obstacle}. Results may differ from those of another machine.")
+        return False
+    for name in _OVERRULING:
+        os.environ.pop(name, None)
+    opencv_features = [feature for flag, feature in _OPENCV_BEYOND_AVX2.items() if flag in _cpu_flags()]
+    os.environ.update(_variables(), OPENCV_CPU_DISABLE=",".join(opencv_features))
+    os.environ[VARIABLE] = "1"
+    _entered = True
+    return True
+
+
+def enter_if_asked() -> None:
+    if os.environ.get(VARIABLE) == "1":
+        enter()
+
+
+def usable_threads(asked: int | None) -> int | None:
+    """One in the mode, and otherwise what was asked for."""
+    return 1 if _entered else asked
+
+
+def _obstacle() -> str | None:
+    if not _cpu_flags() >= _NEEDED_FLAGS:
+        return "it takes Linux on an x86-64 CPU with AVX2"
+    loaded = [name for name in _LIBRARIES if name in sys.modules]
+    # A worker may load NumPy first, and has the variables from its parent.
+    inherited = all(os.environ.get(name) == value for name, value in _variables().items())
+    if loaded and not inherited:
+        return f"{loaded[0]} was loaded before it; set {VARIABLE}=1, and import bcn_mm first"
+    return None
+
+
+def _variables() -> dict[str, str]:
+    major, minor = map(int, metadata.version("numpy").split(".")[:2])
+    numpy_features = _NUMPY_AVX512 if (major, minor) >= (2, 4) else _OLD_NUMPY_AVX512
+    return {**_KERNELS, **dict.fromkeys(_THREAD_COUNTS, "1"), "NPY_DISABLE_CPU_FEATURES": numpy_features}
+
+
+@cache
+def _cpu_flags() -> frozenset[str]:
+    with suppress(OSError):
+        for line in _CPU_INFO.read_text(encoding="utf-8").splitlines():
+            name, _, flags = line.partition(":")
+            if name.strip() == "flags":
+                return frozenset(flags.split())
+    return frozenset()
+
+
+@cache
+def _say_once(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
