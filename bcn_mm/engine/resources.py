@@ -12,6 +12,7 @@ from bcn_mm.core.memory import keep_freed_memory
 from bcn_mm.engine.console import QuietRunner, run_name
 from bcn_mm.engine.distributed import AnyDeviceDataParallel, local_processes
 from bcn_mm.engine.loop import bare_model
+from bcn_mm.engine.precision import choose_precision, widen_scores
 
 
 def make_runner(config: Config) -> Runner:
@@ -19,9 +20,7 @@ def make_runner(config: Config) -> Runner:
     configure_process(config.get("cpu_threads"), config.train_dataloader.get("num_workers", 0))
     if torch.cuda.is_available():
         config.train_dataloader.setdefault("pin_memory", True)
-        if config.get("mixed_precision"):
-            # float16, since mmaction2's heads fail on bfloat16 scores.
-            config.optim_wrapper.update(type="AmpOptimWrapper", dtype="float16")
+    choose_precision(config)
     config.launcher = "pytorch" if is_distributed() else "none"
     if is_distributed():
         unused = config.get("find_unused_parameters", False)
@@ -32,6 +31,7 @@ def make_runner(config: Config) -> Runner:
         runner = QuietRunner.from_cfg(Config(config.to_dict(), filename=config.filename, format_python_code=False))
     except (TypeError, KeyError) as error:
         raise InputError.at(config.filename, f"the config cannot be built: {error}") from error
+    widen_scores(runner.model)
     # The heads stay as they are: their batches hold titles, which would be compiled anew at every step.
     if config.get("compile_backbone"):
         bare_model(runner).backbone.compile()

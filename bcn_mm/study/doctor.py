@@ -19,6 +19,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.corpus.needs import lacking_for_youtube
 from bcn_mm.encoders.notation import load_encoder, located_model
 from bcn_mm.engine.config import load_config
+from bcn_mm.engine.precision import autocast_type
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.packed import write_pack
@@ -140,10 +141,11 @@ def _training_trial(config: Config) -> tuple[float, int]:
     most = config.train_dataloader.batch_size
     batch = most if device == "cuda" else min(most, max(1, 2**19 // (clip.length * clip.size**2)))
     clips = torch.randn(batch, clip.length, clip.size, clip.size, 3, device=device).movedim(-1, 1)
+    dtype = autocast_type(config)
     times: list[float] = []
     while len(times) < 2 or sum(times) < TRIAL_SECONDS:
         start = time.perf_counter()
-        with torch.autocast(device, enabled=device == "cuda" and config.get("mixed_precision", False)):
+        with torch.autocast(device, getattr(torch, dtype) if dtype else None, enabled=bool(dtype)):
             loss = backbone(clips).float().mean()
         loss.backward()
         loss.item()  # waits for the device
