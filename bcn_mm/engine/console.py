@@ -35,6 +35,10 @@ class QuietRunner(Runner):
     def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
         return surviving_skipped_steps(super().build_optim_wrapper(optim_wrapper))
 
+    def resume(self, filename: str, *arguments: bool, **options: object) -> None:
+        # mmengine would put the whole checkpoint on the card: snapshots, and a second copy of targets or banks.
+        super().resume(filename, *arguments, **({"map_location": "cpu"} | options))
+
     def train(self) -> Any:
         with ExitStack() as bars:
             if self.rank == 0 and self.logger.handlers[0].level <= logging.INFO:
