@@ -4,6 +4,7 @@ import typer
 
 from bcn_mm.cli import checkpoints, collection, data, own_clips, provenance, retrieval, running, stages, study
 from bcn_mm.cli.dedup import dedup
+from bcn_mm.cli.gpu import check_gpu
 from bcn_mm.cli.output import plain_errors
 
 app = typer.Typer(
@@ -16,6 +17,7 @@ app.add_typer(stages.app, name="stage", rich_help_panel="Studies")
 for panel, commands in {
     "Your own clips": (own_clips.compare, own_clips.audit, retrieval.index, retrieval.search),
     "Studies": (study.init, running.run, running.graph, study.doctor, provenance.explain, provenance.verify),
+    "Your machine": (check_gpu,),
     "Data": (data.inspect, data.check, data.pack, data.prototypes, dedup),
     "Collecting a corpus": (collection.queries, collection.collect, collection.fetch, collection.clips),
     "Checkpoints": (checkpoints.embed, checkpoints.export),

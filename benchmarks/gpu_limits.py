@@ -1,0 +1,62 @@
+"""The largest error that rounding alone causes in each figure of `bcn-mm check-gpu`, beside its limit.
+
+Run it without a card: the 16-bit types are the CPU's autocast, and a card's float32 convolutions (TF32) are emulated.
+"""
+
+import argparse
+import tempfile
+from collections import defaultdict
+from contextlib import nullcontext
+from pathlib import Path
+from pkgutil import resolve_name
+from unittest.mock import patch
+
+import torch
+from torch import Tensor
+from torch.nn.functional import conv3d
+
+from bcn_mm.study.gpu_check import recipes
+from bcn_mm.study.gpu_check.checks import Trial, checks_for
+from bcn_mm.study.gpu_check.figures import Arrays
+from bcn_mm.study.gpu_check.sample import write_sample
+
+
+def cut_to_tf32(values: Tensor) -> Tensor:
+    """Drops 13 of the 23 bits, which errs more than rounding does. Gradients pass unchanged."""
+    cut = (values.detach().view(torch.int32) & -(2**13)).view(torch.float32)
+    return values + (cut - values.detach())
+
+
+def conv3d_in_tf32(maps: Tensor, weight: Tensor, *options: object) -> Tensor:
+    result = conv3d(cut_to_tf32(maps), cut_to_tf32(weight), *options)
+    if result.requires_grad:
+        result.register_hook(cut_to_tf32)
+    return result
+
+
+def run(trial: Trial, folder: Path) -> Arrays:
+    return resolve_name(f"bcn_mm.study.gpu_check.{trial.function}")(folder, *trial.arguments)
+
+
+def main(seeds: int) -> None:
+    checks = [check for check in checks_for("cpu") if check.reference]
+    errors = defaultdict(list)
+    for seed in range(seeds):
+        with tempfile.TemporaryDirectory() as name, patch.object(recipes, "SEED", seed):
+            write_sample(folder := Path(name))
+            references = {trial: run(trial, folder) for trial in dict.fromkeys(check.reference for check in checks)}
+            for check in checks:
+                in_float32 = check.trial == check.reference
+                with patch("torch.nn.functional.conv3d", conv3d_in_tf32) if in_float32 else nullcontext():
+                    found = run(check.trial, folder)
+                for figure in check.figures:
+                    reading = figure.read(found, references[check.reference])
+                    errors[check.name, reading.name, reading.limit].append(reading.error)
+    for (check_name, figure_name, limit), seen in errors.items():
+        print(f"{check_name:<26}{figure_name:<28}{max(seen):<10.2g}limit {limit:.2g}")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seeds", type=int, default=5)
+    main(parser.parse_args().seeds)
