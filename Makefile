@@ -9,7 +9,7 @@ DATA_FOLDER := $(patsubst ~/%,$(HOME)/%,$(DATA))
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: setup repro test lint verify bench
+.PHONY: setup repro test lint verify hashes bench
 
 setup: $(VENV)/installed
 
@@ -28,13 +28,16 @@ ifdef DATA
 	ln -sfn "$$(cd "$(DATA_FOLDER)" && pwd -P)" "data/$(PROFILE)"
 endif
 	@test "$(PROFILE)" = demo -o -d "data/$(PROFILE)" || { echo "error: say where the data is with DATA=" >&2; exit 1; }
-	"$(BIN)/bcn-mm" run --params "$(PARAMS)" $(if $(JOBS),--jobs $(JOBS)) $(ARGS)
+	"$(BIN)/bcn-mm" run --params "$(PARAMS)" $(if $(JOBS),--jobs $(JOBS)) $(if $(filter-out 0,$(FRESH)),--fresh) $(ARGS)
 
 test: setup
 	"$(BIN)/pytest" $(ARGS)
 
 verify: setup
 	"$(BIN)/bcn-mm" verify
+
+hashes: setup
+	cd tests && python -m repeatable.hashed_study $(ARGS)
 
 bench: setup
 	@for name in svm prototypes calibration backbone features frozen; do echo "== $$name"; python benchmarks/$$name.py || exit 1; done

@@ -1,12 +1,14 @@
 """`bcn-mm explain` and `bcn-mm verify`."""
 
 from collections.abc import Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from bcn_mm.cli.output import Json, show
+from bcn_mm.cli.reruns import comparison_lines
 from bcn_mm.cli.running import every_profile
 from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
 from bcn_mm.core.errors import InputError
@@ -34,18 +36,44 @@ def verify(
         Path | None, typer.Option("--params", help="One profile's parameters.", show_default="each that has reports")
     ] = None,
     as_json: Json = False,
+    against: Annotated[
+        Path | None, typer.Option(help="Compare with another run instead: its study, or a copy of its reports.")
+    ] = None,
 ) -> None:
     """Rebuild every table from the stored predictions, and fail on any difference."""
     from bcn_mm.study.params import load_params
     from bcn_mm.study.verify import verify
 
     files = [params] if params else every_profile()
+    if against:
+        return _compare(files, against, as_json)
     results = [verify(profile) for profile in map(load_params, files) if profile.reports.is_dir()]
     if not results:
         raise InputError("there are no reports to verify; `dvc repro` writes them")
     show(results, "\n".join(line for result in results for line in _result_lines(result)), as_json)
     if any(result["problems"] for result in results):
         raise typer.Exit(1)
+
+
+def _compare(files: list[Path], folder: Path, as_json: bool) -> None:
+    from bcn_mm.study.against import compare_runs, find_reports
+    from bcn_mm.study.params import load_params
+
+    if not folder.is_dir():
+        raise InputError.at(folder, "no such folder")
+    profiles = [profile for profile in map(load_params, files) if profile.reports.is_dir()]
+    if not profiles:
+        raise InputError("there are no reports here to compare; `bcn-mm run` writes them")
+    pairs = [(profile, other) for profile in profiles if (other := find_reports(profile, folder))]
+    if not pairs:
+        raise InputError.at(folder, f"has no reports of {' or '.join(profile.profile for profile in profiles)}")
+    if pairs[0][1] == folder:
+        # One profile's own folder: the one that it is named after, or else the first.
+        pairs = [pair for pair in pairs if pair[0].profile == folder.resolve().name] or pairs[:1]
+    comparisons = [compare_runs(profile, other) for profile, other in pairs]
+    lines = (line for comparison in comparisons for line in comparison_lines(comparison, str(folder)))
+    show(list(map(asdict, comparisons)), "\n".join(lines), as_json)
+    raise typer.Exit(not all(comparison.passed for comparison in comparisons))
 
 
 def _result_lines(result: dict[str, Any]) -> list[str]:

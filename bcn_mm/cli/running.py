@@ -4,11 +4,13 @@ import signal
 from dataclasses import asdict
 from itertools import groupby
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bcn_mm.cli.output import Json, show
+from bcn_mm.cli.reruns import committed_lines, comparison_lines
 from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
 
 if TYPE_CHECKING:
@@ -32,19 +34,25 @@ def run(
     force: Annotated[bool, typer.Option("--force", "-f", help="Also run what is up to date.")] = False,
     params: ParamsFile = DEFAULT_PARAMS,
     as_json: Json = False,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Measure everything again, without caches, and compare with the commit.")
+    ] = False,
 ) -> None:
     """Bring a study up to date as `dvc repro` does, with independent stages side by side."""
     from bcn_mm.core.locks import writing
+    from bcn_mm.study.against import compare_runs
     from bcn_mm.study.graph import GRAPH_FILE
     from bcn_mm.study.params import load_params
+    from bcn_mm.study.runner.committed import committed_steps
     from bcn_mm.study.runner.forecast import forecast
+    from bcn_mm.study.runner.fresh import discard_reusable_work, keep_earlier_reports
     from bcn_mm.study.runner.local import Local, Machine
     from bcn_mm.study.runner.pipeline import Pipeline
     from bcn_mm.study.runner.schedule import Schedule
     from bcn_mm.study.runner.slurm import Slurm
     from bcn_mm.study.stages import stages_of
 
-    profile = load_params(params)
+    profile, force = load_params(params), force or fresh
     pipeline = Pipeline(profile, params.with_name(GRAPH_FILE), targets or [])
     if dry:
         due = forecast(pipeline, force=force)
@@ -55,10 +63,20 @@ def run(
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)
-    with writing(profile.work, wait=False):
+    with writing(profile.work, wait=False), TemporaryDirectory() as scratch:
+        earlier = keep_earlier_reports(profile, Path(scratch)) if fresh else None
+        if fresh:
+            discard_reusable_work(profile, pipeline)
         outcome = Schedule(profile, pipeline, backend, jobs=jobs or len(pipeline.steps), force=force).run()
-    show(asdict(outcome), _summary(outcome), as_json)
-    raise typer.Exit(bool(outcome.failed))
+        comparison = compare_runs(profile, Path(scratch)) if earlier and not outcome.failed else None
+    committed = committed_steps(profile, pipeline, outcome.ran + outcome.up_to_date)
+    lines = [_summary(outcome), *committed_lines(committed, len(outcome.ran + outcome.up_to_date))]
+    result = {**asdict(outcome), "committed": asdict(committed)}
+    if comparison:
+        lines += comparison_lines(comparison, str(earlier))
+        result["comparison"] = asdict(comparison)
+    show(result, "\n".join(lines), as_json)
+    raise typer.Exit(bool(outcome.failed or (comparison and not comparison.passed)))
 
 
 def graph(params: EveryProfile = None, as_json: Json = False) -> None:

@@ -20,6 +20,7 @@ from bcn_mm.core.keys import Key
 from bcn_mm.core.locks import writing
 from bcn_mm.core.progress import note
 from bcn_mm.study.arguments import Input
+from bcn_mm.study.earlier import keeping_equal_results
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import load_plugins
 from bcn_mm.study.receipts import Receipts
@@ -57,9 +58,10 @@ def perform(cell: Cell, *, force: bool = False) -> list[str]:
             key = digests.key(job)
             if reasons := ["it is forced"] if force else receipts.why_due(job, key):
                 note(f"{cell.name}, {job.name}: {join_reasons(reasons)}")
-                _clear_outputs(cell, job)
-                _start(cell, job, key.digest)
-                _check_outputs(cell, job)
+                with keeping_equal_results(cell.params, job):
+                    _clear_outputs(cell, job)
+                    _start(cell, job, key.digest)
+                    _check_outputs(cell, job)
                 receipts.add(job, key)
                 digests.forget(job)
                 ran.append(job.name)
@@ -87,7 +89,8 @@ def perform_here(cell: Cell, jobs: Sequence[Job] | None = None, *, force: bool =
         for job in jobs:
             key = digests.key(job)
             if force or receipts.why_due(job, key):
-                results.append(job.call(key.digest))
+                with keeping_equal_results(cell.params, job):
+                    results.append(job.call(key.digest))
                 receipts.add(job, key)
                 digests.forget(job)
     return results

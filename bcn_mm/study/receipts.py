@@ -34,9 +34,10 @@ class Receipt:
 class Receipts:
     """One file a cell. It lies among the reports, so that a clone can check them too."""
 
-    def __init__(self, cell: Cell) -> None:
+    def __init__(self, cell: Cell, *, reports: Path | None = None) -> None:
+        """`reports` is the folder of another run, to read its receipts in place of the profile's own."""
         self.params = cell.params
-        self.path = self.path_of(cell)
+        self.path = (reports or self.params.reports) / self.path_of(cell).relative_to(self.params.reports)
         stored = read_stamped("receipts", self.path) if self.path.is_file() else {}
         listed = {name.removeprefix(_JOB): values for name, values in stored.items() if name.startswith(_JOB)}
         self.of_job = parse_settings(dict[str, Receipt], listed, self.path)
@@ -66,6 +67,12 @@ class Receipts:
             write_json(self._modules_file(code), dict(key.code))
         self.of_job[job.name] = Receipt(key.settings, dict(key.inputs), code, self.digest_outputs(job))
         self._save()
+        self._mark(job.name).parent.mkdir(parents=True, exist_ok=True)
+        self._mark(job.name).touch()
+
+    def made_here(self, job: str) -> bool:
+        """Whether the job ran in this folder, or its receipt came with a clone or a pull."""
+        return self._mark(job).exists()
 
     def keep_only(self, jobs: list[Job]) -> None:
         self.of_job = {job.name: self.of_job[job.name] for job in jobs if job.name in self.of_job}
@@ -87,6 +94,9 @@ class Receipts:
         before = json.loads(self._modules_file(earlier).read_text(encoding="utf-8"))
         changed = [name for name in {**before, **modules} if before.get(name) != modules.get(name)]
         return f"code has changed in {', '.join(changed)}"
+
+    def _mark(self, job: str) -> Path:
+        return self.params.work / "made_here" / digest_json(asdict(self.of_job[job]))[:16]
 
     def _modules_file(self, code: str) -> Path:
         """Only to say which module changed, so it is not worth a place in git."""

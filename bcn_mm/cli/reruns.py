@@ -1,0 +1,59 @@
+"""What `run` and `verify` print about how one run stands to another."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bcn_mm.study.against import Comparison, Figure
+    from bcn_mm.study.runner.committed import Committed
+
+_OUTPUTS_SHOWN, _FIGURES_SHOWN = 3, 10
+
+
+def comparison_lines(comparison: "Comparison", other: str) -> Iterator[str]:
+    same, differ = len(comparison.same), len(comparison.differ)
+    if comparison.first_difference is None:
+        yield f"{comparison.profile}: all {same} stages have the same bits as {other}."
+    else:
+        outputs = comparison.differ[comparison.first_difference]
+        yield f"{comparison.profile}: {differ} of {same + differ} stages differ from {other}."
+        yield f"The first is {comparison.first_difference}, in {_some(outputs)}."
+        yield from _figure_lines(comparison.figures)
+        if comparison.bits_promised:
+            yield "Both runs were in the repeatable mode, so look for a change in code, parameters, data or libraries."
+        else:
+            yield "Equal bits were not to be expected: a run used a GPU, or was not in the repeatable mode."
+    if comparison.not_compared:
+        yield f"Not compared, since only one run has their receipts: {_stages(comparison.not_compared)}."
+
+
+def committed_lines(committed: "Committed", stages: int) -> Iterator[str]:
+    if committed.wholly:
+        count = f"{len(committed.wholly)} of {stages} stages"
+        yield f"Skipped {count}, because their records are committed: {_stages(committed.wholly)}."
+    if committed.partly:
+        yield f"Skipped the jobs whose records are committed in: {_stages(committed.partly)}."
+    if committed.wholly or committed.partly:
+        yield "`make repro FRESH=1`, or `bcn-mm run --fresh`, measures everything again and compares."
+
+
+def _figure_lines(figures: list["Figure"]) -> Iterator[str]:
+    apart = [figure for figure in figures if not figure.agrees]
+    if apart:
+        yield f"{len(apart)} of {len(figures)} figures do not agree within their 95% intervals:"
+        for figure in apart[:_FIGURES_SHOWN]:
+            yield f"  {figure.name}: {figure.here} here, {figure.there} there"
+        if len(apart) > _FIGURES_SHOWN:
+            yield f"  and {len(apart) - _FIGURES_SHOWN} more, which --json lists"
+    elif figures:
+        widest = max(abs(figure.gap or 0) for figure in figures)
+        yield f"All {len(figures)} figures agree within their 95% intervals; the widest gap is {widest:.1f} points."
+
+
+def _some(outputs: list[str]) -> str:
+    more = f" and {len(outputs) - _OUTPUTS_SHOWN} more" if len(outputs) > _OUTPUTS_SHOWN else ""
+    return ", ".join(outputs[:_OUTPUTS_SHOWN]) + more
+
+
+def _stages(steps: list[str]) -> str:
+    return ", ".join(dict.fromkeys(step.partition("@")[0] for step in steps))
