@@ -9,6 +9,7 @@ from mmengine.runner import Runner
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.memory import keep_freed_memory
+from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.engine.console import QuietRunner, run_name
 from bcn_mm.engine.distributed import AnyDeviceDataParallel, local_processes
 from bcn_mm.engine.loop import bare_model
@@ -42,6 +43,6 @@ def configure_process(threads: int | None, workers: int) -> None:
     """Without `threads`, torch gets the cores that the workers leave. Their number affects rounding."""
     if not isinstance(threads, int | None) or not isinstance(workers, int):
         raise InputError(f"cpu_threads and num_workers are whole numbers, not {threads!r} and {workers!r}")
-    torch.set_num_threads(threads or max(1, joblib.cpu_count() // local_processes() - workers))
+    torch.set_num_threads(usable_threads(threads) or max(1, joblib.cpu_count() // local_processes() - workers))
     cv2.setNumThreads(0)
     keep_freed_memory()
