@@ -19,6 +19,8 @@ _KERNELS = {
     "ONEDNN_DEFAULT_FPMATH_MODE": "STRICT",
     # MKL honours no other value on AMD's CPUs.
     "MKL_CBWR": "COMPATIBLE",
+    # Without this, MKL's sqrt and log still start from the CPU's approximate reciprocals, which differ by maker.
+    "MKL_VML_DEBUG_CPU_TYPE": "1",
     "OPENBLAS_CORETYPE": "Haswell",
     "FAISS_OPT_LEVEL": "AVX2",
     "FAISS_SIMD_LEVEL": "AVX2",
@@ -33,12 +35,10 @@ _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", 
 _OVERRULING = (
     "MKL_DOMAIN_NUM_THREADS",
     "MKL_ENABLE_INSTRUCTIONS",
-    "NPY_ENABLE_CPU_FEATURES",
+    "NPY_DISABLE_CPU_FEATURES",
     "OPENBLAS_L2_SIZE",
     "VPX_SIMD_CAPS",
 )
-_NUMPY_AVX512 = "X86_V4 AVX512_ICL AVX512_SPR"
-_OLD_NUMPY_AVX512 = "AVX512F AVX512CD AVX512_KNL AVX512_KNM AVX512_SKX AVX512_CLX AVX512_CNL AVX512_ICL AVX512_SPR"
 # By the CPU's flag, since OpenCV complains when it is told to do without something that the CPU lacks.
 _OPENCV_BEYOND_AVX2 = {"avx512bw": "AVX512-SKX", "avx512_vnni": "AVX512-CLX", "avx_vnni": "AVX_VNNI"}
 _NEEDED_FLAGS = frozenset(["avx2", "fma", "bmi1", "bmi2"])
@@ -95,8 +95,9 @@ def _obstacle() -> str | None:
 
 def _variables() -> dict[str, str]:
     major, minor = map(int, metadata.version("numpy").split(".")[:2])
-    numpy_features = _NUMPY_AVX512 if (major, minor) >= (2, 4) else _OLD_NUMPY_AVX512
-    return {**_KERNELS, **dict.fromkeys(_THREAD_COUNTS, "1"), "NPY_DISABLE_CPU_FEATURES": numpy_features}
+    # Not NumPy's AVX2 loops: its argsort is wrong with them under QEMU 7, on which the mode is checked.
+    baseline = "X86_V2" if (major, minor) >= (2, 4) else "SSE3"
+    return {**_KERNELS, **dict.fromkeys(_THREAD_COUNTS, "1"), "NPY_ENABLE_CPU_FEATURES": baseline}
 
 
 @cache
