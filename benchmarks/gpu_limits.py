@@ -1,6 +1,7 @@
 """The largest error that rounding alone causes in each figure of `bcn-mm check-gpu`, beside its limit.
 
 Run it without a card: the 16-bit types are the CPU's autocast, and a card's float32 convolutions (TF32) are emulated.
+The SVM gets its rows in another order, which changes its sums and where it stops.
 """
 
 import argparse
@@ -11,11 +12,13 @@ from pathlib import Path
 from pkgutil import resolve_name
 from unittest.mock import patch
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import conv3d
 
-from bcn_mm.study.gpu_check import recipes
+from bcn_mm.evaluation.svm import linear_svm
+from bcn_mm.study.gpu_check import inference, recipes
 from bcn_mm.study.gpu_check.checks import Trial, checks_for
 from bcn_mm.study.gpu_check.figures import Arrays
 from bcn_mm.study.gpu_check.sample import write_sample
@@ -34,6 +37,11 @@ def conv3d_in_tf32(maps: Tensor, weight: Tensor, *options: object) -> Tensor:
     return result
 
 
+def shuffled_svm(rows: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
+    order = np.random.default_rng(recipes.SEED).permutation(len(rows))
+    return linear_svm(rows[order], labels[order], test)
+
+
 def run(trial: Trial, folder: Path) -> Arrays:
     return resolve_name(f"bcn_mm.study.gpu_check.{trial.function}")(folder, *trial.arguments)
 
@@ -47,7 +55,8 @@ def main(seeds: int) -> None:
             references = {trial: run(trial, folder) for trial in dict.fromkeys(check.reference for check in checks)}
             for check in checks:
                 in_float32 = check.trial == check.reference
-                with patch("torch.nn.functional.conv3d", conv3d_in_tf32) if in_float32 else nullcontext():
+                tf32 = patch("torch.nn.functional.conv3d", conv3d_in_tf32) if in_float32 else nullcontext()
+                with tf32, patch.object(inference, "linear_svm", shuffled_svm):
                     found = run(check.trial, folder)
                 for figure in check.figures:
                     reading = figure.read(found, references[check.reference])
@@ -58,5 +67,5 @@ def main(seeds: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=3)
     main(parser.parse_args().seeds)

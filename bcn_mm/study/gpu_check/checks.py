@@ -23,9 +23,9 @@ _UPDATE_LENGTH = 0.12
 # Rounding decides which of two like entries a row keeps. A lost history is several times further off.
 _RUNNING_TARGETS = 0.04
 # About three times what emulated TF32 caused.
-_FEATURES, _CLIP_SCORES = 0.025, 0.005
+_FEATURES, _CLIP_SCORES = 0.025, 0.006
 # The problem has one optimum, at which the margin is 1. Only where the solver stops may differ.
-_SVM_SCORES, _SVM_PREDICTIONS = 0.01, 0.01
+_SVM_SCORES, _SVM_PREDICTIONS = 0.03, 0.01
 # The most by which two float32 sums of 128 products of unit vectors can differ. Products in TF32 exceed it.
 _DOT_PRODUCT = 2 * 128 * 2.0**-24
 

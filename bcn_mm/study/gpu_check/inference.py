@@ -19,6 +19,8 @@ from bcn_mm.study.gpu_check.figures import Arrays
 from bcn_mm.study.gpu_check.sample import CLIPS, PACK, TABLE
 
 _VIEWS, _WIDTH, _CLASSES, _TEST_ROWS = 2, 128, 10, 500
+# Many rows, few rows and wide ones: the solver takes another of the card's factorisations for each.
+_SVM_SHAPES = ((1000, 128), (100, 640), (800, 640))
 
 
 def features(folder: Path) -> Arrays:
@@ -27,16 +29,20 @@ def features(folder: Path) -> Arrays:
 
 
 def svm(folder: Path) -> Arrays:
-    """On features like a ReLU's, once with more rows than columns and once with fewer, which is solved otherwise."""
-    rng, labels = keyed_rng(0, "check SVM"), np.arange(1000 + _TEST_ROWS) % _CLASSES
-    points = rng.normal(0, 0.3, (_CLASSES, _WIDTH))[labels] + rng.normal(size=(len(labels), _WIDTH))
-    rows = normalize(np.maximum(points, 0)).astype(np.float32)
-    scores = np.vstack([linear_svm(rows[:count], labels[:count], rows[-_TEST_ROWS:]) for count in (1000, 100)])
+    scores = np.vstack([_svm_scores(count, width) for count, width in _SVM_SHAPES])
     return {"scores": scores, "predictions": scores.argmax(axis=1)}
 
 
 def search(folder: Path) -> Arrays:
     return _search_clips(folder) | _search_vectors()
+
+
+def _svm_scores(count: int, width: int) -> NDArray[np.float64]:
+    """(test rows, classes), from `count` training rows like a ReLU's."""
+    rng, labels = keyed_rng(0, "check SVM", count), np.arange(count + _TEST_ROWS) % _CLASSES
+    points = rng.normal(0, 0.3, (_CLASSES, width))[labels] + rng.normal(size=(len(labels), width))
+    rows = normalize(np.maximum(points, 0)).astype(np.float32)
+    return linear_svm(rows[:count], labels[:count], rows[count:])
 
 
 def _search_clips(folder: Path) -> Arrays:
