@@ -60,7 +60,7 @@ class CpuAmpOptimWrapper(AmpOptimWrapper):
         self.cast_dtype = getattr(torch, dtype)
         self._scale_update_param = loss_scale if isinstance(loss_scale, float) else None
         scaling = {"init_scale": loss_scale} if isinstance(loss_scale, float) else loss_scale
-        self.loss_scaler = torch.GradScaler("cpu", **(scaling if isinstance(scaling, dict) else {}))
+        self.loss_scaler = torch.GradScaler("cpu", **(scaling if isinstance(scaling, dict) else {}))  # type: ignore[arg-type]
 
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:

@@ -52,7 +52,8 @@ def measure_speeds(steps: Sequence[TrainingStep], flops: int, *, turns: int) -> 
     device, dtype = steps[0].clips.device, steps[0].dtype
     side = _SQUARE_SIDE[device.type]
     square = torch.randn(side, side, device=device, dtype=dtype)
-    rivals = [partial(_finish, work, device) for work in (*steps, partial(torch.mm, square, square))]
+    works: list[Callable[[], object]] = [*steps, partial(torch.mm, square, square)]
+    rivals = [partial(_finish, work, device) for work in works]
     *step_seconds, product_seconds = in_turns(*rivals, turns=turns)
     rate = 2 * side**3 / product_seconds
     return [
