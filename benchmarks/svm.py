@@ -1,4 +1,4 @@
-"""The linear SVM beside scikit-learn's `LinearSVC(C=8)`, on generated features.
+"""The linear SVM beside scikit-learn's `LinearSVC(C=8)`, on two kinds of generated features. Times are CPU time.
 
 With `--alone`, only ours runs, and its peak memory is printed: the peer would take days at Kinetics' size.
 """
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from bcn_mm.core.parts import spans
 from bcn_mm.evaluation import linear_svm
 
-WIDTH, HIDDEN, TESTED, COST = 2048, 256, 4000, 8
+WIDTH, HIDDEN, RELU_HIDDEN, TESTED, COST = 2048, 256, 128, 4000, 8
 
 
 def pooled_features(labels: np.ndarray, classes: int) -> np.ndarray:
@@ -32,21 +32,36 @@ def pooled_features(labels: np.ndarray, classes: int) -> np.ndarray:
     return features
 
 
-def compare(videos: int, classes: int, *, alone: bool) -> None:
+def relu_features(labels: np.ndarray, classes: int) -> np.ndarray:
+    """Straight from a ReLU: half of them are zero, which the peer skips."""
+    rng = np.random.default_rng(0)
+    centres = 0.4 * rng.standard_normal((classes, RELU_HIDDEN), np.float32)
+    mixing = rng.standard_normal((RELU_HIDDEN, WIDTH), np.float32) / RELU_HIDDEN**0.5
+    hidden = centres[labels] + rng.standard_normal((len(labels), RELU_HIDDEN), np.float32)
+    noise = 0.5 * rng.standard_normal((len(labels), WIDTH), np.float32)
+    return normalize(np.maximum(0, hidden @ mixing + noise))
+
+
+# How each kind is made, and its number of training videos.
+KINDS = {"pooled": (pooled_features, 8000), "relu": (relu_features, 9000)}
+
+
+def compare(kind: str, videos: int | None, classes: int, *, alone: bool) -> None:
+    generate, usual_videos = KINDS[kind]
+    videos = videos or usual_videos
     labels = np.arange(videos + TESTED) % classes
-    train, test = np.split(pooled_features(labels, classes), [videos])
-    start = time.perf_counter()
+    train, test = np.split(generate(labels, classes), [videos])
+    start = time.process_time()
     ours = linear_svm(train, labels[:videos], test, cost=COST).argmax(axis=1)
-    seconds, peak = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
     top1 = np.mean(ours == labels[videos:])
-    print(
-        f"{videos:,} x {WIDTH:,}, {classes} classes: {seconds:.1f} s, top-1 {top1:.1%}, peak {peak:.1f} GB", flush=True
-    )
+    size = f"{videos:,} x {WIDTH:,}, {classes} classes"
+    print(f"{kind}, {size}: {seconds:.1f} s, top-1 {top1:.1%}, peak {peak:.1f} GB", flush=True)
     if alone:
         return
-    start = time.perf_counter()
+    start = time.process_time()
     theirs = LinearSVC(C=COST).fit(train, labels[:videos]).predict(test)
-    peer, agreement = time.perf_counter() - start, np.mean(ours == theirs)
+    peer, agreement = time.process_time() - start, np.mean(ours == theirs)
     print(f"LinearSVC: {peer:.1f} s; {peer / seconds:.1f} times as fast, with {agreement:.2%} the same predictions")
     if agreement < 0.99:
         raise SystemExit("the two disagree")
@@ -54,11 +69,13 @@ def compare(videos: int, classes: int, *, alone: bool) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--videos", type=int, default=8000)
+    parser.add_argument("--features", nargs="+", choices=KINDS, default=list(KINDS))
+    parser.add_argument("--videos", type=int)
     parser.add_argument("--classes", type=int, default=80)
     parser.add_argument("--threads", type=int, default=1, help="the peer can use only one")
     parser.add_argument("--alone", action="store_true")
     arguments = parser.parse_args()
     torch.set_num_threads(arguments.threads)
     with threadpool_limits(arguments.threads):
-        compare(arguments.videos, arguments.classes, alone=arguments.alone)
+        for kind in arguments.features:
+            compare(kind, arguments.videos, arguments.classes, alone=arguments.alone)

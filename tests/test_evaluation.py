@@ -50,6 +50,23 @@ def test_the_svm_scores_as_liblinear_does(videos, width, classes, scale, offset,
     )
 
 
+@pytest.mark.parametrize(
+    ("videos", "width", "classes", "scale"),
+    [(900, 600, 12, 1), (550, 700, 12, 1), (700, 40, 130, 1), (600, 150, 12, 3)],
+    ids=["leading axes", "wider than long", "several groups of classes", "nearly hard margin"],
+)
+def test_the_svm_scores_as_liblinear_does_a_class_at_a_time(videos, width, classes, scale, monkeypatch):
+    monkeypatch.setattr("bcn_mm.evaluation.squared_hinge.FEW_NUMBERS", 0)
+    rng = np.random.default_rng(0)
+    labels = np.arange(videos + 100) % classes
+    hidden = rng.normal(size=(classes, 16))[labels] + rng.normal(size=(len(labels), 16))
+    features = np.maximum(0, hidden @ rng.normal(size=(16, width)) + rng.normal(size=(len(labels), width)))
+    features *= scale / np.linalg.norm(features, axis=1, keepdims=True)
+    train, test = np.split(features.astype(np.float32), [videos])
+    peer = LinearSVC(C=8, dual=False, tol=1e-8, max_iter=100_000).fit(train, labels[:videos])
+    np.testing.assert_allclose(linear_svm(train, labels[:videos], test), peer.decision_function(test), atol=0.02)
+
+
 def test_the_svm_falls_back_on_class_sizes_when_features_have_collapsed():
     scores = linear_svm(np.zeros((4, 3)), np.array([0, 1, 1, 1]), np.zeros((1, 3)))
     # Only the bias b is left, and b + 16 * (4 * b - sum of the signs) = 0.

@@ -1,124 +1,188 @@
 """Newton's method on the squared hinge, for every one-vs-rest problem at once.
 
-Each column w minimises |w|^2 / 2 + C * sum(max(0, 1 - sign * (point @ w))^2), as in LIBLINEAR. Solving them together
-turns its matrix-vector products into matrix products.
+Each class's w minimises |w|^2 / 2 + C * sum(max(0, 1 - sign * (point @ w))^2), as in LIBLINEAR. Solving them together
+turns its matrix-vector products into matrix products. Here a class is a row, and its slack at a point is
+1 - sign * (point @ w). Only violated margins, which have a slack above 0, shape a step.
 """
 
-import warnings
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
 from bcn_mm.core.parts import spans
 from bcn_mm.core.progress import note
+from bcn_mm.evaluation.principal_axes import BLOCK_ROWS, LEADING_AXES, rotate
 
-BLOCK_ROWS = 4096
+CLASSES_AT_ONCE = 128
+NEWTON_STEPS, GRADIENT_STEPS, LENGTH_STEPS = 200, 200, 20
+# A class is solved once a step promises less than this share of its objective.
+TOLERANCE = 1e-4
+# A step's linear system is solved until its residual has shrunk by this factor; the next step corrects the rest.
+INEXACTNESS = 0.2
+# Above this product of the cost and a feature's mean squared length, the margin is nearly hard. A step then promises
+# little even far from the optimum, and every axis matters.
+STIFF = 32
 # Below this share of violated margins, visiting only those is faster than a full matrix product.
 SPARSE_SHARE = 0.2
-# A problem is solved once a step promises less than this share of its objective.
-TOLERANCE = 1e-8
-# A step's linear system is solved until its residual has shrunk by this factor; the next step corrects the rest.
-INEXACTNESS = 0.1
-NEWTON_STEPS, GRADIENT_STEPS, LENGTH_STEPS = 200, 200, 20
+# With fewer numbers in the points than this, a loop over the classes costs more than it saves.
+FEW_NUMBERS = 2**21
+SAMPLED_VIOLATORS = 32
+# The other axes can make up for part of a move along the leading ones, which are then less stiff than on their own.
+LEADING_STIFFNESS = 0.4
+# This share of a diagonal outweighs float32's rounding, so that a block always has a Cholesky factor.
+JITTER = 1e-3
+
+_Map = Callable[[Tensor], Tensor]
 
 
+class _System(NamedTuple):
+    """For one class, with (P,) vectors, or for several, with (K, P) ones."""
+
+    gradient: Tensor
+    hessian: _Map
+    rough_inverse: _Map
+
+
+class _Effort(NamedTuple):
+    tolerance: float
+    inexactness: float
+
+
+_ROUGH, _USUAL, _THOROUGH = _Effort(0.2, 0.3), _Effort(TOLERANCE, INEXACTNESS), _Effort(1e-8, 0.1)
+
+
+@torch.no_grad()
 def fit_hyperplanes(features: Tensor, members: Tensor, cost: float) -> Tensor:
     """(N, D) features and (N, K) memberships -> (D + 1, K) weights on the members' device. The last row is the bias."""
-    blocks = spans(len(features), BLOCK_ROWS)
+    is_stiff = bool(cost * torch.linalg.vector_norm(features, dim=1).square().mean() > STIFF)
+    rotated = rotate(features, members.device, every_axis=is_stiff)
+    points = rotated.points
+    weights = points.new_zeros(members.shape[1], points.shape[1])
+    unsolved = 0
+    for classes in spans(len(weights), CLASSES_AT_ONCE):
+        signs = 2 * members.T[classes].contiguous().float() - 1
+        if not is_stiff and points.shape[1] > 2 * LEADING_AXES:
+            # The first steps are the dearest, since most margins are violated. A few axes are enough for them.
+            _minimise(points[:, :LEADING_AXES].contiguous(), weights[classes, :LEADING_AXES], signs, cost, _ROUGH)
+        unsolved += _minimise(points, weights[classes], signs, cost, _THOROUGH if is_stiff else _USUAL)
+    if unsolved:
+        note(f"the SVM stopped short of its optimum for {unsolved} classes; scale the features or lower the cost")
+    return rotated.turn_back(weights.T)
 
-    def with_bias(rows: slice) -> Tensor:
-        return torch.nn.functional.pad(features[rows].to(members.device), (0, 1), value=1)
 
-    # On its principal axes the Hessian is nearly diagonal, and float32 is enough whatever the features' scale.
-    if len(features) <= features.shape[1]:
-        axes = torch.linalg.svd(with_bias(slice(None)), full_matrices=False).Vh.T
-    else:
-        gram = sum(block.T @ block for block in map(with_bias, blocks))
-        axes = torch.linalg.eigh(gram).eigenvectors
-    points = torch.empty(len(features), axes.shape[1], dtype=torch.float32, device=members.device)
-    for rows in blocks:
-        points[rows] = with_bias(rows) @ axes
-    return axes @ _minimise(points, 2 * members.float() - 1, cost).to(axes.dtype)
-
-
-def _minimise(points: Tensor, signs: Tensor, cost: float) -> Tensor:
-    weights = points.new_zeros(points.shape[1], signs.shape[1])
-    unsolved = torch.arange(signs.shape[1], device=points.device)
-    errors = -signs  # score less sign
+def _minimise(points: Tensor, weights: Tensor, signs: Tensor, cost: float, effort: _Effort) -> int:
+    """Improves the (K, P) `weights` in place. Returns the number of classes that remain unsolved."""
+    unsolved = torch.arange(len(signs), device=points.device)
+    slack = 1 - signs * (weights @ points.T)
     for _ in range(NEWTON_STEPS):
-        current = weights[:, unsolved]
-        direction, gradient, objective = _newton_direction(points, current, errors, signs, cost)
-        change = points @ direction
-        length = _step_length(current, direction, errors, change, signs, cost)
-        weights[:, unsolved] = current + length * direction
-        errors += length * change
-        going = -_dots(gradient, direction) > TOLERANCE * objective
+        current = weights[unsolved]
+        direction, gradient = _newton_step(points, current, slack, signs, cost, effort.inexactness)
+        objective = _dots(current, current) / 2 + cost * _dots(slack.relu(), slack)
+        going = (-_dots(gradient, direction) > effort.tolerance * objective).flatten()
+        gain = (direction @ points.T).mul_(signs)
+        length = _step_length(current, direction, slack, gain, cost)
+        weights[unsolved] = current + length * direction
         if not going.any():
-            return weights
-        unsolved, errors, signs = unsolved[going], errors[:, going], signs[:, going]
-    note(f"the SVM stopped short of its optimum for {len(unsolved)} classes; scale the features or lower the cost")
-    return weights
+            return 0
+        slack.addcmul_(gain, length, value=-1)
+        if not going.all():
+            unsolved, slack, signs = unsolved[going], slack[going], signs[going]
+    return len(unsolved)
 
 
-def _newton_direction(
-    points: Tensor, weights: Tensor, errors: Tensor, signs: Tensor, cost: float
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The direction by preconditioned conjugate gradients, with the gradient and objective where it starts."""
-    violated = errors * signs < 0
-    curvature = 2 * cost * violated.float()
-    gradient = weights + points.T @ (curvature * errors)
-    objective = (_dots(weights, weights) + _dots(curvature * errors, errors)) / 2
+def _newton_step(
+    points: Tensor, weights: Tensor, slack: Tensor, signs: Tensor, cost: float, inexactness: float
+) -> tuple[Tensor, Tensor]:
+    """(N, P) points, (K, P) weights, (K, N) slack and signs -> the (K, P) direction, and the gradient at its start."""
+    if points.is_cuda or points.numel() < FEW_NUMBERS:
+        system = _joint_system(points, weights, slack, signs, cost)
+        return _solve(system, inexactness), system.gradient
+    direction, gradient = torch.empty_like(weights), torch.empty_like(weights)
+    crowded = []
+    for label in range(len(weights)):
+        violated = (slack[label] > 0).nonzero().flatten()
+        if len(violated) > SPARSE_SHARE * len(points):
+            crowded.append(label)
+            continue
+        pulls = (slack[label] * signs[label])[violated]
+        system = _own_system(points.index_select(0, violated), weights[label], pulls, cost)
+        direction[label], gradient[label] = _solve(system, inexactness), system.gradient
+    if crowded:
+        system = _joint_system(points, weights[crowded], slack[crowded], signs[crowded], cost)
+        direction[crowded], gradient[crowded] = _solve(system, inexactness), system.gradient
+    return direction, gradient
+
+
+def _joint_system(points: Tensor, weights: Tensor, slack: Tensor, signs: Tensor, cost: float) -> _System:
+    curvature = slack.sign().relu_().mul_(2 * cost)
+    gradient = weights - (curvature * slack).mul_(signs) @ points
     diagonal = torch.ones_like(weights)
     for rows in spans(len(points), BLOCK_ROWS):
-        diagonal.addmm_(points[rows].square().T, curvature[rows])
+        diagonal.addmm_(curvature[:, rows], points[rows].square())
 
-    gram_product = _gram_product(points, violated)
-    direction, residual = torch.zeros_like(weights), -gradient
-    search = residual / diagonal
+    def hessian(vectors: Tensor) -> Tensor:
+        return torch.addmm(vectors, (vectors @ points.T).mul_(curvature), points)
+
+    return _System(gradient, hessian, lambda vectors: vectors / diagonal)
+
+
+def _own_system(violators: Tensor, weights: Tensor, pulls: Tensor, cost: float) -> _System:
+    """From a copy of one class's (M, P) violating points, which stays in the processor's cache between products."""
+    gradient = torch.addmv(weights, violators.T, pulls, alpha=-2 * cost)
+
+    def hessian(vector: Tensor) -> Tensor:
+        return torch.addmv(vector, violators.T, violators @ vector, alpha=2 * cost)
+
+    return _System(gradient, hessian, _block_inverse(violators, cost))
+
+
+def _block_inverse(violators: Tensor, cost: float) -> _Map:
+    """A class's violators lie askew to the leading axes, so those get a full block. A diagonal does for the rest."""
+    leading = violators[:, :LEADING_AXES]
+    block = (leading.T @ leading).mul_(2 * cost * LEADING_STIFFNESS)
+    block.diagonal().mul_(1 + JITTER).add_(1)
+    factor = torch.linalg.cholesky(block)
+    stride = max(1, len(violators) // SAMPLED_VIOLATORS)
+    diagonal = 1 + 2 * cost * stride * violators[::stride, LEADING_AXES:].square().sum(dim=0)
+
+    def inverse(vector: Tensor) -> Tensor:
+        halfway = torch.linalg.solve_triangular(factor, vector[:LEADING_AXES, None], upper=False)
+        head = torch.linalg.solve_triangular(factor.T, halfway, upper=True)
+        return torch.cat([head.flatten(), vector[LEADING_AXES:] / diagonal])
+
+    return inverse
+
+
+def _solve(system: _System, inexactness: float) -> Tensor:
+    """The Newton direction, by preconditioned conjugate gradients."""
+    direction, residual = torch.zeros_like(system.gradient), -system.gradient
+    search = system.rough_inverse(residual)
     size = _dots(residual, search)
-    enough = INEXACTNESS**2 * size
+    enough = inexactness**2 * size
     for _ in range(GRADIENT_STEPS):
         going = size > enough
         if not going.any():
             break
-        bent = search + 2 * cost * gram_product(search)
+        bent = system.hessian(search)
         length = torch.where(going, size / _dots(search, bent), 0)
-        direction += length * search
-        residual -= length * bent
-        scaled = residual / diagonal
+        direction.addcmul_(length, search)
+        residual.addcmul_(length, bent, value=-1)
+        scaled = system.rough_inverse(residual)
         previous, size = size, _dots(residual, scaled)
-        search = scaled + torch.where(going, size / previous, 0) * search
-    return direction, gradient, objective
+        search = scaled.addcmul_(torch.where(going, size / previous, 0), search)
+    return direction
 
 
-def _gram_product(points: Tensor, chosen: Tensor) -> Callable[[Tensor], Tensor]:
-    """A map of (D, K) vectors: column k is multiplied by the Gram matrix of the points that `chosen[:, k]` marks."""
-    if points.is_cuda or chosen.count_nonzero() > SPARSE_SHARE * chosen.numel():
-        return lambda vectors: points.T @ (points @ vectors).mul_(chosen)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch calls this layout a beta
-        pattern = chosen.to_sparse_csr().float()
-    columns, by_column = pattern.col_indices().sort(stable=True)
-    rows = torch.repeat_interleave(pattern.crow_indices().diff())[by_column]
-    starts = torch.searchsorted(columns, torch.arange(chosen.shape[1]))
-
-    def product(vectors: Tensor) -> Tensor:
-        scores = torch.sparse.sampled_addmm(pattern, points, vectors.T.contiguous().T, beta=0).values()[by_column]
-        return torch.nn.functional.embedding_bag(rows, points, starts, mode="sum", per_sample_weights=scores).T
-
-    return product
-
-
-def _step_length(
-    weights: Tensor, direction: Tensor, errors: Tensor, change: Tensor, signs: Tensor, cost: float
-) -> Tensor:
-    """(K,) lengths near the minimum along each direction: Newton's method again, kept inside a bracket."""
+def _step_length(weights: Tensor, direction: Tensor, slack: Tensor, gain: Tensor, cost: float) -> Tensor:
+    """(K, 1) lengths near the minimum along each direction: Newton's method again, kept inside a bracket."""
     pull, stiffness = _dots(weights, direction), _dots(direction, direction)
     length, low, high = torch.ones_like(pull), torch.zeros_like(pull), torch.full_like(pull, torch.inf)
     for _ in range(LENGTH_STEPS):
-        moved = torch.addcmul(errors, change, length)
-        felt = change * (moved * signs < 0)
-        slope = pull + length * stiffness + 2 * cost * _dots(felt, moved)
+        left = torch.addcmul(slack, gain, length, value=-1).relu_()
+        felt = left.sign().mul_(gain)
+        slope = pull + length * stiffness - 2 * cost * _dots(felt, left)
         step = (slope / (stiffness + 2 * cost * _dots(felt, felt))).nan_to_num()
         low, high = torch.where(slope < 0, length, low), torch.where(slope > 0, length, high)
         guess = length - step
@@ -129,4 +193,5 @@ def _step_length(
 
 
 def _dots(left: Tensor, right: Tensor) -> Tensor:
-    return (left * right).sum(dim=0)
+    """Of two vectors, or row by row: (K, P) and (K, P) -> (K, 1)."""
+    return left @ right if left.ndim == 1 else (left * right).sum(dim=1, keepdim=True)
