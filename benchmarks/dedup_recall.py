@@ -17,6 +17,7 @@ import numpy as np
 
 from bcn_mm.core.parallel import parallel_map
 from bcn_mm.corpus.dedup import find_copies
+from bcn_mm.corpus.rules import OverlapRule
 from bcn_mm.corpus.settings import THRESHOLDS, DedupSettings
 from bcn_mm.formats.folders import find_videos, read_loose_videos
 from bcn_mm.video.decode import Segment
@@ -83,7 +84,10 @@ if __name__ == "__main__":
     parser.add_argument("--half", choices=("tuning", "report"), default="report")
     parser.add_argument("--thresholds", type=float, nargs="+", default=[THRESHOLDS["overlap"]])
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the copies between runs")
+    parser.add_argument("--tables", action="store_true", help="use the index of large sets, however few the clips")
     arguments = parser.parse_args()
+    if arguments.tables:
+        OverlapRule.MANY_CODES = 0
     settings = [*(DedupSettings("overlap", bits) for bits in arguments.thresholds), DedupSettings("paper")]
     with tempfile.TemporaryDirectory() as scratch:
         out = (arguments.keep or Path(scratch)) / arguments.half

@@ -12,9 +12,10 @@ from videos import fail_to_read, record_decoding
 from bcn_mm.core.journal import Journal
 from bcn_mm.core.parts import Shard
 from bcn_mm.corpus import fingerprints
+from bcn_mm.corpus.bit_tables import BitTables
 from bcn_mm.corpus.dedup import find_copies
 from bcn_mm.corpus.fingerprints import Fingerprints, fingerprint_parts
-from bcn_mm.corpus.rules import PaperRule
+from bcn_mm.corpus.rules import OverlapRule, PaperRule
 from bcn_mm.corpus.settings import DedupSettings
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.folders import read_loose_videos
@@ -88,6 +89,30 @@ def test_the_papers_index_finds_what_all_pairs_of_frames_do(threshold):
     assert np.argwhere(means < threshold).T.tolist() == [list(clips), list(found)]
     assert distances == pytest.approx(means[means < threshold])
     assert 0 < len(clips) < 30
+
+
+@pytest.mark.parametrize("count", [1, 256, 1000])
+def test_the_tables_find_every_close_code_most_near_ones_and_no_other(count):
+    rng = np.random.default_rng(0)
+    known = rng.random((count, 256)) < 0.5
+    known[-3:] = known[0]  # a logo
+    asked = known[rng.integers(count, size=800)] ^ (rng.random((800, 256)) < rng.uniform(0, 0.16, (800, 1)))
+    truth = np.rint(256 * cdist(asked, known, "hamming"))
+    tables = BitTables(np.packbits(known, axis=1))
+    limits, distances, found = tables.range_search(np.packbits(asked, axis=1), 32)
+    rows, times_found = np.repeat(np.arange(800), np.diff(limits)), np.zeros(truth.shape)
+    np.add.at(times_found, (rows, found), 1)
+    assert distances.tolist() == truth[rows, found].tolist()
+    assert (times_found[truth < 10] == 1).all()
+    assert not times_found[truth >= 32].any()
+    # At 31 bits, one of 40 samples of 25 bits agrees with a chance of 1 - (1 - C(225, 25) / C(256, 25)) ** 40 = 0.74.
+    assert times_found[(truth >= 28) & (truth < 32)].mean() > 0.74
+    assert tables.range_search(np.empty((0, 32), np.uint8), 32)[0].tolist() == [0]
+
+
+def test_the_index_of_large_sets_finds_the_edited_copies(videos, monkeypatch):
+    monkeypatch.setattr(OverlapRule, "MANY_CODES", 0)
+    test_edited_copies_match_and_black_or_still_frames_do_not_match_everything(videos)
 
 
 def test_jobs_share_the_fingerprints_and_none_is_made_twice(videos, monkeypatch):

@@ -9,6 +9,7 @@ import faiss
 import numpy as np
 from numpy.typing import NDArray
 
+from bcn_mm.corpus.bit_tables import LARGEST_RADIUS, BitTables
 from bcn_mm.corpus.fingerprints import Fingerprints
 from bcn_mm.video.fingerprint import BITS, PAPER_BITS, Codes, hamming
 
@@ -38,7 +39,7 @@ class Rule(ABC):
         """What the index holds or is asked for, and the clip of each, in order."""
 
     @abstractmethod
-    def build_index(self, codes: Codes) -> faiss.IndexBinary: ...
+    def build_index(self, codes: Codes) -> faiss.IndexBinary | BitTables: ...
 
     @property
     @abstractmethod
@@ -81,11 +82,15 @@ class OverlapRule(Rule):
     """The mean distance of a clip's best-matched quarter of keyframes, from whichever clip gives the smaller one."""
 
     SHARE, PROBED_CELLS, LEAST_CODES_A_CELL = 0.25, 8, 40
+    # A search of cells takes longer and misses more as they grow. From here on the tables do better in both.
+    MANY_CODES = 2**18
 
     def codes(self, prints: Fingerprints) -> tuple[Codes, NDArray[np.intp]]:
         return prints.keyframes, np.repeat(np.arange(len(prints.counts)), prints.counts)
 
-    def build_index(self, codes: Codes) -> faiss.IndexBinary:
+    def build_index(self, codes: Codes) -> faiss.IndexBinary | BitTables:
+        if len(codes) >= self.MANY_CODES and self.radius <= LARGEST_RADIUS:
+            return BitTables(codes)
         cells = max(1, min(2 * math.isqrt(len(codes)), len(codes) // self.LEAST_CODES_A_CELL))
         index = faiss.IndexBinaryIVF(faiss.IndexBinaryFlat(BITS), BITS, cells)
         index.cp.min_points_per_centroid, index.cp.max_points_per_centroid = 1, self.LEAST_CODES_A_CELL
