@@ -1,5 +1,6 @@
 """transformers models as encoders: of pictures, of videos, and of either together with text."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
@@ -15,12 +16,14 @@ from bcn_mm.core.keys import Json
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.encoders.frames import SpreadFrames
 from bcn_mm.encoders.hub_model import HubModel
+from bcn_mm.encoders.hub_shortcuts import summary_only
 from bcn_mm.formats import ClipTable
 
 if TYPE_CHECKING:
     from transformers import BaseImageProcessor, PreTrainedModel
 
-VIDEOS_AT_ONCE, PIXELS_AT_ONCE = 16, 2**19
+# On one thread, torch takes its faster 1x1 convolution only from 16 pictures on. This is 20 at 224x224.
+VIDEOS_AT_ONCE, PIXELS_AT_ONCE = 16, 2**20
 _CLIP_FRAMES_AT_ONCE, _SENTENCES_AT_ONCE = 32, 64
 
 
@@ -108,7 +111,8 @@ class ImageEncoder(_HubEncoder):
             by_size[frames.shape[2:]].append(number)
         for size, numbers in by_size.items():
             videos = [batch[number] for number in numbers]
-            chunks = torch.cat(videos).split(max(1, PIXELS_AT_ONCE // size.numel()))
+            pictures, most = torch.cat(videos), max(1, PIXELS_AT_ONCE // size.numel())
+            chunks = pictures.tensor_split(math.ceil(len(pictures) / most))
             pooled = torch.cat([self._pooled(chunk) for chunk in chunks])
             for number, frames in zip(numbers, pooled.split([len(video) for video in videos]), strict=True):
                 features[number] = frames.mean(dim=0)
@@ -132,7 +136,9 @@ class PictureEncoder(ImageEncoder):
     def _vectors(self, network: "PreTrainedModel", pictures: torch.Tensor) -> torch.Tensor:
         if self.model.reads_text:
             return network.get_image_features(pixel_values=pictures).pooler_output  # type: ignore[operator]
-        outputs, pooler = network(pixel_values=pictures), getattr(network, "pooler", None)
+        with summary_only(network):
+            outputs = network(pixel_values=pictures)
+        pooler = getattr(network, "pooler", None)
         # A pooler's weights, such as ViT's, are seldom in the checkpoint, and would then be random.
         has_weights = pooler is not None and any(True for _ in pooler.parameters())
         if has_weights or outputs.get("pooler_output") is None:

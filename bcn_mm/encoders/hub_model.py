@@ -11,6 +11,7 @@ from mmengine.device import get_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.revisions import model_revision, split_revision
+from bcn_mm.encoders.hub_shortcuts import fold_normalisation
 
 if TYPE_CHECKING:
     from transformers import BaseImageProcessor, PreTrainedModel, PreTrainedTokenizerBase
@@ -81,7 +82,8 @@ class HubModel:
         from bcn_mm.text.encoder import load_pretrained
 
         network = load_pretrained(AutoModel, self.source, revision=self._commit, dtype=torch.float32)
-        return network.to(get_device()).eval()
+        fold_normalisation(network.eval())
+        return network.to(get_device())
 
     def _read_json(self, name: str) -> dict[str, object] | None:
         from huggingface_hub import hf_hub_download

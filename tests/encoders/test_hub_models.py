@@ -114,6 +114,17 @@ def test_clip_gives_the_mean_of_its_frames_in_the_common_space(clips, tmp_path):
     assert assert_agrees(tmp_path, clips, plain).width == 7
 
 
+def test_a_regnet_keeps_its_features_when_its_normalisation_is_folded(clips, tmp_path):
+    network = hf.RegNetModel(hf.RegNetConfig(embedding_size=8, hidden_sizes=[8, 16], depths=[1, 2], groups_width=4))
+    network(torch.randn(4, 3, 32, 32) + 1)  # moves the running statistics
+    network, processor = save(tmp_path, network.eval(), hf.BitImageProcessorPil(**SIZE))
+
+    def plain(path):
+        return network(**processor(middles(path, 2), return_tensors="pt")).pooler_output.flatten(1).mean(dim=0)
+
+    assert_agrees(str(tmp_path), clips, plain, views=2)
+
+
 def test_an_untrained_pooler_is_not_used(clips, tmp_path):
     classifier = hf.ViTForImageClassification(hf.ViTConfig(image_size=32, intermediate_size=8, **LAYERS)).eval()
     _, processor = save(tmp_path, classifier, hf.ViTImageProcessorPil(size={"height": 32, "width": 32}))
