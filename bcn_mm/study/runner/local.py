@@ -13,6 +13,7 @@ import psutil
 
 from bcn_mm.study.runner.backend import Ending, Needs, exit_problem
 from bcn_mm.study.runner.pipeline import Step
+from bcn_mm.study.runner.warm import WarmProcess
 
 _CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
 _SECONDS_TO_END, _SECONDS_BETWEEN_SAMPLES = 10, 2
@@ -38,6 +39,7 @@ class Local:
     def __init__(self, machine: Machine) -> None:
         self.machine, self.places = machine, len(machine.gpus) or machine.cores
         self.taken: dict[_Process, Machine] = {}
+        self.is_warm = False
 
     def has_room(self, needs: Needs) -> bool:
         return self._share(needs) is not None
@@ -49,12 +51,15 @@ class Local:
         environment = {"OMP_WAIT_POLICY": "PASSIVE", **step.environment()}
         if self.machine.gpus:
             environment["CUDA_VISIBLE_DEVICES"] = ",".join(share.gpus)
-        process = _Process(command, step.folder, environment, log)
+        # The kinds that could use a GPU are those that import torch. CUDA itself does not survive a fork.
+        self.is_warm |= bool(step.cell and needs.uses_gpu and not self.machine.gpus)
+        start = WarmProcess if self.is_warm and step.cell and not needs.launched else _in_shell
+        process = _Process(start(command, step.folder, environment, log))
         self.taken[process] = share
         return process
 
     def _share(self, needs: Needs) -> Machine | None:
-        taken = [share for process, share in self.taken.items() if process.popen.returncode is None]
+        taken = [share for process, share in self.taken.items() if process.status is None]
         return share_of(self.machine, taken, needs)
 
 
@@ -73,18 +78,24 @@ def share_of(machine: Machine, taken: list[Machine], needs: Needs) -> Machine | 
     return Machine(cores, needs.memory_bytes, tuple(free_gpus[:gpus])) if fits or not taken else None
 
 
+def _in_shell(command: str, folder: str, environment: dict[str, str], log: Path) -> subprocess.Popen[bytes]:
+    with log.open("wb") as file:
+        return subprocess.Popen(
+            command, shell=True, cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=file, stderr=file
+        )
+
+
 class _Process:
-    def __init__(self, command: str, folder: str, environment: dict[str, str], log: Path) -> None:
-        with log.open("wb") as file:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": file, "stderr": file}
-            self.popen = psutil.Popen(command, shell=True, cwd=folder, env=environment, **streams)
+    def __init__(self, child: subprocess.Popen[bytes] | WarmProcess) -> None:
+        self.child = child
+        self.status: int | None = None
         self.started = self.sampled = time.monotonic()
         self.peak_bytes = 0
 
     def ending(self) -> Ending | None:
-        status, now = self.popen.poll(), time.monotonic()
-        if status is not None:
-            return Ending(exit_problem(status), now - self.started, self.peak_bytes)
+        self.status, now = self.child.poll(), time.monotonic()
+        if self.status is not None:
+            return Ending(exit_problem(self.status), now - self.started, self.peak_bytes)
         if now - self.sampled > _SECONDS_BETWEEN_SAMPLES:
             self.sampled = now
             with suppress(psutil.Error):
@@ -100,8 +111,12 @@ class _Process:
             family = psutil.wait_procs(family, _SECONDS_TO_END)[1]
 
     def _family(self) -> list[psutil.Process]:
+        # Once it has ended, its id may be another process's.
+        if self.child.poll() is not None:
+            return []
         with suppress(psutil.Error):
-            return [self.popen, *self.popen.children(recursive=True)]
+            process = psutil.Process(self.child.pid)
+            return [process, *process.children(recursive=True)]
         return []
 
 
