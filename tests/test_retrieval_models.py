@@ -33,6 +33,15 @@ def test_netvlad_equals_its_definition():
 
 
 @torch.no_grad()
+def test_rescaled_netvlad_has_the_same_direction_and_a_mean_square_of_one():
+    plain, rescaled = NetVLAD(LEXICON, clusters=3), NetVLAD(LEXICON, clusters=3, rescale=True)
+    rescaled.load_state_dict(plain.state_dict())
+    encoded = rescaled(SENTENCES)[0]
+    assert encoded.square().mean().item() == pytest.approx(1)
+    torch.testing.assert_close(encoded / encoded.norm(), plain(SENTENCES)[0])
+
+
+@torch.no_grad()
 def test_the_gru_averages_over_the_true_length_and_starts_from_the_vectors():
     encoder = BiGRU(LEXICON, units=4)
     alone = encoder.gru(encoder.embedding(torch.tensor([[1, 3, 2]])))[0].mean(dim=1)

@@ -88,21 +88,26 @@ class MeanWord2Vec(SentenceEncoder):
 
 
 class NetVLAD(MeanWord2Vec):
-    """Each word's residuals to learned centres, softly assigned and summed; unit length by centre, then in all."""
+    """Each word's residuals to learned centres, softly assigned and summed; unit length by centre, then in all.
 
-    def __init__(self, lexicon: Lexicon, *, clusters: int = 32) -> None:
+    With `rescale` its entries are of about size 1 instead. The next layer's bias outgrows so faint an input at a high
+    learning rate, and all sentences then land on nearly one point.
+    """
+
+    def __init__(self, lexicon: Lexicon, *, clusters: int = 32, rescale: bool = False) -> None:
         super().__init__(lexicon)
         self.centres, self.assignment = (
             nn.Parameter(torch.randn(clusters, self.width) / self.width**0.5) for _ in "ca"
         )
         self.width *= clusters
+        self.length = self.width**0.5 if rescale else 1.0
 
     def forward(self, sentences: Sentences) -> Tensor:
         vectors, real = self.distinct_vectors(sentences)
         words = normalize(vectors, dim=2)
         shares = (words @ self.assignment.T).softmax(dim=2) * real
         residuals = shares.transpose(1, 2) @ words - shares.sum(dim=1)[..., None] * self.centres
-        return normalize(normalize(residuals, dim=2).flatten(1))
+        return self.length * normalize(normalize(residuals, dim=2).flatten(1))
 
 
 class BiGRU(SentenceEncoder):
