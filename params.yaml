@@ -93,17 +93,21 @@ recipe:
   cpu_threads: 1
   default_hooks: {checkpoint: {interval: 200}}
   model:
-    backbone: {stage_blocks: [1, 1, 1], base_channels: 16, expansion: 2, reduction: 4}
-    cls_head: {dropout_ratio: 0.0}
+    backbone: {stage_blocks: [1, 1], base_channels: 16, expansion: 4, reduction: 4, stem_kernel: [4, 4, 4]}
+    cls_head: {dropout_ratio: 0.0, init_std: 0.1}
   train_dataloader:
     batch_size: 32
-    num_workers: 1
+    num_workers: 0
     dataset:
+      keep_decoded_mb: 400
+      pipeline: [{type: DecodeRandomClip}, {type: MultiScaleCropResize, scales: [0.875, 0.8]}, {type: RandomMirror}]
       clip: {length: 8, interval: 1, size: 24, short_side: 32}
+  optim_wrapper:
+    optimizer: {_delete_: true, type: OrthogonalMomentum, kernel_gain: 3}
   train_cfg:
     total_batch: 32
-    first: {epochs: 20, lr: 0.08, decay: cosine, warmup: 0.05}
-    second: {epochs: 10, lr: 0.008, decay: cosine}
+    first: {epochs: 12, lr: 0.01, decay: cosine, warmup: 0.05}
+    second: {epochs: 6, lr: 0.003, decay: cosine}
 
 comparisons:
   tables: [4, 5, 6]
@@ -120,8 +124,16 @@ comparisons:
   method_recipes:
     cpd:
       model:
-        cls_head: {text_model: sentence-transformers/all-MiniLM-L6-v2, text_layers: 1, embed_channels: 64, negatives: 256}
-  supervised_recipe: {}
+        cls_head: {text_model: null, title_lr: 0.0001, embed_channels: 16, negatives: 256}
+  supervised_recipe:
+    model: {cls_head: {init_std: 0.1}}
+    optim_wrapper:
+      optimizer: {_delete_: true, type: OrthogonalMomentum, lr: 0.01, kernel_gain: 3}
+    param_scheduler:
+      - {type: LinearLR, start_factor: 0.01, by_epoch: true, end: 2, convert_to_iter_based: true}
+      - {type: CosineAnnealingLR, by_epoch: true, convert_to_iter_based: true}
+    train_dataloader: {num_workers: 0, dataset: {keep_decoded_mb: 400}}
+    test_dataloader: {num_workers: 0}
   baselines:
     r2plus1d: {name: R(2+1)D, backbone: tiny ResNet, pretraining: none, benchmark: k400, config: baselines/small/r2plus1d}
     i3d: {name: I3D, backbone: tiny ResNet, pretraining: none, benchmark: k400, config: baselines/small/i3d}
@@ -170,7 +182,7 @@ retrieval:
     by_features: [model4_clip_only, model4, model4c]
     recipe:
       model: {space: 64}
-      encoders: {netvlad: {clusters: 4}, gru: {units: 32}, bert: {model: sentence-transformers/all-MiniLM-L6-v2}}
+      encoders: {netvlad: {clusters: 4, rescale: true}, gru: {units: 32}, bert: {model: sentence-transformers/all-MiniLM-L6-v2}}
       words: {width: 32}
       optim_wrapper: {optimizer: {lr: 0.001}}
       schedule: {epochs: 30, stop_after: 7}

@@ -88,12 +88,15 @@ def write_tiny_params(text_model):
         recipe["model"] = {"backbone": {"stage_blocks": [1, 1], "base_channels": 8, "expansion": 2, "reduction": 4}}
         recipe["train_dataloader"].update(batch_size=12, num_workers=0)
         recipe["train_cfg"]["total_batch"] = 12
-        recipe["train_cfg"]["first"].update(epochs=2)
-        recipe["train_cfg"]["second"].update(epochs=3)
+        # With the paper's optimiser and augmentation, which the demo replaces.
+        del recipe["optim_wrapper"], recipe["train_dataloader"]["dataset"]["pipeline"]
+        recipe["train_cfg"]["first"].update(epochs=2, lr=0.08)
+        recipe["train_cfg"]["second"].update(epochs=3, lr=0.008)
         comparisons = values["comparisons"]
         comparisons.update(tables=[5], pretrain=[{"method": "cpd", "corpus": "large"}])
         comparisons["transfer"] = [{"method": "cpd", "group": "large", "protocols": ["linear", "finetune"]}]
-        comparisons["method_recipes"]["cpd"]["model"]["cls_head"].update(text_model=str(text_model), negatives=16)
+        cpd = {"text_model": str(text_model), "text_layers": 1, "embed_channels": 64, "negatives": 16}
+        comparisons["method_recipes"]["cpd"]["model"]["cls_head"] = cpd
         loader = {"batch_size": 6, "num_workers": 0}
         comparisons["supervised_recipe"] = {
             "train_dataloader": loader,

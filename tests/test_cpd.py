@@ -35,3 +35,11 @@ def test_the_text_model_is_frozen_in_stage_1_and_trains_at_its_own_rate_in_stage
     assert torch.equal(first["state_dict"][f"cls_head.text_model.{name}"], pretrained)
     assert not torch.equal(both["state_dict"][f"cls_head.text_model.{name}"], pretrained)
     assert both["optimizer"]["param_groups"][2]["lr"] == 3e-5
+
+
+def test_without_a_text_model_the_stored_title_features_are_read_at_their_own_rate(train_tiny):
+    head = {"model.cls_head": {"text_model": None, "title_lr": 2e-4, "negatives": 16}}
+    checkpoint = load_checkpoint(train_tiny("cpd", head))
+    assert not [name for name in checkpoint["state_dict"] if "text_model" in name]
+    assert checkpoint["state_dict"]["cls_head.fc_title.0.weight"].shape == (512, 16)
+    assert checkpoint["optimizer"]["param_groups"][2]["lr"] == 2e-4

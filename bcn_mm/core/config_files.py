@@ -57,7 +57,8 @@ def freeze_trunk(config: Config) -> Config:
     loader = config.train_dataloader
     loader.update(num_workers=0)
     loader.collate_fn = {"type": "keep_batch"}
-    kept = {name: value for name, value in loader.dataset.items() if name not in ("clip", "pipeline")}
+    of_frames = ("clip", "pipeline", "keep_decoded_mb")
+    kept = {name: value for name, value in loader.dataset.items() if name not in of_frames}
     features = {"trunk": trunk.model, "views": trunk.views, "resize": trunk.resize, "cache": trunk.cache}
     loader.dataset = {**kept, **features, "type": "FeatureCorpusDataset"}
     config.custom_imports = {"imports": [*imported_modules(config), "bcn_mm.frozen.dataset"]}
@@ -80,10 +81,10 @@ def reads_titles(config: Config) -> bool:
 def pretraining_settings(config: Config, world_size: int) -> dict[str, Json]:
     """What a checkpoint and its records say of their run: not where the files lie or how many workers read them."""
     values = config.to_dict()
-    loader = values["train_dataloader"]
+    loader, left_out = values["train_dataloader"], (*LOCATION_KEYS, "keep_decoded_mb")
     settings = {
         "model": values["model"],
-        "dataset": {key: value for key, value in loader["dataset"].items() if key not in LOCATION_KEYS},
+        "dataset": {key: value for key, value in loader["dataset"].items() if key not in left_out},
         "batch_size": loader["batch_size"],
         "world_size": world_size,
         "schedule": values["train_cfg"],

@@ -14,6 +14,7 @@ from torch.utils.data import Dataset
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.core.settings import parse_settings
+from bcn_mm.datasets.kept import KeptClips
 from bcn_mm.datasets.transforms import ClipShape
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.text.supervision import TextSupervision
@@ -25,6 +26,7 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
 
     Unreadable clips are left out and counted; more than `max_unreadable` of them, as a share, is an error.
     Without `prototypes` an item has its query alone, and the corpus needs no titles.
+    `keep_decoded_mb` is the memory in which each process may keep decoded clips; it changes no result.
     """
 
     def __init__(
@@ -35,9 +37,11 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
         pipeline: Sequence[dict[str, Any]],
         clip: dict[str, int] | None = None,
         max_unreadable: float = 0.1,
+        keep_decoded_mb: float = 0,
     ) -> None:
         self.shape = parse_settings(ClipShape, dict(clip or {}), "train_dataloader.dataset.clip")
         self.table = self._read(path, format)
+        self.clips = KeptClips(self.table, keep_decoded_mb, self.shape.short_side)
         self.text = _text_supervision(self.table, path, prototypes) if prototypes else None
         self.transforms = [TRANSFORMS.build(transform) for transform in pipeline]
         self.queries = self.table.clips["label"].to_numpy()
@@ -66,7 +70,7 @@ class WebCorpusDataset(Dataset[dict[str, Any]]):
         seed, epoch, index = key
         row = int(self.readable[index])
         sample = {
-            "clip": self.table.clip(row, self.shape.short_side),
+            "clip": self.clips[row],
             "frame_count": self.frame_counts[row],
             "shape": self.shape,
             "rng": keyed_rng(seed, "sample", epoch, row),

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from torch.utils.data import Dataset
 
 from bcn_mm.core.seeding import keyed_seed
+from bcn_mm.datasets.kept import KeptClips
 from bcn_mm.formats import ClipTable
 
 FILE_OPENERS = ("DecordInit", "PyAVInit", "OpenCVInit", "PIMSInit")
@@ -56,8 +57,11 @@ class LabelledClips(Dataset[dict[str, Any]]):
 
     collate = staticmethod(collate_labelled)
 
-    def __init__(self, table: ClipTable, rows: NDArray[np.intp], pipeline: Sequence[dict[str, Any]]) -> None:
+    def __init__(
+        self, table: ClipTable, rows: NDArray[np.intp], pipeline: Sequence[dict[str, Any]], keep_decoded_mb: float = 0
+    ) -> None:
         self.table, self.rows, self.labels = table.checked(), rows, table.clips["label"].to_numpy()
+        self.clips = KeptClips(self.table, keep_decoded_mb)
         steps = [self._adapt(step) for step in pipeline if step["type"] not in FILE_OPENERS]
         self.transforms = [TRANSFORMS.build({"_scope_": "mmaction", **step}) for step in steps]
         self.metainfo = {"classes": table.classes}
@@ -72,7 +76,7 @@ class LabelledClips(Dataset[dict[str, Any]]):
         sample_seed = keyed_seed(seed, "sample", epoch, row)
         np.random.seed(sample_seed)
         random.seed(sample_seed)
-        clip = self.table.clip(row)
+        clip = self.clips[row]
         results = {"clip": clip, "total_frames": clip.count_frames(), "start_index": 0, "modality": "RGB"}
         results["label"] = int(self.labels[row])
         for transform in self.transforms:

@@ -1,4 +1,4 @@
-"""Importing this registers the loop, sampler, optimiser constructor and hooks with mmaction2."""
+"""Importing this registers the loop, sampler, optimisers and hooks with mmaction2."""
 
 import bcn_mm.datasets  # noqa: F401  (registers all that a config names)
 from bcn_mm.engine.checkpoint import AtomicCheckpointHook
@@ -6,6 +6,7 @@ from bcn_mm.engine.epoch_resume import EpochResumeHook
 from bcn_mm.engine.loop import TwoStageLoop
 from bcn_mm.engine.monitor import CalibrationMonitorHook
 from bcn_mm.engine.optimizer import TwoGroupConstructor
+from bcn_mm.engine.orthogonal import OrthogonalMomentum
 from bcn_mm.engine.running_targets import RunningTargetsHook
 from bcn_mm.engine.sampler import KeyedEpochSampler, KeyedSampler
 from bcn_mm.engine.snapshots import SnapshotHook
@@ -17,6 +18,7 @@ __all__ = [
     "EpochResumeHook",
     "KeyedEpochSampler",
     "KeyedSampler",
+    "OrthogonalMomentum",
     "RunningTargetsHook",
     "SnapshotHook",
     "StageSwitchHook",

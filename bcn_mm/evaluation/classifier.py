@@ -78,9 +78,9 @@ def _evaluate(
             model = load_trained(config, checkpoint)
             columns = _columns_by_name(table.classes, model.class_names, checkpoint)
         else:
-            model = train_supervised(
-                config, LabelledClips(table, rows, config.train_dataloader.dataset.pipeline), backbone
-            )
+            dataset = config.train_dataloader.dataset
+            clips = LabelledClips(table, rows, dataset.pipeline, dataset.get("keep_decoded_mb", 0))
+            model = train_supervised(config, clips, backbone)
         splits.append(_score(model, config, table, split, columns, trained=len(rows)))
         digests.append(digest_weights(model.state_dict()))
     settings = _settings(config, trained=not checkpoint)

@@ -49,13 +49,14 @@ class MemoryBank(nn.Module):
 class CPDHead(PretextHead):
     """Each side must pick its own clip from the other side's bank. The text model trains only in stage 2.
 
-    `text_layers` keeps only the model's first layers and freezes its word vectors, for small machines.
+    `text_layers` keeps only the model's first layers and freezes its word vectors, for small machines. Without a
+    `text_model`, the prototypes' stored title features stand for it. `title_lr` gives the titles' MLP its own rate.
     """
 
     def __init__(
         self,
         *,
-        text_model: str = "distilbert/distilbert-base-uncased",
+        text_model: str | None = "distilbert/distilbert-base-uncased",
         text_layers: int | None = None,
         text_lr: float = 3e-5,
         embed_channels: int = 256,
@@ -63,17 +64,21 @@ class CPDHead(PretextHead):
         negatives: int = 16_392,
         temperature: float = 0.07,
         momentum: float = 0.5,
+        title_lr: float | None = None,
         **options: Any,
     ) -> None:
         super().__init__(**options)
-        self.negatives, self.text_lr = negatives, text_lr
-        self.tokenizer = load_pretrained(transformers.AutoTokenizer, text_model)
-        depth = {"num_hidden_layers": text_layers} if text_layers else {}
-        self.text_model = load_pretrained(transformers.AutoModel, text_model, dtype=torch.float32, **depth)
-        self.text_model.get_input_embeddings().requires_grad_(not text_layers)
+        self.negatives, self.text_lr, self.title_lr = negatives, text_lr, title_lr
+        self.reads_text, text_channels = text_model is not None, self.title_channels
+        if text_model is not None:
+            self.tokenizer = load_pretrained(transformers.AutoTokenizer, text_model)
+            depth = {"num_hidden_layers": text_layers} if text_layers else {}
+            self.text_model = load_pretrained(transformers.AutoModel, text_model, dtype=torch.float32, **depth)
+            self.text_model.get_input_embeddings().requires_grad_(not text_layers)
+            text_channels = self.text_model.config.hidden_size
         self.fc_video = nn.Linear(self.in_channels, embed_channels)
         self.fc_title = nn.Sequential(
-            nn.Linear(self.text_model.config.hidden_size, hidden_channels),
+            nn.Linear(text_channels, hidden_channels),
             nn.BatchNorm1d(hidden_channels),
             nn.ReLU(),
             nn.Linear(hidden_channels, embed_channels),
@@ -86,7 +91,8 @@ class CPDHead(PretextHead):
         """mmengine would call the text model's method of this name, which is for new models."""
 
     def constant_learning_rates(self) -> dict[nn.Module, float]:
-        return {self.text_model: self.text_lr}
+        rates = {self.text_model: self.text_lr} if self.reads_text else {}
+        return (rates | {self.fc_title: self.title_lr}) if self.title_lr else rates
 
     def forward(self, maps: Tensor) -> Tensor:
         return normalize(self.fc_video(self.pool(maps)).float())
@@ -96,10 +102,17 @@ class CPDHead(PretextHead):
         self.text_model.train(self.stage == 2)
         with torch.set_grad_enabled(self.stage == 2):
             features = token_mean(self.text_model, batch.to(self.text_model.device))
+        return self._project_titles(features)
+
+    def _project_titles(self, features: Tensor) -> Tensor:
         return normalize(self.fc_title(features).float())
 
     def loss(self, maps: Tensor, supervision: dict[str, Any]) -> dict[str, Tensor]:
-        videos, titles, clips = self(maps), self.embed_titles(supervision["title_text"]), supervision["clip"]
+        videos, clips = self(maps), supervision["clip"]
+        if self.reads_text:
+            titles = self.embed_titles(supervision["title_text"])
+        else:
+            titles = self._project_titles(supervision["title_feature"])
         negatives = torch.randint(self.num_clips, (len(clips), self.negatives), device=clips.device)
         candidates = torch.cat([clips[:, None], negatives], dim=1)
         with torch.autocast(maps.device.type, enabled=False):

@@ -78,7 +78,7 @@ class LGDBlock(nn.Module):
 
 
 class LGDNetwork(nn.Module):
-    """The released network at `depth=50`; `stage_blocks`, `base_channels` and `expansion` make smaller ones."""
+    """The released network at `depth=50`; the other options make smaller ones."""
 
     def __init__(
         self,
@@ -88,12 +88,14 @@ class LGDNetwork(nn.Module):
         base_channels: int = 64,
         expansion: int = 4,
         reduction: int = 16,
+        stem_kernel: Triple = (4, 7, 7),
+        stem_stride: Triple = (4, 2, 2),
     ) -> None:
         super().__init__()
         if stage_blocks is None and depth not in STAGE_BLOCKS:
             raise InputError(f"LGDResNet3d has depths {sorted(STAGE_BLOCKS)}, not {depth}; or give `stage_blocks`")
         self.stem = nn.Sequential(
-            _conv(3, base_channels, (4, 7, 7), (4, 2, 2)), _norm(base_channels), nn.ReLU(inplace=True)
+            _conv(3, base_channels, stem_kernel, stem_stride), _norm(base_channels), nn.ReLU(inplace=True)
         )
         self.blocks = nn.ModuleList()
         channels = global_channels = base_channels

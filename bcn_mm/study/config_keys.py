@@ -17,6 +17,7 @@ from bcn_mm.study.params import Params
 
 PACK_READER = READERS.module_of("pack")
 _UNKEYED = (
+    "*_dataloader.dataset.keep_decoded_mb",
     "*_dataloader.num_workers",
     "*_dataloader.persistent_workers",
     "*_dataloader.pin_memory",
