@@ -17,6 +17,7 @@ _KERNELS = {
     "ATEN_CPU_CAPABILITY": "avx2",
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "ONEDNN_DEFAULT_FPMATH_MODE": "STRICT",
+    "FBGEMM_ENABLE_INSTRUCTIONS": "AVX2",
     # MKL honours no other value on AMD's CPUs.
     "MKL_CBWR": "COMPATIBLE",
     # Without this, MKL's sqrt and log still start from the CPU's approximate reciprocals, which differ by maker.
@@ -67,7 +68,6 @@ def enter() -> bool:
         os.environ.pop(name, None)
     opencv_features = [feature for flag, feature in _OPENCV_BEYOND_AVX2.items() if flag in _cpu_flags()]
     os.environ.update(_variables(), OPENCV_CPU_DISABLE=",".join(opencv_features))
-    os.environ[VARIABLE] = "1"
     _entered = True
     return True
 
@@ -97,7 +97,7 @@ def _variables() -> dict[str, str]:
     major, minor = map(int, metadata.version("numpy").split(".")[:2])
     # Not NumPy's AVX2 loops: its argsort is wrong with them under QEMU 7, on which the mode is checked.
     baseline = "X86_V2" if (major, minor) >= (2, 4) else "SSE3"
-    return {**_KERNELS, **dict.fromkeys(_THREAD_COUNTS, "1"), "NPY_ENABLE_CPU_FEATURES": baseline}
+    return {**_KERNELS, **dict.fromkeys([VARIABLE, *_THREAD_COUNTS], "1"), "NPY_ENABLE_CPU_FEATURES": baseline}
 
 
 @cache
