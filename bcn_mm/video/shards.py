@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 
 import av
@@ -47,10 +47,13 @@ class PackedClip:
         wanted, positions = distinct_indices(indices)
         if wanted[-1] >= self.count_frames():
             raise VideoError(self.shard, f"frame {wanted[-1]} was asked for, but the clip has {self.frames}")
-        pictures = list(self._checked(wanted))
-        return np.stack([pictures[position] for position in positions.flat]).reshape(
-            *positions.shape, *pictures[0].shape
-        )
+        pictures = self._checked(wanted)
+        first = next(pictures)
+        # Each is copied as it comes, while it is still in the processor's cache.
+        frames = np.empty((len(wanted), *first.shape), np.uint8)
+        for place, picture in enumerate(chain([first], pictures)):
+            frames[place] = picture
+        return frames if np.array_equal(indices, wanted) else frames.take(positions, axis=0)
 
     def pictures(self) -> Iterator[Frames]:
         """Every frame in turn. Finish one clip before reading another, since a process has one decoder."""
@@ -71,7 +74,9 @@ class PackedClip:
             for needed in range(max(upcoming, number - number % self.gop), number + 1):
                 (frame,) = decoder.decode(av.Packet(packets[needed - first]))
             upcoming = number + 1
-            yield reformatter.reformat(frame, format="rgb24", threads=1).to_ndarray()
+            (plane,) = reformatter.reformat(frame, format="rgb24", threads=1).planes
+            # `to_ndarray` gives the same view, but its checks take half as long as the conversion.
+            yield np.ndarray((plane.height, plane.width, 3), np.uint8, plane, strides=(plane.line_size, 3, 1))
 
     def _read_packets(self, first: int, stop: int) -> list[bytes]:
         with self.shard.open("rb", buffering=0) as file:
