@@ -13,6 +13,7 @@ from functools import partial
 import faiss
 import numpy as np
 from threadpoolctl import threadpool_limits
+from turns import cpu_time_in_turns
 
 from bcn_mm.corpus.fingerprints import Fingerprints
 from bcn_mm.corpus.rules import OverlapRule, Rule
@@ -92,12 +93,6 @@ def prepare(clips: int, kind: type[OverlapRule]) -> Callable[[], object]:
     return partial(search, rule, checked)
 
 
-def cpu_seconds(work: Callable[[], object]) -> float:
-    start = time.process_time()
-    work()
-    return time.process_time() - start
-
-
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--clips", type=int, nargs="+", default=[10_000, 100_000])
@@ -106,6 +101,6 @@ if __name__ == "__main__":
     faiss.omp_set_num_threads(1)
     with threadpool_limits(1):
         searches = [prepare(clips, Cells if arguments.cells else OverlapRule) for clips in arguments.clips]
-        times = np.median([[cpu_seconds(search) for search in searches] for _ in range(TURNS)], axis=0)
+        times = cpu_time_in_turns(*searches, turns=TURNS)
     for clips, seconds in zip(arguments.clips, times, strict=True):
         print(f"{clips:,} clips: search {seconds:.2f} s, {seconds / times[0]:.1f} times the first")

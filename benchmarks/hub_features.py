@@ -6,9 +6,7 @@ those of child processes included; loading the model is not timed.
 """
 
 import argparse
-import os
 import statistics
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -19,6 +17,7 @@ import numpy as np
 import torch
 from transformers import AutoModel
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
+from turns import cpu_seconds
 
 from bcn_mm.encoders import load_encoder
 from bcn_mm.formats.folders import find_videos, read_loose_videos
@@ -55,11 +54,6 @@ def spread_frames(path: Path) -> list[np.ndarray]:
             if number == wanted[-1]:
                 break
     return pictures
-
-
-def cpu_seconds() -> float:
-    times = os.times()
-    return time.process_time() + times.children_user + times.children_system
 
 
 def timed(side: Callable[[str], Extract], model: str, paths: list[Path]) -> tuple[np.ndarray, float]:

@@ -1,11 +1,10 @@
-"""Training clips a second on one core at 32x112x112, beside mmaction2's stock decord pipeline.
+"""Training clips a second of CPU time at 32x112x112, beside mmaction2's stock decord pipeline.
 
 The peer reads the original files, and then copies re-encoded at the pack's size, GOP and quality.
 """
 
 import argparse
 import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import joblib
 import numpy as np
 from mmengine.dataset import Compose
 from mmengine.registry import init_default_scope
-from turns import in_turns
+from turns import cpu_seconds, cpu_time_in_turns
 
 from bcn_mm.datasets.transforms import ClipShape, DecodeRandomClip, MultiScaleCropResize, RandomMirror
 from bcn_mm.engine.resources import configure_process
@@ -69,10 +68,10 @@ def compare(folder: Path, scratch: Path) -> None:
     table = read_loose_videos([folder])
     table = table.take(np.unique(np.linspace(0, len(table) - 1, MOST_FILES).astype(int)))
     originals = [table.segment(row).path for row in range(len(table))]
-    start = time.process_time()
+    start = cpu_seconds()
     with joblib.parallel_config("sequential"):
         write_pack(table, scratch / "pack", SETTINGS)
-    packing = (time.process_time() - start) / len(table)
+    packing = (cpu_seconds() - start) / len(table)
     packed = read_dataset(scratch / "pack", "pack")
     copies = [reencode(table, row, scratch / f"{row}.mp4") for row in range(len(table))]
     difference, rng, stock = check_agreement(packed, copies), np.random.default_rng(0), Compose(DECODE + AUGMENT)
@@ -87,7 +86,7 @@ def compare(folder: Path, scratch: Path) -> None:
         for draw in range(DRAWS):
             stock(request(paths[draw % len(paths)]))
 
-    one, original, copy = in_turns(ours, partial(peer, originals), partial(peer, copies), turns=3)
+    one, original, copy = cpu_time_in_turns(ours, partial(peer, originals), partial(peer, copies), turns=5)
     size = sum(shard.stat().st_size for shard in (scratch / "pack").glob("*.bin"))
     print(
         f"{folder.name}, {len(table)} files: {DRAWS / one:.0f} clips a second; {original / one:.1f} times the peer on"
