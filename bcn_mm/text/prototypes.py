@@ -31,7 +31,7 @@ from bcn_mm.text.targets import text_targets
 
 PART_TITLES = 32_768
 # From about this many clips on, clustering takes longer than starting a pool does.
-POOLED_CLIPS = 1000
+POOLED_CLIPS = 4000
 
 
 def build_prototypes(corpus: ClipTable, folder: Path, settings: TextSettings, *, cache: Path) -> dict[str, Any]:

@@ -95,7 +95,9 @@ def test_a_wrong_target_is_named(run, chores):
     [
         ([Machine(3, GB)], Needs("train", 1, GB), Machine(1, GB)),
         ([Machine(3, GB)], Needs("train", 2, GB), None),
-        ([Machine(1, GB)], Needs("data", None, GB), None),
+        ([Machine(1, GB)], Needs("train", None, GB), None),
+        ([Machine(2, GB)], Needs("data", None, GB), Machine(2, GB)),
+        ([Machine(3, GB)], Needs("data", None, GB), None),
         ([Machine(1, 7 * GB)], Needs("train", 1, 2 * GB), None),
         ([], Needs("train", 9, 99 * GB), Machine(4, 99 * GB)),
     ],

@@ -24,9 +24,11 @@ class History:
         self.steps[step] = {"seconds": round(seconds, 1), "bytes": peak_bytes}
         write_json(self.path, dict(self.steps))
 
-    def seconds(self, step: str) -> float | None:
-        known = self._like(step) or self.steps.values()
-        return fmean(one["seconds"] for one in known) if known else None
+    def seconds(self, step: str, jobs: int = 1) -> float | None:
+        """A stage that has never run is guessed from all others, and from its jobs: many are mostly short ones."""
+        if known := self._like(step):
+            return fmean(one["seconds"] for one in known)
+        return fmean(one["seconds"] for one in self.steps.values()) * max(1, jobs) ** 0.5 if self.steps else None
 
     def peak_bytes(self, step: str) -> float:
         return max((one["bytes"] for one in self._like(step)), default=0) or _FIRST_GUESS_BYTES

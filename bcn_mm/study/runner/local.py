@@ -69,6 +69,9 @@ def share_of(machine: Machine, taken: list[Machine], needs: Needs) -> Machine | 
     gpus = len(machine.gpus) if needs.launched else min(len(machine.gpus), needs.uses_gpu)
     # Work on a GPU leaves the cores to be shared among the cards.
     most_cores = max(1, machine.cores * gpus // len(machine.gpus)) if gpus else machine.cores
+    if needs.kind == "data" and not needs.launched:
+        # Its pool of processes shares the cores well, and leaves them idle while it starts and joins.
+        most_cores = max(1, most_cores // 2)
     cores = most_cores if needs.cores is None or needs.launched else min(needs.cores, machine.cores)
     fits = (
         cores + sum(share.cores for share in taken) <= machine.cores

@@ -1,6 +1,7 @@
 """Starts each step once those that it reads from have ended, the longest chain first."""
 
 import time
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -39,7 +40,7 @@ class Schedule:
         self.waiting = list(pipeline.steps)
         self.due: dict[Step, str] = {}  # those that are ready to start, with the reason
         self.running: dict[Step, tuple[Started, float]] = {}
-        self.expected = {due.stage for due in forecast(pipeline, force=force)}
+        self.expected = Counter(due.stage for due in forecast(pipeline, force=force))  # jobs, by step
 
     def run(self) -> Outcome:
         try:
@@ -161,7 +162,7 @@ class Schedule:
         return chains
 
     def _own_seconds(self, step: Step) -> float:
-        seconds = self.history.seconds(step.name) or 1
+        seconds = self.history.seconds(step.name, self.expected[step.name]) or 1
         if step in self.running:
             return max(0, seconds - (time.monotonic() - self.running[step][1]))
         return seconds if step in self.due or (step.name in self.expected and step in self.waiting) else 0

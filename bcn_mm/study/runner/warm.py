@@ -1,9 +1,11 @@
 """Stages forked from one process that has imported the large libraries, which takes each of them seconds otherwise."""
 
+import atexit
 import multiprocessing
 import os
 import shlex
 import sys
+import threading
 from collections.abc import Mapping
 from importlib.metadata import entry_points
 from multiprocessing import forkserver
@@ -43,4 +45,9 @@ def _run(words: list[str], folder: str, environment: dict[str, str], log: Path) 
     # A loader's workers would otherwise each start a server of their own.
     multiprocessing.set_start_method(None, force=True)
     sys.argv = words
-    entry_points(group="console_scripts")[words[0]].load()()
+    try:
+        entry_points(group="console_scripts")[words[0]].load()()
+    finally:
+        # As an interpreter ends. multiprocessing would wait minutes for joblib's idle workers, and leave files behind.
+        threading._shutdown()  # type: ignore[attr-defined]
+        atexit._run_exitfuncs()

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from bcn_mm.core.config_files import read_config, reads_titles
+from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.formats import READERS
 from bcn_mm.study.arguments import Clips, Input, Model, Output, Unkeyed
 from bcn_mm.study.jobs import Job
@@ -94,7 +95,7 @@ def text_job(params: Params, corpus: str) -> Job:
         "cache": Unkeyed(params.title_cache(corpus)),
         "folder": Output(params.prototypes(corpus), kept=True),
     }
-    return Job("text", "bcn_mm.study.work.prototypes:write_prototypes", arguments, cores=None)
+    return Job("text", "bcn_mm.study.work.prototypes:write_prototypes", arguments, cores=usable_threads(None))
 
 
 def count_job(params: Params, corpus: str, *, with_text: bool) -> Job:
