@@ -115,3 +115,9 @@ def test_a_batch_leaves_a_worker_as_mmengine_collates_it(widths):
     arrived, expected = pickle.loads(pickle.dumps(collate_labelled(samples))), pseudo_collate(samples)
     assert (type(arrived["inputs"]), arrived["data_samples"]) == (list, expected["data_samples"])
     torch.testing.assert_close(arrived["inputs"], expected["inputs"], rtol=0, atol=0)
+
+
+def test_a_record_names_a_precision_other_than_float32(study, benchmark, tmp_path):
+    configs = (config_of(study, "baselines/small/lgd", tmp_path, mixed_precision=one) for one in ("bfloat16", False))
+    records = [run_baseline(config, "ucf101", benchmark) for config in configs]
+    assert [record.training["settings"].get("precision") for record in records] == ["bfloat16", None]

@@ -17,6 +17,7 @@ from bcn_mm.core.records import Record, SplitResult, describe_environment, mean_
 from bcn_mm.datasets.labelled import LabelledClips
 from bcn_mm.encoders.batches import digest_weights, map_videos
 from bcn_mm.encoders.checkpoint import VideoEncoder
+from bcn_mm.engine.precision import autocast_type
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.engine.supervised import load_trained, total_batch, train_supervised
 from bcn_mm.evaluation.benchmark import read_benchmark
@@ -146,4 +147,6 @@ def _settings(config: Config, *, trained: bool) -> dict[str, Any]:
     if trained:
         settings |= {key: values.get(key) for key in ("train_cfg", "param_scheduler", "optim_wrapper", "randomness")}
         settings |= {"total_batch": total_batch(config), "pipeline": values["train_dataloader"]["dataset"]["pipeline"]}
+        if precision := autocast_type(config):
+            settings["precision"] = precision
     return json.loads(json.dumps(settings, default=str))

@@ -13,6 +13,7 @@ from typing import TypedDict
 from mmengine.config import Config
 
 from bcn_mm.core.config_files import reads_titles
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.keys import Json
 from bcn_mm.encoders import load_encoder
@@ -105,4 +106,4 @@ def _write_record(
     else:
         protocol = Linear("cross_validation", replace(test["settings"], splits=tuple(table.splits)))
         splits = [protocol.score_split(table, own, fold) for fold, own in zip(table.splits, features, strict=True)]
-    protocol.record(model, table, name, splits, device="cpu").save_short(test["record"])
+    protocol.record(model, table, name, splits, device=compute_device()).save_short(test["record"])
