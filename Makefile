@@ -30,8 +30,9 @@ endif
 	@test "$(PROFILE)" = demo -o -d "data/$(PROFILE)" || { echo "error: say where the data is with DATA=" >&2; exit 1; }
 	"$(BIN)/bcn-mm" run --params "$(PARAMS)" $(if $(JOBS),--jobs $(JOBS)) $(if $(filter-out 0,$(FRESH)),--fresh) $(ARGS)
 
+# A worker for each core, with one thread each. A file's tests share studies, and so stay with one worker.
 test: setup
-	"$(BIN)/pytest" $(ARGS)
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
 
 verify: setup
 	"$(BIN)/bcn-mm" verify
