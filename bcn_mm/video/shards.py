@@ -76,7 +76,8 @@ class PackedClip:
             upcoming = number + 1
             (plane,) = reformatter.reformat(frame, format="rgb24", threads=1).planes
             # `to_ndarray` gives the same view, but its checks take half as long as the conversion.
-            yield np.ndarray((plane.height, plane.width, 3), np.uint8, plane, strides=(plane.line_size, 3, 1))
+            shape, strides = (plane.height, plane.width, 3), (plane.line_size, 3, 1)
+            yield np.ndarray(shape, np.uint8, plane, strides=strides)  # type: ignore[arg-type]
 
     def _read_packets(self, first: int, stop: int) -> list[bytes]:
         with self.shard.open("rb", buffering=0) as file:
