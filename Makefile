@@ -41,11 +41,12 @@ hashes: setup
 	cd tests && python -m repeatable.hashed_study $(ARGS)
 
 bench: setup
-	@for name in svm prototypes calibration backbone features frozen; do echo "== $$name"; python benchmarks/$$name.py || exit 1; done
+	@for name in svm prototypes calibration backbone features frozen dedup_scale; do echo "== $$name"; python benchmarks/$$name.py || exit 1; done
 ifdef DATA
 	python benchmarks/loader.py "$(DATA_FOLDER)/kinetics400" "$(DATA_FOLDER)/originals" "$(DATA_FOLDER)/ucf101"
+	python benchmarks/hub_features.py "$(DATA_FOLDER)/ucf101" --videos 24
 else
-	@echo "The loader's benchmark needs real videos: give DATA=FOLDER, or run benchmarks/loader.py on your own folders."
+	@echo "The benchmarks loader.py and hub_features.py need real videos: give DATA=FOLDER, or run them on your own folders."
 endif
 
 lint: setup
