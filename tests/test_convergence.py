@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 import torch
+from mmengine.config import Config
 from torch import nn
 from torch.testing import assert_close
 from videos import frame_numbers, write_numbered
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.overrides import lay_over
 from bcn_mm.datasets.kept import KeptClips
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.orthogonal import OrthogonalMomentum, orthogonalised
@@ -74,3 +76,10 @@ def test_keeping_clips_changes_neither_the_weights_nor_the_run(train_tiny):
     )
     assert_close(kept["state_dict"], decoded["state_dict"], atol=0, rtol=0)
     assert kept["bcn_mm"]["hashes"] == decoded["bcn_mm"]["hashes"]
+
+
+def test_a_recipe_replaces_the_optimiser_of_every_config_that_it_is_laid_over():
+    recipe = {"optim_wrapper": {"optimizer": {"_delete_": True, "type": "AdamW"}}}
+    for _ in range(2):
+        config = Config({"optim_wrapper": {"optimizer": {"type": "SGD", "momentum": 0.9}}})
+        assert lay_over(config, recipe, "recipe").optim_wrapper.optimizer == {"type": "AdamW"}

@@ -1,6 +1,7 @@
 """Values that are laid over a config: a profile's recipes, and `--cfg-options`. A key that nothing reads is refused."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from difflib import get_close_matches
 
 from mmengine.config import Config
@@ -39,7 +40,8 @@ def lay_over(config: Config, values: Mapping[str, object], where: str) -> Config
             place, likely = f"{section}.{key}".lstrip("."), _likely(config, section, key, known)
             advice = f"did you mean {likely}?" if likely else "a key of your own must stand in the config too"
             raise InputError(f"{where}: nothing reads the key {place}; {advice}")
-    config.merge_from_dict(dict(values))
+    # mmengine takes `_delete_` out of what it merges, and a recipe is laid over many configs.
+    config.merge_from_dict(deepcopy(dict(values)))
     return config
 
 
