@@ -41,16 +41,18 @@ calibration: {query_threshold: 0.45, text_threshold: 0.42, momentum: 0.9, store:
 recipe:
   log_level: ERROR
   model:
-    backbone: {stage_blocks: [1, 1, 1], base_channels: 16, expansion: 2, reduction: 4}
+    backbone: {stage_blocks: [1, 1], base_channels: 16, expansion: 4, reduction: 4, stem_kernel: [4, 4, 4]}
   train_dataloader:
     batch_size: 32
     num_workers: 1
     dataset:
       clip: {length: 8, interval: 1, size: 24, short_side: 32}
+  optim_wrapper:
+    optimizer: {_delete_: true, type: OrthogonalMomentum, kernel_gain: 3}
   train_cfg:
     total_batch: 32
-    first: {epochs: 2, lr: 0.08, decay: cosine, warmup: 0.05}
-    second: {epochs: 1, lr: 0.008, decay: cosine}
+    first: {epochs: 2, lr: 0.01, decay: cosine, warmup: 0.05}
+    second: {epochs: 1, lr: 0.003, decay: cosine}
 
 comparisons:
   tables: [5]
@@ -61,6 +63,7 @@ comparisons:
   supervised_recipe:
     log_level: ERROR
     train_cfg: {max_epochs: 2}
+    test_dataloader: {num_workers: 0} # QEMU 7 aborts in a worker that is forked beside the training loader's thread
   baselines:
     i3d: {name: I3D, backbone: tiny ResNet, pretraining: none, benchmark: ucf101, config: baselines/small/i3d}
 

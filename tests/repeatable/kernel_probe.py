@@ -38,7 +38,7 @@ def gradients(module, inputs):
 
 
 def backbone():
-    network = LGDNetwork(stage_blocks=[1, 1, 1], base_channels=16, expansion=2, reduction=4)
+    network = LGDNetwork(stage_blocks=[1, 1], base_channels=16, expansion=4, reduction=4, stem_kernel=(4, 4, 4))
     return gradients(network, torch.randn(32, 3, 8, 24, 24))
 
 
