@@ -126,6 +126,7 @@ comparisons:
       model:
         cls_head: {text_model: null, title_lr: 0.0001, embed_channels: 16, negatives: 256}
   supervised_recipe:
+    channels_last: true
     model: {cls_head: {init_std: 0.1}}
     optim_wrapper:
       optimizer: {_delete_: true, type: OrthogonalMomentum, lr: 0.01, kernel_gain: 3}

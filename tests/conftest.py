@@ -88,8 +88,9 @@ def write_tiny_params(text_model):
         recipe["model"] = {"backbone": {"stage_blocks": [1, 1], "base_channels": 8, "expansion": 2, "reduction": 4}}
         recipe["train_dataloader"].update(batch_size=12, num_workers=0)
         recipe["train_cfg"]["total_batch"] = 12
-        # With the paper's optimiser and augmentation, which the demo replaces.
-        del recipe["optim_wrapper"], recipe["train_dataloader"]["dataset"]["pipeline"]
+        # With the paper's optimiser and loading, which the demo replaces.
+        del recipe["optim_wrapper"]
+        recipe["train_dataloader"]["dataset"] = {"clip": recipe["train_dataloader"]["dataset"]["clip"]}
         recipe["train_cfg"]["first"].update(epochs=2, lr=0.08)
         recipe["train_cfg"]["second"].update(epochs=3, lr=0.008)
         comparisons = values["comparisons"]

@@ -121,3 +121,13 @@ def test_a_record_names_a_precision_other_than_float32(study, benchmark, tmp_pat
     configs = (config_of(study, "baselines/small/lgd", tmp_path, mixed_precision=one) for one in ("bfloat16", False))
     records = [run_baseline(config, "ucf101", benchmark) for config in configs]
     assert [record.training["settings"].get("precision") for record in records] == ["bfloat16", None]
+
+
+@pytest.mark.parametrize("name", ["tsm", "nl_i3d"])
+def test_channels_last_changes_the_layout_and_not_the_model(study, tmp_path, name):
+    clips = LabelledClips(read_dataset(study.benchmark_pack("ucf101"), "pack"), np.arange(6), [])
+    configs = (config_of(study, f"baselines/small/{name}", tmp_path, channels_last=one) for one in (False, True))
+    plain, turned = (build_supervised_runner(config, clips).model.backbone for config in configs)
+    assert [model.conv1.conv.weight.stride(1) == 1 for model in (plain, turned)] == [False, True]
+    inputs = torch.randn((8, 3, 24, 24) if name == "tsm" else (2, 3, 8, 24, 24))
+    assert_close(turned(inputs), plain(inputs), atol=1e-4, rtol=1e-4)

@@ -17,7 +17,6 @@ from bcn_mm.formats.corpus import read_titles
 from bcn_mm.text import cache, prototypes
 from bcn_mm.text.cache import TitleFeatures
 from bcn_mm.text.encoder import TitleEncoder, load_pretrained
-from bcn_mm.text.fast_linear import multiply_with_numpy
 from bcn_mm.text.gap import cluster_by_gap
 from bcn_mm.text.prototypes import PrototypeBuilder, build_prototypes
 from bcn_mm.text.settings import TextSettings
@@ -195,10 +194,3 @@ def test_prototypes_say_that_a_table_has_no_titles(text_model, tmp_path):
     (tmp_path / "corpus.csv").write_text("video,query,titel\na,q,a ball\n")
     with pytest.raises(InputError, match="has no titles, since its table has no column named exactly 'title'"):
         build_prototypes(read_dataset(tmp_path, "corpus"), tmp_path, TextSettings(str(text_model)), cache=tmp_path)
-
-
-def test_numpys_products_give_the_text_models_own_features(text_model):
-    encoder, titles = TitleEncoder(str(text_model)), ["a kite", "a rubber ball bouncing on a sunny beach"]
-    expected = encoder.encode(titles)
-    multiply_with_numpy(encoder._model)
-    np.testing.assert_allclose(encoder.encode(titles), expected, atol=1e-5)

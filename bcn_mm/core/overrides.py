@@ -15,11 +15,11 @@ _LOADER = """
 # What mmengine's runner and this package read without a config stating it. Anything deeper is an argument of a class.
 _READ = {
     "": """
-        activation_checkpointing auto_scale_lr benchmarks compile compile_backbone cpu_threads custom_hooks
-        custom_imports default_hooks default_scope efficient_conv_bn_eval env_cfg experiment_name find_unused_parameters
-        full_size launcher load_from log_level log_processor method mixed_precision model model_wrapper_cfg
-        optim_wrapper param_scheduler randomness resume sync_bn test_dataloader train_cfg train_dataloader trunk
-        vis_backends visualizer work_dir
+        activation_checkpointing auto_scale_lr benchmarks channels_last compile compile_backbone cpu_threads
+        custom_hooks custom_imports default_hooks default_scope efficient_conv_bn_eval env_cfg experiment_name
+        find_unused_parameters full_size launcher load_from log_level log_processor method mixed_precision model
+        model_wrapper_cfg optim_wrapper param_scheduler randomness resume sync_bn test_dataloader train_cfg
+        train_dataloader trunk vis_backends visualizer work_dir
     """,
     "auto_scale_lr": "base_batch_size enable",
     "env_cfg": "cudnn_benchmark dist_cfg mp_cfg resource_limit",

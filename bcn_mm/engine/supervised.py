@@ -14,6 +14,7 @@ from mmengine.dist import broadcast
 from mmengine.model import revert_sync_batchnorm
 from mmengine.runner import CheckpointLoader, Runner
 from mmengine.runner.checkpoint import _load_checkpoint_to_model
+from torch.nn.utils import convert_conv2d_weight_memory_format, convert_conv3d_weight_memory_format
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.datasets.labelled import LabelledClips
@@ -60,6 +61,9 @@ def build_supervised_runner(config: Config, clips: LabelledClips) -> Runner:
     if saved and Path(saved).is_file():
         config.update(resume=True, load_from=saved)
     runner = make_runner(config)
+    if config.get("channels_last"):
+        convert_conv2d_weight_memory_format(runner.model, torch.channels_last)
+        convert_conv3d_weight_memory_format(runner.model, torch.channels_last_3d)
     # Given after the config is logged, since a data set cannot be written as text.
     runner._train_dataloader = {**loader.to_dict(), "dataset": clips}
     return runner

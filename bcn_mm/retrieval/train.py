@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.fast_linear import speed_up_linear_layers
 from bcn_mm.core.hashing import digest_json, digest_texts
 from bcn_mm.core.keys import make_key
 from bcn_mm.core.progress import note
@@ -79,6 +80,7 @@ class Training:
         lexicon = self._lexicon(next(iter(self.phases.values())))
         torch.manual_seed(keyed_seed(self.seed, "retrieval weights"))
         model = build_model(self.settings["model"], lexicon, self.validation.features[0].width)
+        speed_up_linear_layers(model)
         phases = {name: self._fit(model, name, pairs) for name, pairs in self.phases.items()}
         run = {"method": self.config.method.to_dict(), "seed": self.seed, "settings": self.settings, "phases": phases}
         run |= {"hashes": self.hashes, "features": self.library.identities(self.sources)}

@@ -10,13 +10,12 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
-from bcn_mm.core import repeatable
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.fast_linear import speed_up_linear_layers
 from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.keys import make_key
 from bcn_mm.core.revisions import model_revision, split_revision
-from bcn_mm.text.fast_linear import multiply_with_numpy
 
 BATCH_SIZE = 64
 # YouTube stops titles at 100 characters.
@@ -74,8 +73,7 @@ class TitleEncoder:
     @cached_property
     def _model(self) -> Any:
         model = load_pretrained(transformers.AutoModel, self.name, dtype=torch.float32)
-        if repeatable.is_on() and compute_device() == "cpu":
-            multiply_with_numpy(model)
+        speed_up_linear_layers(model)
         return model.to(compute_device()).eval()
 
 

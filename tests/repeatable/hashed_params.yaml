@@ -61,6 +61,7 @@ comparisons:
   transfer: []
   method_recipes: {}
   supervised_recipe:
+    channels_last: true
     log_level: ERROR
     train_cfg: {max_epochs: 2}
     test_dataloader: {num_workers: 0} # QEMU 7 aborts in a worker that is forked beside the training loader's thread
