@@ -15,7 +15,7 @@ from bcn_mm.networks.speed import TrainingStep, measure_speeds, random_clips
 
 CUDA = torch.cuda.is_available()
 DEVICE, DTYPE = ("cuda", torch.float16) if CUDA else ("cpu", torch.float32)
-DEMO = {"stage_blocks": [1, 1, 1], "base_channels": 16, "expansion": 2, "reduction": 4}
+TINY = {"stage_blocks": [1, 1, 1], "base_channels": 16, "expansion": 2, "reduction": 4}
 
 
 def compare(name: str, network: nn.Module, batch: int, length: int, size: int, turns: int, *, compiled: bool) -> None:
@@ -45,5 +45,5 @@ if __name__ == "__main__":
     torch.backends.cudnn.benchmark = True
     keep_freed_memory()
     print(torch.cuda.get_device_name() if CUDA else f"CPU, threads: {arguments.threads}")
-    compare("The demo's size", LGDNetwork(**DEMO), 32, 8, 24, 25, compiled=arguments.compile)
+    compare("A tiny network", LGDNetwork(**TINY), 32, 8, 24, 25, compiled=arguments.compile)
     compare("Depth 50", LGDNetwork(50), arguments.batch, 32, 112, 3, compiled=arguments.compile)

@@ -1,4 +1,4 @@
-"""Features for the 10-clip protocol at the demo's size, beside mmaction2's stock test pipeline with the same model.
+"""Features for the 10-clip protocol on a tiny network, beside mmaction2's stock test pipeline with the same model.
 
 Both take the same batches in one process. The videos are generated, and the weights random.
 """
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from backbone import DEMO
+from backbone import TINY
 from mmaction.registry import MODELS
 from mmengine.dataset import Compose, pseudo_collate
 from mmengine.registry import init_default_scope
@@ -45,7 +45,7 @@ def compare(folder: Path) -> None:
     table = read_dataset(folder / "data/k400", "kinetics")
     write_pack(table, folder / "pack", PackSettings(short_side=32, gop=4, crf=20))
     packed, features = read_dataset(folder / "pack", "pack"), {}
-    model = MODELS.build({"type": "BCNRecognizer", "backbone": {"type": "LGDResNet3d", **DEMO}}).eval()
+    model = MODELS.build({"type": "BCNRecognizer", "backbone": {"type": "LGDResNet3d", **TINY}}).eval()
     pipeline, normalise = Compose(STOCK), MODELS.build({"type": "ActionDataPreprocessor", **NORMALISE})
     requests = [
         {"filename": str(table.segment(row).path), "start_index": 0, "modality": "RGB"} for row in range(len(table))

@@ -25,8 +25,9 @@ def write(tmp_path, monkeypatch):
             (tmp_path / place / name).write_text(text)
         monkeypatch.syspath_prepend(tmp_path / place)
 
+    earlier = set(sys.modules)
     yield write
-    for name in [name for name in sys.modules if name.startswith("own")]:
+    for name in [name for name in sys.modules.keys() - earlier if name.startswith("own")]:
         del sys.modules[name]
 
 
