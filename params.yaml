@@ -124,7 +124,10 @@ comparisons:
   method_recipes:
     cpd:
       model:
-        cls_head: {text_model: null, title_lr: 0.0001, embed_channels: 16, negatives: 256}
+        cls_head: {text_model: null, title_lr: 0.00002, embed_channels: 16, negatives: 256}
+      # The kernels move as in the other rows, and the head more slowly.
+      optim_wrapper: {optimizer: {kernel_gain: 7.5}}
+      train_cfg: {first: {lr: 0.004}, second: {lr: 0.0012}}
   supervised_recipe:
     channels_last: true
     model: {cls_head: {init_std: 0.1}}

@@ -97,7 +97,7 @@ def write_tiny_params(text_model):
         comparisons.update(tables=[5], pretrain=[{"method": "cpd", "corpus": "large"}])
         comparisons["transfer"] = [{"method": "cpd", "group": "large", "protocols": ["linear", "finetune"]}]
         cpd = {"text_model": str(text_model), "text_layers": 1, "embed_channels": 64, "negatives": 16}
-        comparisons["method_recipes"]["cpd"]["model"]["cls_head"] = cpd
+        comparisons["method_recipes"]["cpd"] = {"model": {"cls_head": cpd}}
         loader = {"batch_size": 6, "num_workers": 0}
         comparisons["supervised_recipe"] = {
             "train_dataloader": loader,

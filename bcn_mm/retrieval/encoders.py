@@ -90,8 +90,8 @@ class MeanWord2Vec(SentenceEncoder):
 class NetVLAD(MeanWord2Vec):
     """Each word's residuals to learned centres, softly assigned and summed; unit length by centre, then in all.
 
-    With `rescale` its entries are of about size 1 instead. The next layer's bias outgrows so faint an input at a high
-    learning rate, and all sentences then land on nearly one point.
+    With `rescale` its entries are of about size 1 instead. In a short training, the next layer learns little from
+    so faint an input.
     """
 
     def __init__(self, lexicon: Lexicon, *, clusters: int = 32, rescale: bool = False) -> None:
