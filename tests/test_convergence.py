@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 import torch
+from conftest import REPOSITORY
 from mmengine.config import Config
 from torch import nn
 from torch.testing import assert_close
 from videos import frame_numbers, write_numbered
 
+from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.overrides import lay_over
 from bcn_mm.datasets.kept import KeptClips
@@ -83,3 +85,4 @@ def test_a_recipe_replaces_the_optimiser_of_every_config_that_it_is_laid_over():
     for _ in range(2):
         config = Config({"optim_wrapper": {"optimizer": {"type": "SGD", "momentum": 0.9}}})
         assert lay_over(config, recipe, "recipe").optim_wrapper.optimizer == {"type": "AdamW"}
+        assert read_config(REPOSITORY / "configs/qs.py", [recipe]).optim_wrapper.optimizer == {"type": "AdamW"}

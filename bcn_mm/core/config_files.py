@@ -45,7 +45,8 @@ def read_config(path: Path, overrides: Iterable[Mapping[str, object]] = ()) -> C
     config.method = config.get("method", {})
     config.method.setdefault("name", path.stem)
     for override in overrides:
-        config.merge_from_dict(dict(override))
+        # mmengine takes `_delete_` out of what it merges.
+        config.merge_from_dict(deepcopy(dict(override)))
     return config
 
 
