@@ -81,12 +81,18 @@ def write_pack(table: ClipTable, folder: Path, settings: PackSettings) -> dict[s
 
 def write_selection(source: Path, rows: NDArray[np.intp], folder: Path) -> None:
     """A pack of some rows of another, whose shards it reads in place."""
-    table, origin = read_pack(source).take(rows), read_manifest("pack", source)
-    shards = table.shards.folder
-    with staged_folder("pack", folder) as (scratch, manifest):
-        manifest.update(settings=origin["settings"], classes=table.classes, columns=save_columns(table.clips, scratch))
-        manifest.update(shards=Path(os.path.relpath(shards.resolve(), folder.resolve())).as_posix())
-        manifest.update(shards_digest=read_manifest("pack", shards)["digest"], digest=table.video_state())
+    table = read_pack(source).take(rows)
+    _write_without_shards(table, table.video_state(), folder)
+
+
+def write_relabelled(source: Path, listed: ClipTable, folder: Path) -> None:
+    """A pack of the clips of another, under the queries and titles of `listed`, which has them in the same order."""
+    packed = read_pack(source)
+    if packed.clips["id"].tolist() != listed.clips["id"].tolist():
+        raise InputError.at(listed.root, f"does not list the clips of {source}")
+    text = listed.clips[["label", "title"]]
+    table = replace(packed, classes=listed.classes, clips=packed.clips.assign(**text))
+    _write_without_shards(table, digest_texts([packed.video_state(), digest_frame(text)]), folder)
 
 
 @READERS.register("pack")
@@ -97,6 +103,14 @@ def read_pack(folder: Path) -> PackedTable:
         raise InputError.at(folder, f"selects from {manifest['shards']}, which has changed since; run `dvc repro`")
     clips, gop = map_columns(folder, manifest["columns"]), manifest["settings"]["gop"]
     return PackedTable(folder, manifest["classes"], clips, Shards(shards, gop), manifest["digest"])
+
+
+def _write_without_shards(table: PackedTable, digest: str, folder: Path) -> None:
+    shards, settings = table.shards.folder, read_manifest("pack", table.root)["settings"]
+    with staged_folder("pack", folder) as (scratch, manifest):
+        manifest.update(settings=settings, classes=table.classes, columns=save_columns(table.clips, scratch))
+        manifest.update(shards=Path(os.path.relpath(shards.resolve(), folder.resolve())).as_posix())
+        manifest.update(shards_digest=read_manifest("pack", shards)["digest"], digest=digest)
 
 
 def _part_key(clips: ClipTable, settings: PackSettings) -> str:
