@@ -17,6 +17,7 @@ app.add_typer(stages.app, name="stage", rich_help_panel="Studies")
 for panel, commands in {
     "Your own clips": (own_clips.compare, own_clips.audit, retrieval.index, retrieval.search),
     "Studies": (study.init, running.run, running.graph, study.doctor, provenance.explain, provenance.verify),
+    "Writing up": (provenance.quote,),
     "Your machine": (check_gpu,),
     "Data": (data.inspect, data.check, data.pack, data.prototypes, dedup),
     "Collecting a corpus": (collection.queries, collection.collect, collection.fetch, collection.clips),

@@ -1,4 +1,4 @@
-"""`bcn-mm explain` and `bcn-mm verify`."""
+"""`bcn-mm explain`, `bcn-mm verify` and `bcn-mm quote`."""
 
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -40,19 +40,35 @@ def verify(
         Path | None, typer.Option(help="Compare with another run instead: its study, or a copy of its reports.")
     ] = None,
 ) -> None:
-    """Rebuild every table from the stored predictions, and fail on any difference."""
+    """Rebuild every table from the stored predictions, and every quoted figure, and fail on any difference."""
     from bcn_mm.study.params import load_params
-    from bcn_mm.study.verify import verify
+    from bcn_mm.study.verify import verify, verify_quotes
 
     files = [params] if params else every_profile()
     if against:
         return _compare(files, against, as_json)
-    results = [verify(profile) for profile in map(load_params, files) if profile.reports.is_dir()]
+    profiles = list(map(load_params, files))
+    results = [verify(profile) for profile in profiles if profile.reports.is_dir()]
     if not results:
         raise InputError("there are no reports to verify; `dvc repro` writes them")
-    show(results, "\n".join(line for result in results for line in _result_lines(result)), as_json)
+    lines = [line for result in results for line in _result_lines(result)]
+    if not params and (quotes := verify_quotes(Path(), profiles)):
+        results.append(quotes)
+        lines += quotes["problems"] or [f"The figures quoted in {quotes['files']} pages follow from the records."]
+    show(results, "\n".join(lines), as_json)
     if any(result["problems"] for result in results):
         raise typer.Exit(1)
+
+
+def quote(as_json: Json = False) -> None:
+    """Write the reports' figures into the pages that quote them, from the templates in docs/quotes."""
+    from bcn_mm.study.params import load_params
+    from bcn_mm.study.quotes import TEMPLATES, has_quotes, write_quotes
+
+    if not has_quotes(Path()):
+        raise InputError.at(TEMPLATES, "holds no .jinja template; run this in a study that quotes its reports")
+    changed = list(map(str, write_quotes(Path(), map(load_params, every_profile()))))
+    show(changed, f"Wrote {', '.join(changed)}." if changed else "The pages are up to date.", as_json)
 
 
 def _compare(files: list[Path], folder: Path, as_json: bool) -> None:

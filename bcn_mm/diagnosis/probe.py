@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from bcn_mm.calibration import Calibration, CalibrationSettings, calibrate
+from bcn_mm.calibration import Branch, Calibration, CalibrationSettings, calibrate
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.formats import ClipTable
@@ -38,6 +38,11 @@ class Probe:
     def refined_queries(self) -> Tensor:
         """Eq. 5 for every clip, whichever branch it takes."""
         return self.calibrate(query_threshold=-1, text_threshold=math.inf, text_to_query=True).query_targets
+
+    def firing_rates(self) -> dict[str, float]:
+        branch = self.calibrate().branch
+        taken = {"t2q": branch == Branch.TEXT_TO_QUERY, "q2t": branch == Branch.QUERY_TO_TEXT}
+        return {name: chosen.double().mean().item() for name, chosen in taken.items()}
 
     def threshold_sweep(self) -> dict[str, Any]:
         """Algorithm 1's firing rates, as [query threshold][text threshold]."""

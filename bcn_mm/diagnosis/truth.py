@@ -14,7 +14,12 @@ from bcn_mm.diagnosis.probe import Probe
 from bcn_mm.formats import ClipTable
 from bcn_mm.text.supervision import TextSupervision
 
-NOISES = {"second_meaning": "second meaning", "isomorphic": "isomorphic title", "off_topic": "off-topic"}
+NOISES = {
+    "second_meaning": "second meaning",
+    "polysemous": "polysemous query",
+    "isomorphic": "isomorphic title",
+    "off_topic": "off-topic",
+}
 
 
 def read_truth(path: Path, corpus: ClipTable) -> pd.DataFrame:
@@ -41,7 +46,7 @@ def compare_targets(
 ) -> Iterator[dict[str, Any]]:
     """For each target and kind of clip: how many there are, how many fire, and the mean closeness before and after."""
     concepts, result = pd.factorize(truth["concept"])[0], probe.calibrate()
-    noisy = {name: truth[column].to_numpy()[probe.rows] for column, name in NOISES.items()}
+    noisy = {name: truth[column].to_numpy()[probe.rows] for column, name in NOISES.items() if column in truth}
     kinds = {"all": np.ones(len(probe.rows), bool), "clean": ~np.any(list(noisy.values()), axis=0), **noisy}
     sides = {
         "query": (np.eye(len(corpus.classes))[corpus.clips["label"]], probe.refined_queries(), Branch.TEXT_TO_QUERY),

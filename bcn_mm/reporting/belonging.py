@@ -72,11 +72,16 @@ def reads_titles(record: Record) -> bool:
     return "prototypes" in record.training.get("corpus", {})
 
 
+def is_drawn(record: Record) -> bool:
+    """Whether each seed drew its own corpus. `method` then holds the settings of the draw."""
+    return "drawn" in record.method
+
+
 def _check_training(first: Record, other: Record) -> None:
     _require_equal(first, other, "are of different methods", {"method": first.method}, {"method": other.method})
     _require_equal(first, other, "were trained differently", _training(first), _training(other))
     # A search model's hash covers its video features, which may come from each seed's own checkpoint.
-    if first.kind != RETRIEVAL:
+    if first.kind != RETRIEVAL and not is_drawn(first):
         check_training_data([first, other])
 
 
@@ -87,15 +92,16 @@ def _training(record: Record) -> Json:
             {phase: {count: counts.get(count) for count in ("listed", "used")} for phase, counts in phases.items()}
             for phases in record.training.get("phases", [])
         ]
-    return _without_seed_and_launch(plain({"training": training}))
+    free = _SEED_AND_LAUNCH | {"num_prototypes"} if is_drawn(record) else _SEED_AND_LAUNCH
+    return _without(plain({"training": training}), free)
 
 
-def _without_seed_and_launch(value: Json) -> Json:
+def _without(value: Json, names: frozenset[str]) -> Json:
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         # As a mapping, so that a difference is named down to its setting.
         value = {str(place): item for place, item in enumerate(value)}
     if isinstance(value, dict):
-        return {name: _without_seed_and_launch(item) for name, item in value.items() if name not in _SEED_AND_LAUNCH}
+        return {name: _without(item, names) for name, item in value.items() if name not in names}
     return value
 
 

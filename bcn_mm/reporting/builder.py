@@ -1,6 +1,6 @@
 """The one table builder: rows by columns of records, with published columns beside them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bcn_mm.core.records import Record
@@ -15,12 +15,14 @@ class Row:
     """`records` has the seeds behind each cell, under its column's `key`. `labels` fill the `Label` columns in turn.
 
     `setup` finds the row in a published table. With `one_model`, all of a seed's cells must score the same weights.
+    The cells whose keys are `left_out` are no part of the study, and stay empty.
     """
 
     labels: Sequence[Cell | str]
     records: Mapping[str, Sequence[Record]]
     setup: Setup | None = None
     one_model: bool = False
+    left_out: Collection[str] = ()
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ class Grid:
         labels = iter(row.labels)
         cells: list[Cell | str] = []
         for column in self.columns:
-            if isinstance(column, Measured):
+            if isinstance(column, Measured) and column.key in row.left_out:
+                cells.append("")
+            elif isinstance(column, Measured):
                 cells.append(accuracy(row.records.get(column.key, ()), column.metric))
             elif isinstance(column, Published):
                 cells.append(column.table.cell(row.setup, column.column))

@@ -5,7 +5,7 @@ from statistics import fmean
 
 from bcn_mm.reporting.claims import FEWEST_SEEDS, Finding
 from bcn_mm.reporting.published import dataset_name, load_published, published_retrieval
-from bcn_mm.reporting.scores import accuracy, gap
+from bcn_mm.reporting.scores import accuracy, gap, gap_between_gaps
 from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Table, estimated, measured
 
 NOTES = (
@@ -14,7 +14,7 @@ NOTES = (
     "paired by seed and by test video or topic. Its interval covers the noise of both; with one seed it leaves out "
     "the seed's.",
     "Intervals are not adjusted. p is two-sided, with Holm's correction over the tested claims. Below 0.05 a claim "
-    f"is supported or contradicted. With fewer than {FEWEST_SEEDS} seeds it is not tested, and inconclusive.",
+    f"is supported or contradicted. With fewer than {FEWEST_SEEDS} seeds it is untested.",
     "Inconclusive does not mean equal: the interval says which gaps remain possible.",
     "Published gaps are not measured here. They are the mean over the real data sets for which the paper has both "
     "figures; the next table names them.",
@@ -23,9 +23,11 @@ NOTES = (
 
 def verdicts(findings: Sequence[Finding], description: str, known_rows: Collection[str]) -> Table:
     header = ["Claim", "Published gap", "Measured gap", "95% interval", "Seeds", "p", "Verdict"]
-    named = dict.fromkeys(row for finding in findings for row in (finding.claim.better, finding.claim.worse))
+    named = dict.fromkeys(row for finding in findings for row in finding.claim.rows)
     absent = [row for row in named if row not in known_rows]
     notes = [*NOTES, *([f"This profile has no row {', '.join(absent)}."] if absent else [])]
+    if any(finding.claim.than for finding in findings):
+        notes.append("Where a claim compares two gaps, its own gap is their difference.")
     return Table("claims", "Claims", description, header, [*map(_verdict_row, findings)], notes)
 
 
@@ -46,7 +48,7 @@ def _verdict_row(finding: Finding) -> list[Cell | str]:
     start: list[Cell | str] = [finding.claim.claim, _published(finding, published_gap(finding))]
     if finding.gap is None:
         return [*start, NOT_RUN, "", "", "", finding.verdict]
-    (low, high), p, sources = finding.gap.interval, finding.p_value, finding.sources()
+    (low, high), p, sources = finding.gap.interval_within(-100, 100), finding.p_value, finding.sources()
     difference = measured(f"{finding.gap.mean:+z.1f}", finding.gap.mean, sources, (low, high))
     tested = NO_FIGURE if p is None else measured("< 0.001" if p < 0.001 else f"{p:.3f}", p, sources)
     interval, verdict = (
@@ -59,11 +61,19 @@ def _benchmark_rows(finding: Finding, headings: Mapping[str, str]) -> Iterator[l
     published = finding.claim.published_gaps()
     for dataset in dict.fromkeys([*finding.pairs, *published]):
         ours: list[Cell | str] = [NO_FIGURE, *[NOT_RUN] * 3]
-        if pairs := finding.pairs.get(dataset):
-            sides = (accuracy(side) for side in zip(*pairs, strict=True))
-            ours = [headings[dataset], *sides, estimated(gap([pairs]), finding.sources(dataset), signed=True)]
+        if dataset in finding.pairs:
+            ours = [headings[dataset], *_sides_and_gap(finding, dataset)]
         real_name = dataset_name(dataset) if dataset in published else NO_FIGURE
         yield [finding.claim.claim, *ours, real_name, _published(finding, published.get(dataset))]
+
+
+def _sides_and_gap(finding: Finding, dataset: str) -> list[Cell]:
+    pairs, sources = finding.pairs[dataset], finding.sources(dataset)
+    if others := finding.other_pairs.get(dataset):
+        gaps = [gap([pairs]), gap([others]), gap_between_gaps([(pairs, others)])]
+        return [estimated(one, sources, signed=True) for one in gaps]
+    sides = [accuracy(side) for side in zip(*pairs, strict=True)]
+    return [*sides, estimated(gap([pairs]), sources, signed=True)]
 
 
 def _published(finding: Finding, value: float | None) -> Cell:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bcn_mm.reporting.table import Cell, Table, estimated, measured, rate
+from bcn_mm.reporting.table import NOT_RUN, Cell, Table, estimated, measured, rate
 from bcn_mm.statistics import over_seeds
 
 SEEN = "The heads are those at the end of training, and see each clip once, at its centre and without augmentation."
@@ -48,7 +48,8 @@ def diagnosis_tables(runs: Sequence[Diagnosed], description: str) -> list[Table]
     header = ["Run", "Target", "Clips", "Count", "Firing", "Primary", "Refined", "Change"]
     title = "Do refined targets lie closer to the truth?"
     notes = TARGET_NOTES if rows else ["Not run. This needs a trained BCN on a generated corpus, whose truth is known."]
-    return [Table("diagnosis", title, description, header, rows, notes, text_columns=3), *map(_sweep_table, runs)]
+    targets = Table("diagnosis", title, description, header, rows, notes, text_columns=3)
+    return [targets, *([_views_table(runs)] if runs else []), *map(_sweep_table, runs)]
 
 
 def _target_rows(run: Diagnosed) -> Iterator[list[Cell | str]]:
@@ -64,6 +65,32 @@ def _target_rows(run: Diagnosed) -> Iterator[list[Cell | str]]:
         closeness = [measured(f"{mean:.1f}", mean, entries) for mean in means]
         change = estimated(over_seeds([100 * (s["refined"] - s["primary"]) for s in seeds]), entries, signed=True)
         yield [run.label, target, clips, measured(f"{count:.0f}", count, entries), firing, *closeness, change]
+
+
+def _views_table(runs: Sequence[Diagnosed]) -> Table:
+    header = ["Run", "Branch", "Second stage", "Its last epoch", "Final heads, training views", "Final heads, centre"]
+    rows = [[run.label, branch, *_view_cells(run, branch)] for run in runs for branch in ("t2q", "q2t")]
+    introduction = "The percentage of clips that take each branch, at the thresholds that were trained with."
+    notes = [
+        "Table 3 gives the first column, and the other tables of this page give the last.",
+        "Training views are cut and cropped at random, and normalised batch by batch. The centre view is neither, and "
+        "the heads are surer of it.",
+    ]
+    return Table("firing_by_view", "Firing in training and afterwards", introduction, header, rows, notes, 2)
+
+
+def _view_cells(run: Diagnosed, branch: str) -> Iterator[Cell | str]:
+    seeds = list(run.seeds.values())
+    epochs = [[epoch for epoch in stored["curves"] if epoch["stage"] == 2] for stored in seeds]
+    if all(epochs):
+        whole = [fmean([epoch[branch] for epoch in own], [epoch["steps"] for epoch in own]) for own in epochs]
+        yield from (rate(whole, run.seeds), rate([own[-1][branch] for own in epochs], run.seeds))
+    else:
+        yield from (NOT_RUN, NOT_RUN)
+    for view in ("training", "centre"):
+        # Older records have only the sweep.
+        shares = [stored["firing"][view][branch] for stored in seeds if "firing" in stored]
+        yield rate(shares, run.seeds) if shares else NOT_RUN
 
 
 def _sweep_table(run: Diagnosed) -> Table:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from bcn_mm.core.records import Record
-from bcn_mm.reporting.belonging import reads_titles
+from bcn_mm.reporting.belonging import is_drawn, reads_titles
 from bcn_mm.reporting.results import MethodResults, Results
 
 
@@ -31,7 +31,7 @@ def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[
 
 
 def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
-    calibrated = [row for row in rows if row.records and (row.uses["t2q"] or row.uses["q2t"])]
+    calibrated = [row for row in rows if row.records and row.calibrates]
     if not calibrated:
         return
     yield (
@@ -56,7 +56,8 @@ def seed_scope(records: Sequence[Record]) -> str:
     listed = ", ".join(map(str, seeds))
     if len(seeds) == 1:
         return f"Measured at one seed ({listed}): ± is a 95% interval over test videos, without the seed's noise."
-    return f"Measured: the mean over seeds {listed}; ± is a 95% interval over seeds and test videos."
+    noise = "seeds, each with its own draw of the corpus, and" if is_drawn(records[0]) else "seeds and"
+    return f"Measured: the mean over seeds {listed}; ± is a 95% interval over {noise} test videos."
 
 
 def coverage(record: Record) -> str:
@@ -84,6 +85,7 @@ def _corpus_note(records: Sequence[Record]) -> str:
     with_titles = next(filter(reads_titles, records), None)
     corpus = (with_titles or records[0]).training["corpus"]
     which = "Corpus, in the first fold's run" if "trunk" in corpus else "Corpus"
+    which = "Corpus, in the first seed's draw" if is_drawn(records[0]) else which
     size = f"{which}: {corpus['clips']:,} clips ({corpus['unreadable']:,} unreadable), {corpus['queries']:,} queries"
     if with_titles is None:
         return f"{size}. No measured row read its titles."

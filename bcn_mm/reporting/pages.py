@@ -17,7 +17,8 @@ PAGES = {
 }
 ORIGIN = (
     "`dvc repro` writes these pages from the records in `records/`, and `bcn-mm verify` checks that they agree. "
-    "`export/` has each table as CSV and LaTeX."
+    "`export/` has each table as CSV and LaTeX. A figure has a 95% interval: as ± where that stays within 0 to 100, "
+    "and otherwise as its two ends."
 )
 
 
@@ -25,9 +26,7 @@ def page(tables: Sequence[Table], *, pictures: Mapping[str, str] | None = None) 
     """The first table titles the page, and the others are its sections. `pictures` gives captions by file name."""
     blocks = []
     for number, table in enumerate(tables):
-        blocks += [markdown.heading(table.title, 2 if number else 1), markdown.paragraph(table.introduction)]
-        blocks += [markdown.table(table.header, table.rows, text_columns=table.text_columns) if table.rows else ""]
-        blocks += [markdown.bullets(table.notes)]
+        blocks += _section(table, 2 if number else 1)
     blocks += [f"{markdown.paragraph(caption)}\n\n![]({quote(name)})" for name, caption in (pictures or {}).items()]
     return markdown.join(blocks)
 
@@ -49,10 +48,18 @@ def by_corpus(tables: Mapping[str, Table], names: Mapping[str, str]) -> list[Tab
     return [replace(first, rows=[], notes=common), *sections]
 
 
-def index(description: str, pages: Iterable[Sequence[Table]], captions: Mapping[str, str]) -> str:
+def index(
+    description: str, pages: Iterable[Sequence[Table]], captions: Mapping[str, str], headline: Table | None = None
+) -> str:
     """`captions` is keyed by the figures' file names."""
     links = "\n".join(f"- [{markdown.escape(tables[0].title)}]({quote(tables[0].name)}.md)" for tables in pages)
     figures = [f"{markdown.paragraph(caption)}\n\n![](figures/{name})" for name, caption in captions.items()]
-    return markdown.join(
-        ["# Reports", markdown.paragraph(description), links, ORIGIN, "## Figures" if figures else "", *figures]
-    )
+    opening = ["# Reports", markdown.paragraph(description), links, ORIGIN]
+    summary = _section(headline, 2) if headline and headline.rows else []
+    return markdown.join([*opening, *summary, "## Figures" if figures else "", *figures])
+
+
+def _section(table: Table, level: int) -> list[str]:
+    body = markdown.table(table.header, table.rows, text_columns=table.text_columns) if table.rows else ""
+    introduction = markdown.paragraph(table.introduction)
+    return [markdown.heading(table.title, level), introduction, body, markdown.bullets(table.notes)]

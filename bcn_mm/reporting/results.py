@@ -53,6 +53,10 @@ class MethodResults:
             "q2t": calibration is not None and calibration.get("query_to_text", True),
         }
 
+    @property
+    def calibrates(self) -> bool:
+        return self.uses["t2q"] or self.uses["q2t"]
+
     def appears_in(self, table: int) -> bool:
         return table in self.method.get("tables", [table])
 

@@ -1,6 +1,8 @@
 """Accuracies and paired gaps, always recounted from the records' predictions."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
 
 import numpy as np
@@ -9,8 +11,8 @@ import pandas as pd
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import MEDIAN_RANK, Record
 from bcn_mm.reporting.belonging import check_test_data
-from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, estimated, measured
-from bcn_mm.statistics import Estimate, Outcomes, estimate
+from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, estimated, measured, ranged
+from bcn_mm.statistics import ALPHA, Estimate, Outcomes, estimate
 
 Pair = tuple[Record, Record]
 
@@ -24,7 +26,10 @@ def accuracy(records: Sequence[Record], metric: str | None = None) -> Cell:
         # No mean over items, so it has no interval.
         rank = fmean(record.metrics[metric] for record in records)
         return measured(f"{rank:.3g}" if rank < 100 else f"{rank:.0f}", rank, sources)
-    return estimated(estimate([_outcomes(records, metric)]), sources)
+    outcomes = _outcomes(records, metric)
+    if np.all(outcomes.values == 0) or np.all(outcomes.values == 100):
+        return _unanimous(outcomes, sources)
+    return estimated(estimate([outcomes]), sources)
 
 
 def chance(record: Record | None, guesses: int) -> Cell:
@@ -44,11 +49,37 @@ def pair_by_seed(first: Sequence[Record], second: Sequence[Record]) -> dict[int,
 
 def gap(benchmarks: Iterable[Sequence[Pair]]) -> Estimate:
     """Each pair's first over its second, on the videos that all scored. Benchmarks list the same seeds."""
-    differences = []
-    for pairs in benchmarks:
-        both = _outcomes([record for pair in pairs for record in pair], None)
-        differences.append(Outcomes(both.values[::2] - both.values[1::2], both.groups, both.weights))
-    return estimate(differences)
+    return estimate([_contrast(pairs, (1, -1)) for pairs in benchmarks])
+
+
+def gap_between_gaps(benchmarks: Iterable[tuple[Sequence[Pair], Sequence[Pair]]]) -> Estimate:
+    """How far the gap of the first pairs exceeds that of the second, seed by seed and video by video."""
+    contrasts = []
+    for first, second in benchmarks:
+        seeds = [(*one, *other) for one, other in zip(first, second, strict=True)]
+        contrasts.append(_contrast(seeds, (1, -1, -1, 1)))
+    return estimate(contrasts)
+
+
+def paired_gap(first: Sequence[Record], second: Sequence[Record]) -> Cell:
+    """Between two rows on one data set, over the seeds that both have."""
+    pairs = list(pair_by_seed(first, second).values())
+    return ranged(gap([pairs]), (record.path for pair in pairs for record in pair)) if pairs else Cell(NOT_RUN)
+
+
+def _contrast(seeds: Sequence[Sequence[Record]], signs: Sequence[int]) -> Outcomes:
+    """Each seed's records, added up with these signs."""
+    every = _outcomes([record for records in seeds for record in records], None)
+    by_seed = every.values.reshape(len(seeds), len(signs), -1)
+    return replace(every, values=(by_seed * np.array(signs)[:, None]).sum(axis=1))
+
+
+def _unanimous(outcomes: Outcomes, sources: Sequence[Path | None]) -> Cell:
+    """All right or all wrong. The variance is then 0, so the interval is Clopper and Pearson's."""
+    mean, independent = float(outcomes.values.flat[0]), len(np.unique(outcomes.groups))
+    reach = 100 * (1 - (ALPHA / 2) ** (1 / independent))
+    low, high = (100 - reach, 100.0) if mean else (0.0, reach)
+    return measured(f"{mean:.1f} [{low:.1f}, {high:.1f}]", mean, sources, (low, high))
 
 
 def _outcomes(records: Sequence[Record], metric: str | None) -> Outcomes:

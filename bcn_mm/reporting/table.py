@@ -7,6 +7,7 @@ from pathlib import Path
 from bcn_mm.statistics import Estimate, over_seeds
 
 NOT_RUN, NO_FIGURE = "not run", "-"
+_PERCENTAGES, _GAPS = (0.0, 100.0), (-100.0, 100.0)
 
 
 @dataclass(frozen=True)
@@ -43,19 +44,35 @@ def measured(
 
 
 def estimated(estimate: Estimate, sources: Iterable[Path | None], *, signed: bool = False) -> Cell:
-    """The mean and half the width of its 95% interval, if it has one."""
-    mean = f"{estimate.mean:+z.1f}" if signed else f"{estimate.mean:.1f}"
+    """A percentage, or if `signed` a gap between two, with its 95% interval if it has one."""
+    form = "+z.1f" if signed else ".1f"
     if not estimate.errors:
-        return measured(mean, estimate.mean, sources)
-    return measured(f"{mean} ± {estimate.margin():.1f}", estimate.mean, sources, estimate.interval)
+        return measured(f"{estimate.mean:{form}}", estimate.mean, sources)
+    return _with_margin(estimate, sources, form, "", _GAPS if signed else _PERCENTAGES)
+
+
+def ranged(gap: Estimate, sources: Iterable[Path | None]) -> Cell:
+    """A gap with the two ends of its interval."""
+    low, high = gap.interval_within(*_GAPS)
+    return measured(f"{gap.mean:+z.1f} [{low:+z.1f}, {high:+z.1f}]", gap.mean, sources, (low, high))
 
 
 def rate(shares: Sequence[float], sources: Iterable[Path | None]) -> Cell:
     """One share a seed, as a percentage with its 95% interval over the seeds."""
     estimate = over_seeds([100 * share for share in shares])
     # A rare event must not read as one that never happened.
-    digits = 4 if 0 < estimate.mean < 0.1 else 1
-    text = f"{estimate.mean:.{digits}f}%"
+    form = ".4f" if 0 < estimate.mean < 0.1 else ".1f"
     if len(set(shares)) == 1:
-        return measured(text, estimate.mean, sources)
-    return measured(f"{text} ± {estimate.margin():.{digits}f}", estimate.mean, sources, estimate.interval)
+        return measured(f"{estimate.mean:{form}}%", estimate.mean, sources)
+    return _with_margin(estimate, sources, form, "%", _PERCENTAGES)
+
+
+def _with_margin(
+    estimate: Estimate, sources: Iterable[Path | None], form: str, unit: str, possible: tuple[float, float]
+) -> Cell:
+    """`mean ± margin`, or the interval's two ends where that would reach beyond what is `possible`."""
+    mean, margin = f"{estimate.mean:{form}}", f"{estimate.margin():{form.removeprefix('+')}}"
+    low, high = estimate.interval_within(*possible)
+    fits_as_printed = possible[0] <= float(mean) - float(margin) and float(mean) + float(margin) <= possible[1]
+    spread = f"± {margin}" if fits_as_printed and (low, high) == estimate.interval else f"[{low:{form}}, {high:{form}}]"
+    return measured(f"{mean}{unit} {spread}", estimate.mean, sources, (low, high))

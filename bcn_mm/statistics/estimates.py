@@ -36,6 +36,11 @@ class Estimate:
     def interval(self) -> tuple[float, float]:
         return self.mean - self.margin(), self.mean + self.margin()
 
+    def interval_within(self, lowest: float, highest: float) -> tuple[float, float]:
+        """Cut to the values that are possible, which costs it no coverage."""
+        low, high = self.interval
+        return max(low, lowest), min(high, highest)
+
     @property
     def p_value(self) -> float:
         """Two-sided, against a mean of 0: the level at which the interval just reaches it."""

@@ -92,7 +92,9 @@ def _figures(params: Params, other: Path) -> Iterator[Figure]:
     seeds_of: dict[str, list[Entry]] = defaultdict(list)
     for own_params, entry in every_entry(params):
         if entry.dataset:
-            seeds_of[_figure_name(params, entry, swept=own_params is not params)].append(entry)
+            seeds_of[_figure_name(params, entry, swept=own_params is not params and not params.controlled)].append(
+                entry
+            )
     for name, entries in seeds_of.items():
         here, there = (accuracy(_records(params, reports, entries)) for reports in (params.reports, other))
         if here.value is not None and there.value is not None:

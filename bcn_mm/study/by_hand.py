@@ -12,6 +12,7 @@ from bcn_mm.core.records import load_record
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.packed import read_pack
 from bcn_mm.study.configs import classifier_config, method_config, search_config
+from bcn_mm.study.draws import draw_of
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.perform import perform_here
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Pretraining, Run, Source
@@ -135,7 +136,12 @@ def run_study(params: Params, key: str) -> Metrics:
 
 
 def profile_config(params: Params, path: Path, group: str = SECOND_STAGE) -> "Config":
-    """As `method_config`, with the code that it names imported. So are the next two."""
+    """As `method_config`, with the code that it names imported. So are the next two.
+
+    A controlled study gives its first seed's corpus without noise.
+    """
+    if params.controlled:
+        params = draw_of(params, params.ablations.corpus, params.seeds[0])
     return _with_imports(method_config(params, path, group))
 
 

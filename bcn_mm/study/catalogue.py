@@ -6,6 +6,7 @@ from itertools import chain, product
 from pathlib import Path
 
 from bcn_mm.core.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, load_record
+from bcn_mm.study.draws import Draw, every_draw
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
 
@@ -45,15 +46,28 @@ def baseline_row(key: str) -> str:
 
 
 def catalogue(params: Params) -> Iterator[Entry]:
+    if params.controlled:
+        yield from (entry for drawn in every_draw(params) for entry in drawn_entries(drawn))
+    else:
+        yield from _pretraining_entries(params)
+    yield from _baseline_entries(params)
+    yield from _search_entries(params)
+
+
+def drawn_entries(drawn: Draw) -> Iterator[Entry]:
+    """A method's row is `<corpus>.<method>`."""
+    for entry in _pretraining_entries(drawn):
+        yield replace(entry, row=f"{drawn.corpus}.{entry.row}") if entry.dataset else entry
+
+
+def _pretraining_entries(params: Params) -> Iterator[Entry]:
     yield from _frozen_entries(params) if params.frozen else chain(_ablation_entries(params), _given_entries(params))
     yield from _transfer_entries(params)
-    yield from _baseline_entries(params)
     for run, seed in product(params.diagnosis.runs, params.seeds):
         path = params.diagnosis_record(run.group, run.method, seed)
         yield replace(_pretrained(params, run.group, run.method, seed, path), kind=DIAGNOSIS)
     for corpus in params.corpora:
         yield Entry(corpus, params.corpus_record(corpus), (), None, corpus, kind=CORPUS)
-    yield from _search_entries(params)
 
 
 def _pretrained(params: Params, group: str, method: str, seed: int, path: Path) -> Entry:
@@ -128,6 +142,17 @@ def load_rows(params: Params, *, only: tuple[str, ...] | None = None) -> dict[st
 
 def load_retrieval_rows(params: Params, *, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:
     return _load(params, RETRIEVAL, only)
+
+
+def load_seeds(params: Params, kind: str) -> dict[tuple[str, str, str], list[Record]]:
+    """The diagnoses or the corpora's counts, as far as they exist, by method, group and corpus."""
+    runs: dict[tuple[str, str, str], list[Record]] = {}
+    for entry in catalogue(params):
+        if entry.kind == kind:
+            records = runs.setdefault((entry.name, entry.group, str(entry.corpus)), [])
+            if entry.path.is_file():
+                records.append(load_record(entry.path, kind))
+    return runs
 
 
 def _load(params: Params, kind: str, only: tuple[str, ...] | None = None) -> dict[str, list[Record]]:

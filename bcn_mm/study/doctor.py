@@ -24,9 +24,11 @@ from bcn_mm.engine.resources import configure_process
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.packed import write_pack
 from bcn_mm.study.by_hand import profile_config, read_source
+from bcn_mm.study.draws import every_draw
 from bcn_mm.study.faults import find_faults
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import BenchmarkParams, CorpusParams
+from bcn_mm.synthetic.world import CONCEPTS
 from bcn_mm.video.pack import PackSettings
 
 TRIAL_CLIPS, TRIAL_SECONDS = 8, 2
@@ -81,10 +83,19 @@ def _backbone_cost(params: Params, corpora: dict[str, Finding], benchmarks: dict
     findings = [*corpora.values(), *benchmarks.values()]
     config = profile_config(params, params.config(params.methods.first_stage))
     rate, weight_bytes = _training_trial(config)
-    seconds = {task: clips / rate for task, clips in _workload(params, config, corpora, benchmarks).items()}
+    workloads = [_workload(study, config, sizes, benchmarks) for study, sizes in _studies(params, corpora)]
+    seconds = {task: sum(workload[task] for workload in workloads) / rate for task in workloads[0]}
     seconds = {"packing": sum(finding.pack_seconds for finding in findings), **seconds}
     needed = sum(finding.pack_bytes for finding in findings) + _state_bytes(params, corpora, weight_bytes)
     return _Cost(rate, seconds, needed)
+
+
+def _studies(params: Params, corpora: dict[str, Finding]) -> list[tuple[Params, dict[str, Finding]]]:
+    """Each with its corpora. A controlled study is one for each corpus and seed."""
+    if not params.controlled:
+        return [(params, corpora)]
+    drawn = Finding("generated", len(CONCEPTS) * params.controlled.videos_per_concept, 0)
+    return [(draw, {draw.corpus: drawn}) for draw in every_draw(params)]
 
 
 def _trunk_cost(params: Params, findings: list[Finding]) -> _Cost:

@@ -18,6 +18,7 @@ from bcn_mm.study.schema import (
     Ablations,
     BenchmarkParams,
     Comparisons,
+    Controlled,
     CorpusParams,
     Diagnosis,
     Features,
@@ -64,6 +65,7 @@ class Params:
     models: dict[str, GivenModel] = field(default_factory=dict)
     frozen: Frozen | None = None
     repeatable: bool = False
+    controlled: Controlled | None = None
 
     def __post_init__(self) -> None:
         if not self.seeds or len(set(self.seeds)) < len(self.seeds) or min(self.seeds) < 0:
@@ -73,9 +75,9 @@ class Params:
             *map(self.corpus_of, [FROM_SCRATCH, *groups]),
             *(run.corpus for run in self.comparisons.pretrain),
         ]:
-            if corpus not in self.corpora:
+            if corpus not in self.corpus_names:
                 raise InputError(f"the corpus {corpus!r} is used, but is not among `corpora`")
-        keys = [*self.corpora, *self.benchmarks, *self.comparisons.baselines, *self.retrieval, *self.sweeps]
+        keys = [*self.corpus_names, *self.benchmarks, *self.comparisons.baselines, *self.retrieval, *self.sweeps]
         for key in [*keys, *self.features, *self.models]:
             if not key or key.startswith(".") or set(key) & set("/'\n"):
                 raise InputError(f"the key {key!r} names files, so it holds no / or ' and starts with no dot")
@@ -83,6 +85,8 @@ class Params:
             raise InputError(f"models.{key} has the name of a method; give it another")
         if self.frozen:
             self._check_frozen(self.frozen)
+        if self.controlled:
+            self._check_controlled(self.controlled)
 
     def _check_frozen(self, frozen: Frozen) -> None:
         entry(self.features, frozen.features, "features")
@@ -92,6 +96,35 @@ class Params:
         comparisons = self.comparisons
         if comparisons.pretrain or comparisons.transfer or comparisons.baselines or self.diagnosis.runs:
             raise InputError("with `frozen`, the runs of `comparisons` and `diagnosis` must be empty")
+
+    def _check_controlled(self, controlled: Controlled) -> None:
+        comparisons = self.comparisons
+        further_runs = comparisons.pretrain or comparisons.transfer
+        if self.frozen or self.corpora or self.sweeps or self.models or further_runs:
+            others = "`frozen`, `corpora`, `sweeps`, `models`, `comparisons.pretrain` and `comparisons.transfer`"
+            raise InputError(f"with `controlled`, {others} must be empty")
+        if controlled.corpora[self.ablations.corpus].noise.kinds:
+            raise InputError("with `controlled`, ablations.corpus names the corpus without noise")
+        methods = {*self.methods.from_scratch, *self.methods.second_stage}
+        for key, corpus in controlled.corpora.items():
+            for method in set(corpus.methods or ()) - methods:
+                raise InputError(f"controlled.corpora.{key} names the method {method!r}, which is not among `methods`")
+
+    @property
+    def controlled_study(self) -> Controlled:
+        if self.controlled is None:
+            raise InputError("the parameters have no `controlled`")
+        return self.controlled
+
+    @property
+    def corpus_names(self) -> dict[str, str]:
+        corpora = self.controlled.corpora if self.controlled else self.corpora
+        return {key: corpus.name for key, corpus in corpora.items()}
+
+    @property
+    def compares_corpora(self) -> bool:
+        """Whether Tables 2 and 3 are made for every corpus. A method's row is then `<corpus>.<method>`."""
+        return bool(self.frozen or self.controlled)
 
     @property
     def frozen_study(self) -> Frozen:
@@ -150,6 +183,13 @@ class Params:
     def title_cache(self, corpus: str) -> Path:
         # A cache shared among corpora would let their order decide the features' rounding.
         return self.work / "title_cache" / corpus
+
+    def corpus_path(self, corpus: str) -> Path:
+        return self.data / self.corpora[corpus].source.path
+
+    def truth_file(self, corpus: str) -> Path | None:
+        truth = self.corpora[corpus].truth
+        return self.data / truth if truth else None
 
     def leakage(self, corpus: str) -> Path:
         return self.reports / "leakage" / f"{corpus}.csv"

@@ -1,7 +1,7 @@
 """A profile's reports, made from its records alone."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -19,21 +19,25 @@ from bcn_mm.reporting.belonging import check_cell
 from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
 from bcn_mm.reporting.claims import Claim, Finding, judge
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
+from bcn_mm.reporting.controlled import ControlledResults, NoisyCorpus, controlled_table1, controlled_table3
 from bcn_mm.reporting.corpora import CountedCorpus, table1
 from bcn_mm.reporting.diagnosis import Diagnosed, diagnosis_tables
 from bcn_mm.reporting.export import to_csv, to_latex
 from bcn_mm.reporting.figures.classes import class_pictures
 from bcn_mm.reporting.figures.content import content_pictures
 from bcn_mm.reporting.figures.forest import claim_pictures
+from bcn_mm.reporting.figures.noise import noise_pictures
 from bcn_mm.reporting.figures.picture import Picture
 from bcn_mm.reporting.figures.sweeps import sweep_picture
 from bcn_mm.reporting.figures.training import training_pictures
+from bcn_mm.reporting.headline import headline
 from bcn_mm.reporting.noisy_corpora import noisy_table1
 from bcn_mm.reporting.published import Setup, dataset_name
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.sweeps import sweep_table
 from bcn_mm.reporting.table import Table
-from bcn_mm.study.catalogue import baseline_row, given_row, load_retrieval_rows, load_rows, transfer_row
+from bcn_mm.study.catalogue import baseline_row, given_row, load_retrieval_rows, load_rows, load_seeds, transfer_row
+from bcn_mm.study.draws import draw_of
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.retrieval_report import retrieval_results
 from bcn_mm.study.sweeps import measured_sweep
@@ -57,6 +61,8 @@ class Report:
     def table(self, number: int) -> Table:
         if number not in pages.PAGES:
             raise InputError(f"the tables are {', '.join(map(str, pages.PAGES))}, not {number}")
+        if number == CORPORA and self.params.controlled:
+            return controlled_table1(self.params.description, self._counted_draws())
         if number == CORPORA:
             build = noisy_table1 if self.params.frozen else table1
             return build(self.params.description, list(self._counted_corpora()))
@@ -67,11 +73,10 @@ class Report:
         return comparison_table(number, self.params.description, headings, rows)
 
     def page(self, number: int) -> list[Table]:
-        """A frozen study has Tables 2 and 3 once for each corpus."""
-        if not self.params.frozen or number not in ABLATIONS:
-            return [self.table(number)]
-        tables = {corpus: ABLATIONS[number](results) for corpus, results in self._ablations.items()}
-        return pages.by_corpus(tables, {key: corpus.name for key, corpus in self.params.corpora.items()})
+        """A frozen or controlled study has Tables 2 and 3 for each corpus."""
+        if self.params.controlled and number == 3:
+            return controlled_table3(self._controlled)
+        return self._by_corpus(ABLATIONS[number]) if number in ABLATIONS else [self.table(number)]
 
     def table_texts(self, numbers: list[int]) -> dict[str, str]:
         texts = {f"{tables[0].name}.md": pages.page(tables) for tables in map(self.page, numbers)}
@@ -99,7 +104,7 @@ class Report:
         curves = pd.DataFrame(self._diagnosed[0].first["curves"] if self._diagnosed else [], columns=CURVES)
         texts["export/curves.csv"] = curves.to_csv(index=False, float_format="%.6g", lineterminator="\n")
         captions = {picture.name: picture.caption for picture in self.pictures}
-        return texts | {"README.md": pages.index(self.params.description, self.pages, captions)}
+        return texts | {"README.md": pages.index(self.params.description, self.pages, captions, self._headline)}
 
     def write_tables(self, numbers: list[int]) -> list[Path]:
         return self._write(self.table_texts(numbers))
@@ -130,16 +135,30 @@ class Report:
     @cached_property
     def _summary_pages(self) -> list[list[Table]]:
         description, rows = self.params.description, [*self._rows, *self._retrieval_rows]
-        with_knn = Results(description, {}, []) if self.params.frozen else self._ablations[self.params.ablations.corpus]
+        claims = [verdicts(self._findings, description, rows), gaps_by_benchmark(self._findings, self.params.headings)]
         return [
-            [verdicts(self._findings, description, rows), gaps_by_benchmark(self._findings, self.params.headings)],
-            [knn_table(with_knn)],
+            [*claims, self._headline],
+            [knn_table(Results(description, {}, []))] if self.params.frozen else self._by_corpus(knn_table),
             diagnosis_tables(self._diagnosed, description),
         ]
 
     @cached_property
+    def _headline(self) -> Table:
+        return headline({self.params.corpus_names[corpus]: results for corpus, results in self._ablations.items()})
+
+    def _by_corpus(self, build: Callable[[Results], Table]) -> list[Table]:
+        tables = {corpus: build(results) for corpus, results in self._ablations.items() if self._is_whole(corpus)}
+        return pages.by_corpus(tables, self.params.corpus_names) if self.params.compares_corpora else [*tables.values()]
+
+    def _is_whole(self, corpus: str) -> bool:
+        """A controlled study's corpus with only some of the methods is shown in Table 3 alone."""
+        controlled = self.params.controlled
+        return not controlled or corpus == self.params.ablations.corpus or controlled.corpora[corpus].methods is None
+
+    @cached_property
     def pictures(self) -> list[Picture]:
         pictures = list(claim_pictures(self._findings))
+        pictures += noise_pictures(self._controlled) if self.params.controlled else []
         for run in self._diagnosed[:1]:
             pictures += [*content_pictures(run), *training_pictures(run)]
         for dataset in self.params.ablations.benchmarks[:1]:
@@ -169,13 +188,21 @@ class Report:
     @cached_property
     def _ablations(self) -> dict[str, Results]:
         """By corpus."""
-        params = self.params
-        return {
-            corpus: self._results(corpus) for corpus in (params.corpora if params.frozen else [params.ablations.corpus])
-        }
+        corpora = self.params.corpus_names if self.params.compares_corpora else [self.params.ablations.corpus]
+        return {corpus: self._results(corpus) for corpus in corpora}
+
+    @cached_property
+    def _controlled(self) -> ControlledResults:
+        params, study, corpora = self.params, self.params.controlled_study, {}
+        for key, results in self._ablations.items():
+            methods = {method.key.removeprefix(f"{key}."): method for method in results.methods}
+            corpora[key] = NoisyCorpus(study.corpora[key].name, study.corpora[key].noise.kinds, results, methods)
+        clean = corpora[params.ablations.corpus]
+        return ControlledResults([*corpora.values()], clean, params.methods.first_stage, study.ceiling)
 
     def _results(self, corpus: str) -> Results:
-        params, prefix = self.params, f"{corpus}." if self.params.frozen else ""
+        prefix = f"{corpus}." if self.params.compares_corpora else ""
+        params = draw_of(self.params, corpus, self.params.seeds[0]) if self.params.controlled else self.params
         methods = [
             MethodResults(key, self._records_of(key), {"method": given.method}) for key, given in params.models.items()
         ]
@@ -191,15 +218,17 @@ class Report:
 
     @cached_property
     def _diagnosed(self) -> list[Diagnosed]:
-        params, runs = self.params, []
-        for run in params.diagnosis.runs:
-            paths = (params.diagnosis_record(run.group, run.method, seed) for seed in params.seeds)
-            if records := {path: load_record(path, DIAGNOSIS) for path in paths if path.is_file()}:
-                check_cell(list(records.values()))
-                seeds = {path: record.as_stored() for path, record in records.items()}
-                corpus = params.corpus_of(run.group)
-                runs.append(Diagnosed(f"{run.method}.{corpus}", params.corpora[corpus].name, seeds))
+        runs = []
+        for (method, _, corpus), records in load_seeds(self.params, DIAGNOSIS).items():
+            if records:
+                check_cell(records)
+                seeds = {record.path: record.as_stored() for record in records if record.path}
+                runs.append(Diagnosed(f"{method}.{corpus}", self.params.corpus_names[corpus], seeds))
         return runs
+
+    def _counted_draws(self) -> dict[str, list[Record]]:
+        counted = load_seeds(self.params, CORPUS)
+        return {self.params.corpus_names[corpus]: records for (_, _, corpus), records in counted.items()}
 
     def _counted_corpora(self) -> Iterator[CountedCorpus]:
         for key, corpus in self.params.corpora.items():

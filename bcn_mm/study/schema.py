@@ -9,6 +9,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.retrieval.settings import RetrievalData
 from bcn_mm.synthetic.captioned import CaptionedSettings
+from bcn_mm.synthetic.controlled import Noise
 from bcn_mm.synthetic.stand_ins import StandInSize
 from bcn_mm.synthetic.web import WebSettings
 from bcn_mm.video.pack import PackSettings
@@ -51,7 +52,7 @@ class BenchmarkParams:
 @dataclass(frozen=True)
 class Generated:
     seed: int
-    web: WebSettings
+    web: WebSettings | None
     stand_ins: dict[str, StandInSize]
     variants: dict[str, WebSettings] = field(default_factory=dict)
     captioned: CaptionedSettings | None = None
@@ -200,6 +201,32 @@ class Frozen:
     def __post_init__(self) -> None:
         if min(self.folds, self.shots) < 1 or not all(0 <= share <= 1 for share in self.flipped.values()):
             raise InputError("a frozen study has 1 fold or more, 1 shot or more, and flipped shares from 0 to 1")
+
+
+@dataclass(frozen=True)
+class DrawnCorpus:
+    """With `methods`, only those of the profile's are trained on it."""
+
+    name: str
+    noise: Noise = field(default_factory=Noise)
+    methods: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Controlled:
+    """Each training seed draws its own videos from `seed`, and the `corpora` list them under different noise.
+
+    On the corpus without noise, the method `ceiling` learns the true labels.
+    """
+
+    seed: int
+    videos_per_concept: int
+    corpora: dict[str, DrawnCorpus]
+    ceiling: str = "qs"
+
+    def __post_init__(self) -> None:
+        if self.seed < 0 or self.videos_per_concept < 1:
+            raise InputError("a controlled study has a seed from 0, and 1 video a concept or more")
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,14 @@ def trains_backbones(params: Params) -> bool:
     return params.frozen is None
 
 
+def draws_corpora(params: Params) -> bool:
+    return params.controlled is not None
+
+
+def trains_on_packed_corpora(params: Params) -> bool:
+    return not params.compares_corpora
+
+
 def stage(
     name: str, *, parameters: Sequence[str] | None = None, files: Sequence[Path] = (), **declaration: object
 ) -> Callable[[Function], Function]:

@@ -12,7 +12,8 @@ from bcn_mm.core.keys import Json, plain
 from bcn_mm.core.records import Record, load_record
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.reporting.sweeps import Sweep
-from bcn_mm.study.catalogue import Entry, catalogue
+from bcn_mm.study.catalogue import Entry, catalogue, drawn_entries
+from bcn_mm.study.draws import every_draw
 from bcn_mm.study.params import Params, entry
 
 _PLAIN_NAME = re.compile(r"[0-9a-z][0-9a-z_.+-]{0,39}")
@@ -48,7 +49,8 @@ def swept_entries(params: Params, key: str, value: Json, *, seed: int | None = N
 
 def every_entry(params: Params) -> Iterator[tuple[Params, Entry]]:
     """The profile's records and its sweeps', each with the parameters that it is made under."""
-    yield from ((params, one) for one in catalogue(params))
+    drawn = {one.path: (draw, one) for draw in every_draw(params) for one in drawn_entries(draw)}
+    yield from (drawn.get(one.path, (params, one)) for one in catalogue(params))
     for key, sweep in params.sweeps.items():
         for value in sweep.values:
             swept = with_value(params, key, value)

@@ -1,6 +1,6 @@
 """Checks that a profile's reports follow from its parameters and its stored predictions. Nothing is trained."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from bcn_mm.study.checks.chain import chain_problems
 from bcn_mm.study.checks.counts import count_problems
 from bcn_mm.study.checks.settings import settings_problems
 from bcn_mm.study.params import Params
+from bcn_mm.study.quotes import has_quotes, quoting_pages
 from bcn_mm.study.report import Report
 from bcn_mm.study.sweeps import every_entry
 
@@ -33,6 +34,19 @@ def verify(params: Params) -> dict[str, Any]:
             raise
         problems.append(f"{params.reports}: cannot be rebuilt ({error})")
     return {"profile": params.profile, "records": len(entries), "files": len(texts), "problems": problems}
+
+
+def verify_quotes(root: Path, profiles: Iterable[Params]) -> dict[str, Any] | None:
+    """The same for the pages that quote the reports. None if the study has no such page."""
+    if not has_quotes(root):
+        return None
+    try:
+        pages = quoting_pages(root, profiles)
+        edited = (problem for page, text in pages.items() for problem in _differences(page, text))
+        problems = [f"{problem}; `bcn-mm quote` writes it again" for problem in edited]
+    except InputError as error:
+        pages, problems = {}, [str(error)]
+    return {"profile": "quotes", "records": 0, "files": len(pages), "problems": problems}
 
 
 def _record_problems(params: Params, entry: Entry) -> Iterator[str]:

@@ -22,7 +22,7 @@ def generate(
     folder: Path,
     *,
     seed: int,
-    web: WebSettings,
+    web: WebSettings | None,
     stand_ins: Mapping[str, StandInSize],
     variants: Mapping[str, WebSettings] | None = None,
     captioned: CaptionedSettings | None = None,
@@ -33,13 +33,14 @@ def generate(
         raise InputError(f"no stand-in for {', '.join(sorted(unknown))}; choose from {', '.join(STAND_INS)}")
     with _new_folder(folder) as scratch:
         originals = [shot for key, size in stand_ins.items() for shot in STAND_INS[key](scratch, seed, size)]
-        shots = originals + plan_corpus(scratch, seed, web, originals=originals)
+        shots = originals + (plan_corpus(scratch, seed, web, originals=originals) if web else [])
         for variant, noise in variants.items():
             shots += plan_corpus(scratch, seed, noise, f"corpus_{variant}", originals=originals)
         shots += plan_captioned(scratch, seed, captioned) if captioned else []
         written = sum(1 for _ in parallel_map(partial(write_shot, scratch), shots, "Generating videos", len(shots)))
         sizes = {stand_in: asdict(size) for stand_in, size in stand_ins.items()}
-        settings = {"seed": seed, "web": asdict(web), "stand_ins": sizes, "captioned": captioned and asdict(captioned)}
+        settings: dict[str, object] = {"seed": seed, "web": web and asdict(web), "stand_ins": sizes}
+        settings["captioned"] = captioned and asdict(captioned)
         settings["variants"] = {variant: asdict(noise) for variant, noise in variants.items()}
         write_json(manifest_path("generated", scratch), stamp("generated") | settings)
     return written

@@ -24,12 +24,12 @@ def pick(options: Sequence[Option], rng: np.random.Generator) -> Option:
 
 
 def descriptive_title(concept: Concept, scene: Scene, rng: np.random.Generator) -> str:
-    return _finish(f"{pick(OPENINGS, rng)}{concept.name} {concept.motion} {scene.phrase}", rng)
+    return as_title(f"{pick(OPENINGS, rng)}{concept.name} {concept.motion} {scene.phrase}", rng)
 
 
 def isomorphic_title(word: str, rng: np.random.Generator) -> str:
-    return _finish(pick(ISOMORPHIC, rng).format(word=word), rng)
+    return as_title(pick(ISOMORPHIC, rng).format(word=word), rng)
 
 
-def _finish(text: str, rng: np.random.Generator) -> str:
+def as_title(text: str, rng: np.random.Generator) -> str:
     return text[0].upper() + text[1:] + pick(ENDINGS, rng).format(number=rng.integers(1, 30))

@@ -1,10 +1,46 @@
-# Calibration is meant to undo polysemy and isomorphism, so its gain should grow with them.
-- {claim: BCN > QS+TS with no polysemy or isomorphism, better: bcn.none.linear, worse: qs_ts.none.linear}
-- {claim: BCN > QS+TS with some, better: bcn.some.linear, worse: qs_ts.some.linear}
-- {claim: BCN > QS+TS with much, better: bcn.much.linear, worse: qs_ts.much.linear}
-# Does the noise do harm at all? If not, there is nothing to undo.
-- {claim: QS+TS with none > QS+TS with much, better: qs_ts.none.linear, worse: qs_ts.much.linear}
-# Table 3's other steps, on the corpus with some noise.
-- {claim: QS+TS > QS, better: qs_ts, worse: qs, published: [[QS+TS], [QS]]}
-- {claim: QS+TS > TS, better: qs_ts, worse: ts, published: [[QS+TS], [TS]]}
-- {claim: The paper's rule > the released rule, better: bcn, worse: bcn_released}
+# The claims of the controlled profile. A method's row is <corpus>.<method>.
+
+# The control: does each kind of noise harm the baseline? If not, calibration has nothing to undo.
+- {claim: Polysemy harms QS+TS, better: clean.qs_ts, worse: polysemy100.qs_ts}
+- {claim: Isomorphism harms QS+TS, better: clean.qs_ts, worse: isomorphism100.qs_ts}
+- {claim: Off-topic clips harm QS+TS, better: clean.qs_ts, worse: off_topic40.qs_ts}
+
+# Does calibration help?
+- {claim: "BCN > QS+TS, no noise", better: clean.bcn, worse: clean.qs_ts}
+- {claim: "BCN > QS+TS, 50% polysemy", better: polysemy50.bcn, worse: polysemy50.qs_ts}
+- {claim: "BCN > QS+TS, 100% polysemy", better: polysemy100.bcn, worse: polysemy100.qs_ts}
+- {claim: "BCN > QS+TS, 50% isomorphism", better: isomorphism50.bcn, worse: isomorphism50.qs_ts}
+- {claim: "BCN > QS+TS, 100% isomorphism", better: isomorphism100.bcn, worse: isomorphism100.qs_ts}
+- {claim: "BCN > QS+TS, 20% off-topic", better: off_topic20.bcn, worse: off_topic20.qs_ts}
+- {claim: "BCN > QS+TS, 40% off-topic", better: off_topic40.bcn, worse: off_topic40.qs_ts}
+
+# The trend. Over three evenly spaced levels, the least-squares slope depends only on the two ends.
+- claim: BCN's gain grows with polysemy
+  better: polysemy100.bcn
+  worse: polysemy100.qs_ts
+  than: [clean.bcn, clean.qs_ts]
+- claim: BCN's gain grows with isomorphism
+  better: isomorphism100.bcn
+  worse: isomorphism100.qs_ts
+  than: [clean.bcn, clean.qs_ts]
+- claim: BCN's gain grows with off-topic clips
+  better: off_topic40.bcn
+  worse: off_topic40.qs_ts
+  than: [clean.bcn, clean.qs_ts]
+
+# Does something simpler do as well? The last of each four leaves the noisy supervision out.
+- {claim: "BCN > label smoothing, 100% polysemy", better: polysemy100.bcn, worse: polysemy100.qs_ts_smoothing}
+- {claim: "BCN > bootstrapping, 100% polysemy", better: polysemy100.bcn, worse: polysemy100.qs_ts_bootstrapping}
+- {claim: "BCN > a fixed mix, 100% polysemy", better: polysemy100.bcn, worse: polysemy100.qs_ts_mix}
+- {claim: "BCN > TS, 100% polysemy", better: polysemy100.bcn, worse: polysemy100.ts}
+- {claim: "BCN > label smoothing, 100% isomorphism", better: isomorphism100.bcn, worse: isomorphism100.qs_ts_smoothing}
+- {claim: "BCN > bootstrapping, 100% isomorphism", better: isomorphism100.bcn, worse: isomorphism100.qs_ts_bootstrapping}
+- {claim: "BCN > a fixed mix, 100% isomorphism", better: isomorphism100.bcn, worse: isomorphism100.qs_ts_mix}
+- {claim: "BCN > QS, 100% isomorphism", better: isomorphism100.bcn, worse: isomorphism100.qs}
+- {claim: "BCN > label smoothing, 40% off-topic", better: off_topic40.bcn, worse: off_topic40.qs_ts_smoothing}
+- {claim: "BCN > bootstrapping, 40% off-topic", better: off_topic40.bcn, worse: off_topic40.qs_ts_bootstrapping}
+- {claim: "BCN > a fixed mix, 40% off-topic", better: off_topic40.bcn, worse: off_topic40.qs_ts_mix}
+- {claim: "BCN > TS, 40% off-topic", better: off_topic40.bcn, worse: off_topic40.ts}
+
+# The paper does not claim this one. Either sign shows that the two rules differ.
+- {claim: "The paper's rule > the released rule, 40% off-topic", better: off_topic40.bcn, worse: off_topic40.bcn_released}

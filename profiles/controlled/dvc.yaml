@@ -12,6 +12,15 @@ stages:
       - params.yaml:
     outs:
       - ${root}/work/${profile}/keys: {cache: false, persist: true}
+  draw:
+    matrix:
+      seed: ${seeds}
+    cmd: bcn-mm stage run 'draw@${item.seed}'
+    deps:
+      - ${root}/work/${profile}/keys/draw@${item.seed}.json
+    outs:
+      - ${root}/work/${profile}/draws/seed${item.seed}/videos: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/draw@${item.seed}.json: {cache: false, persist: true}
   generate:
     matrix:
       name: ${generate}
@@ -22,16 +31,6 @@ stages:
       - ${root}/data/${profile}: {cache: false, persist: true}
       - ${root}/work/${profile}/generated/${item.name}.txt: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/generate@${item.name}.json: {cache: false, persist: true}
-  pack_corpus:
-    matrix:
-      corpus: ${corpora}
-    cmd: bcn-mm stage run 'pack_corpus@${item.corpus}'
-    deps:
-      - ${root}/work/${profile}/keys/pack_corpus@${item.corpus}.json
-      - ${root}/work/${profile}/generated
-    outs:
-      - ${root}/work/${profile}/packs/listed/${item.corpus}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/pack_corpus@${item.corpus}.json: {cache: false, persist: true}
   pack_benchmark:
     matrix:
       benchmark: ${benchmarks}
@@ -42,30 +41,6 @@ stages:
     outs:
       - ${root}/work/${profile}/packs/benchmarks/${item.benchmark}: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/pack_benchmark@${item.benchmark}.json: {cache: false, persist: true}
-  dedup:
-    matrix:
-      corpus: ${corpora}
-    cmd: bcn-mm stage run 'dedup@${item.corpus}'
-    deps:
-      - ${root}/work/${profile}/keys/dedup@${item.corpus}.json
-      - ${root}/work/${profile}/packs/listed/${item.corpus}
-      - ${root}/work/${profile}/packs/benchmarks
-    outs:
-      - ${root}/work/${profile}/packs/corpora/${item.corpus}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/leakage/${item.corpus}.csv: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/dedup@${item.corpus}.json: {cache: false, persist: true}
-  prototypes:
-    matrix:
-      corpus: ${corpora}
-    cmd: bcn-mm stage run 'prototypes@${item.corpus}'
-    deps:
-      - ${root}/work/${profile}/keys/prototypes@${item.corpus}.json
-      - ${root}/work/${profile}/packs/listed/${item.corpus}
-      - ${root}/work/${profile}/packs/corpora/${item.corpus}
-    outs:
-      - ${root}/work/${profile}/prototypes/${item.corpus}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/records/corpora/${item.corpus}.json: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/prototypes@${item.corpus}.json: {cache: false, persist: true}
   embed:
     matrix:
       key: ${features}
@@ -100,6 +75,20 @@ stages:
     outs:
       - ${root}/work/${profile}/sweeps/${item.key}/data: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/sweep_data@${item.key}.json: {cache: false, persist: true}
+  controlled:
+    matrix:
+      corpus: ${controlled.corpora}
+      seed: ${seeds}
+    cmd: bcn-mm stage run 'controlled@${item.corpus}-${item.seed}'
+    deps:
+      - ${root}/work/${profile}/keys/controlled@${item.corpus}-${item.seed}.json
+      - ${root}/work/${profile}/draws/seed${item.seed}/videos
+      - ${root}/work/${profile}/packs/benchmarks
+    outs:
+      - ${root}/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/text: {cache: false, persist: true}
+      - ${root}/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/checkpoints: {cache: false, persist: true}
+      - ${root}/reports/${profile}/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/controlled@${item.corpus}-${item.seed}.json: {cache: false, persist: true}
   baseline:
     matrix:
       key: ${comparisons.baselines}
@@ -144,54 +133,6 @@ stages:
       - ${root}/work/${profile}/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/sweep@${item.key}-${item.seed}.json: {cache: false, persist: true}
-  from_scratch:
-    matrix:
-      method: ${methods.from_scratch}
-      seed: ${seeds}
-    cmd: bcn-mm stage run 'from_scratch@${item.method}-${item.seed}'
-    deps:
-      - ${root}/work/${profile}/keys/from_scratch@${item.method}-${item.seed}.json
-      - ${root}/work/${profile}/packs/corpora/${ablations.corpus}
-      - ${root}/work/${profile}/prototypes/${ablations.corpus}
-    outs:
-      - ${root}/work/${profile}/checkpoints/from_scratch/seed${item.seed}/${item.method}.pth: {persist: true}
-      - ${root}/reports/${profile}/receipts/from_scratch@${item.method}-${item.seed}.json: {cache: false, persist: true}
-  first_stage:
-    matrix:
-      seed: ${seeds}
-    cmd: bcn-mm stage run 'first_stage@${item.seed}'
-    deps:
-      - ${root}/work/${profile}/keys/first_stage@${item.seed}.json
-      - ${root}/work/${profile}/packs/corpora/${ablations.corpus}
-      - ${root}/work/${profile}/prototypes/${ablations.corpus}
-    outs:
-      - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}/${methods.first_stage}.pth: {persist: true}
-      - ${root}/reports/${profile}/receipts/first_stage@${item.seed}.json: {cache: false, persist: true}
-  second_stage:
-    matrix:
-      method: ${methods.second_stage}
-      seed: ${seeds}
-    cmd: bcn-mm stage run 'second_stage@${item.method}-${item.seed}'
-    deps:
-      - ${root}/work/${profile}/keys/second_stage@${item.method}-${item.seed}.json
-      - ${root}/work/${profile}/packs/corpora/${ablations.corpus}
-      - ${root}/work/${profile}/prototypes/${ablations.corpus}
-      - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}/${methods.first_stage}.pth
-    outs:
-      - ${root}/work/${profile}/checkpoints/second_stage/seed${item.seed}/${item.method}.pth: {persist: true}
-      - ${root}/reports/${profile}/receipts/second_stage@${item.method}-${item.seed}.json: {cache: false, persist: true}
-  pretrain:
-    matrix:
-      run: ${comparisons.pretrain}
-      seed: ${seeds}
-    cmd: bcn-mm stage run 'pretrain@${item.run.method}.${item.run.corpus}-${item.seed}'
-    deps:
-      - ${root}/work/${profile}/keys/pretrain@${item.run.method}.${item.run.corpus}-${item.seed}.json
-      - ${root}/work/${profile}/packs/corpora/${item.run.corpus}
-      - ${root}/work/${profile}/prototypes/${item.run.corpus}
-    outs:
-      - ${root}/work/${profile}/checkpoints/${item.run.corpus}/seed${item.seed}/${item.run.method}.pth: {persist: true}
-      - ${root}/reports/${profile}/receipts/pretrain@${item.run.method}.${item.run.corpus}-${item.seed}.json: {cache: false, persist: true}
   score_model:
     matrix:
       key: ${models}
@@ -203,47 +144,6 @@ stages:
     outs:
       - ${root}/reports/${profile}/records/models/${item.key}: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/score_model@${item.key}.json: {cache: false, persist: true}
-  evaluate:
-    matrix:
-      group:
-        - from_scratch
-        - second_stage
-      seed: ${seeds}
-    cmd: bcn-mm stage run 'evaluate@${item.group}-${item.seed}'
-    deps:
-      - ${root}/work/${profile}/keys/evaluate@${item.group}-${item.seed}.json
-      - ${root}/work/${profile}/checkpoints/${item.group}/seed${item.seed}
-      - ${root}/work/${profile}/packs/benchmarks
-    outs:
-      - ${root}/reports/${profile}/records/${item.group}/seed${item.seed}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/evaluate@${item.group}-${item.seed}.json: {cache: false, persist: true}
-  transfer:
-    matrix:
-      run: ${comparisons.transfer}
-      seed: ${seeds}
-    cmd: bcn-mm stage run 'transfer@${item.run.method}.${item.run.group}-${item.seed}'
-    deps:
-      - ${root}/work/${profile}/keys/transfer@${item.run.method}.${item.run.group}-${item.seed}.json
-      - ${root}/work/${profile}/checkpoints/${item.run.group}/seed${item.seed}/${item.run.method}.pth
-      - ${root}/work/${profile}/packs/benchmarks
-    outs:
-      - ${root}/reports/${profile}/records/comparisons/${item.run.method}.${item.run.group}/seed${item.seed}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/transfer@${item.run.method}.${item.run.group}-${item.seed}.json: {cache: false, persist: true}
-  diagnose:
-    matrix:
-      run: ${diagnosis.runs}
-      seed: ${seeds}
-    cmd: bcn-mm stage run 'diagnose@${item.run.method}.${item.run.group}-${item.seed}'
-    deps:
-      - ${root}/work/${profile}/keys/diagnose@${item.run.method}.${item.run.group}-${item.seed}.json
-      - ${root}/work/${profile}/checkpoints/${item.run.group}/seed${item.seed}
-      - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}
-      - ${root}/work/${profile}/packs
-      - ${root}/work/${profile}/prototypes
-      - ${root}/work/${profile}/generated
-    outs:
-      - ${root}/reports/${profile}/records/diagnosis/${item.run.method}.${item.run.group}/seed${item.seed}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/diagnose@${item.run.method}.${item.run.group}-${item.seed}.json: {cache: false, persist: true}
   corpora:
     cmd: bcn-mm stage run 'corpora'
     deps:

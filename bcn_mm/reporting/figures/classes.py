@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
 from bcn_mm.core.records import Record
-from bcn_mm.reporting.figures.picture import BLUE, RED, Picture, shorten
+from bcn_mm.reporting.figures.picture import BLUE, RED, WIDTH, Picture, shorten
 
 AT_EACH_END, IN_MATRIX = 10, 6
 
@@ -24,7 +24,7 @@ def class_pictures(before: Sequence[Record], after: Sequence[Record], heading: s
             "the confusions of those that gain most. Picking classes by their gain exaggerates it: equal methods also "
             "have winners."
         )
-        yield Picture("fig7_classes.png", caption, (12.5, 4.8), partial(_draw, before, after))
+        yield Picture("fig7_classes.png", caption, (WIDTH, 7.4), partial(_draw, before, after))
 
 
 def confusions(records: Sequence[Record]) -> NDArray[np.float64]:
@@ -40,7 +40,8 @@ def _draw(before: Sequence[Record], after: Sequence[Record], figure: Figure) -> 
     methods, gains = [side[0].method["name"] for side in (before, after)], np.diag(matrices[1] - matrices[0])
     order = np.argsort(-gains.round(9), kind="stable")
     shown = list(dict.fromkeys([*order[:AT_EACH_END], *order[-AT_EACH_END:]]))
-    bars, *panels = figure.subplots(1, 3)
+    mosaic = figure.subplot_mosaic([["bars", "before"], ["bars", "after"]], width_ratios=[1, 1.2])
+    bars, panels = mosaic["bars"], [mosaic["before"], mosaic["after"]]
     bars.barh(range(len(shown)), gains[shown], color=[BLUE if gain > 0 else RED for gain in gains[shown]])
     bars.set_yticks(range(len(shown)), [names[label] for label in shown])
     bars.invert_yaxis()
@@ -48,7 +49,7 @@ def _draw(before: Sequence[Record], after: Sequence[Record], figure: Figure) -> 
     bars.set(title=f"{methods[1]} minus {methods[0]}", xlabel="points of top-1")
     for axes, matrix, method in zip(panels, matrices, methods, strict=True):
         _draw_matrix(axes, matrix, order[:IN_MATRIX], names)
-        axes.set(title=f"{method}: percent of each true class", xlabel="predicted")
+        axes.set(title=f"{method}: percent of each true class", xlabel="predicted class")
 
 
 def _draw_matrix(axes: Axes, matrix: NDArray[np.float64], chosen: NDArray[np.intp], names: Sequence[str]) -> None:

@@ -2,18 +2,20 @@
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager, get_font
 
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.progress import note
+from bcn_mm.reporting.table import Cell
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a title with two dollar signs is no formula
@@ -25,6 +27,8 @@ STYLE: dict[Any, Any] = {
 }
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#777777"
+# In inches. A README shows this at nearly full size, so the text is as large there as it is set here.
+WIDTH = 8
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) .* missing")
 
 
@@ -54,7 +58,7 @@ class Picture:
             warnings.filterwarnings("always", _MISSING_GLYPH.pattern)
             figure = Figure(self.inches, layout="constrained")
             self.draw(figure)
-            figure.supxlabel(footer, fontsize=7, color=GREY, wrap=True)
+            figure.supxlabel(footer, fontsize=8, color="#444444", wrap=True)
             figure.savefig(path, format="png", dpi=110, metadata={"Software": None})
         return {int(glyph[1]) for warning in caught if (glyph := _MISSING_GLYPH.match(str(warning.message)))}
 
@@ -70,6 +74,15 @@ def _fonts_with(characters: set[int]) -> list[str]:
                     families.append(font.name)
                     characters = characters - own
     return families
+
+
+def draw_intervals(axes: Axes, places: Sequence[float], cells: Sequence[Cell], **style: object) -> None:
+    """Measured cells as points, each with a bar for its interval if it has one."""
+    means = [cell.value or 0 for cell in cells]
+    ends = [cell.interval or (mean, mean) for cell, mean in zip(cells, means, strict=True)]
+    below = [max(0, mean - low) for mean, (low, _) in zip(means, ends, strict=True)]
+    above = [max(0, high - mean) for mean, (_, high) in zip(means, ends, strict=True)]
+    axes.errorbar(places, means, [below, above], capsize=2, **style)  # type: ignore[arg-type]
 
 
 def shorten(text: str, width: int = 40) -> str:

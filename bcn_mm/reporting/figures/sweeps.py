@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.transforms import ScaledTranslation
 
 from bcn_mm.core.keys import Json
-from bcn_mm.reporting.figures.picture import BLUE, GREEN, GREY, ORANGE, RED, Picture, shorten
+from bcn_mm.reporting.figures.picture import BLUE, GREEN, GREY, ORANGE, RED, Picture, draw_intervals, shorten
 from bcn_mm.reporting.sweeps import Sweep, sweep_table
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table
 
@@ -70,14 +70,9 @@ def _as_numbers(values: Sequence[Json]) -> list[float]:
 
 
 def _draw_column(axes: Axes, points: Sequence[tuple[float, Cell | str]], heading: str, style: dict[str, str]) -> None:
-    measured = []
-    for place, cell in points:
-        if isinstance(cell, Cell) and cell.value is not None:
-            margin = cell.interval[1] - cell.value if cell.interval else 0
-            measured.append((place, cell.value, margin))
-    if measured:
-        places, means, margins = zip(*sorted(measured), strict=True)
-        axes.errorbar(places, means, margins, capsize=2, label=heading, **style)  # type: ignore[arg-type]
+    measured = {place: cell for place, cell in points if isinstance(cell, Cell) and cell.value is not None}
+    if places := sorted(measured):
+        draw_intervals(axes, places, [measured[place] for place in places], label=heading, **style)
 
 
 def _set_apart(axes: Axes, figure: Figure) -> None:

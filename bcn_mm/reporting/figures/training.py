@@ -10,7 +10,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bcn_mm.reporting.diagnosis import Diagnosed
-from bcn_mm.reporting.figures.picture import BLUE, GREY, ORANGE, Picture
+from bcn_mm.reporting.figures.picture import BLUE, GREY, RED, WIDTH, Picture
+
+# Two lines differ in more than their colour, so that they can be told apart in grey.
+_FIRST: dict = {"color": BLUE, "marker": "o", "markersize": 4}
+_SECOND: dict = {"color": RED, "marker": "s", "markersize": 4, "linestyle": "--", "markerfacecolor": "white"}
 
 
 def training_pictures(run: Diagnosed) -> Iterator[Picture]:
@@ -20,25 +24,25 @@ def training_pictures(run: Diagnosed) -> Iterator[Picture]:
     caption = (
         f"After Figure 9: each head's distance from its correction, and the linear protocol, over both stages ({seed})."
     )
-    yield Picture("fig9_training.png", caption, (9, 3.6), partial(_draw_training, run.first))
+    yield Picture("fig9_training.png", caption, (WIDTH, 3.6), partial(_draw_training, run.first))
     caption = (
         f"Firing rates during training ({seed}), and what the final heads would give at other thresholds. "
         "The ring marks those that were trained with."
     )
-    yield Picture("firing_rates.png", caption, (12, 3.8), partial(_draw_firing, run))
+    yield Picture("firing_rates.png", caption, (WIDTH, 6.6), partial(_draw_firing, run))
 
 
 def _draw_training(stored: dict[str, Any], figure: Figure) -> None:
     curves, accuracy = pd.DataFrame(stored["curves"]), stored["accuracy"]
     panels = figure.subplots(1, 2 if accuracy else 1, squeeze=False)[0]
-    for head, colour in (("query", BLUE), ("text", ORANGE)):
-        panels[0].plot(curves["iteration"], curves[f"rss_{head}"], color=colour, label=f"{head} head")
-    panels[0].set(title="Residual sum of squares, by epoch", ylim=(0, None))
+    for head, style in (("query", _FIRST), ("text", _SECOND)):
+        panels[0].plot(curves["iteration"], curves[f"rss_{head}"], label=f"{head} head", **style)
+    panels[0].set(title="Distance from its correction", ylabel="residual sum of squares", ylim=(0, None))
     if accuracy:
         for curve in accuracy["curves"]:
-            colour = BLUE if curve["name"] == stored["method"]["name"] else GREY
+            style = _FIRST if curve["name"] == stored["method"]["name"] else _SECOND | {"color": GREY}
             label = curve["name"] if curve["stage"] == 2 else None
-            panels[1].plot(*zip(*curve["points"], strict=True), marker="o", markersize=4, color=colour, label=label)
+            panels[1].plot(*zip(*curve["points"], strict=True), label=label, **style)
         panels[1].set(title=f"Linear protocol on {accuracy['benchmark']}", ylabel="top-1 (%)")
     switch = max(curves["iteration"][curves["stage"] == 1], default=0)
     for axes in panels:
@@ -49,11 +53,12 @@ def _draw_training(stored: dict[str, Any], figure: Figure) -> None:
 
 def _draw_firing(run: Diagnosed, figure: Figure) -> None:
     curves = pd.DataFrame(run.first["curves"]).query("stage == 2")
-    by_epoch, *panels = figure.subplots(1, 3)
-    for axes, branch, colour in zip(panels, ("t2q", "q2t"), (BLUE, ORANGE), strict=True):
-        by_epoch.plot(curves["iteration"], 100 * curves[branch], marker="o", markersize=3, color=colour, label=branch)
-        _draw_sweep(axes, run, branch)
-    by_epoch.set(title="Stage 2, by epoch", xlabel="iteration", ylabel="samples (%)", ylim=(0, None))
+    mosaic = figure.subplot_mosaic([["epochs", "epochs"], ["t2q", "q2t"]], height_ratios=[1, 1.7])
+    by_epoch = mosaic["epochs"]
+    for branch, style in (("t2q", _FIRST), ("q2t", _SECOND)):
+        by_epoch.plot(curves["iteration"], 100 * curves[branch], label=branch, **style)
+        _draw_sweep(mosaic[branch], run, branch)
+    by_epoch.set(title="Firing in stage 2, by epoch", xlabel="iteration", ylabel="samples (%)", ylim=(0, None))
     by_epoch.legend()
 
 
@@ -63,7 +68,7 @@ def _draw_sweep(axes: Axes, run: Diagnosed, branch: str) -> None:
     for (row, column), rate in np.ndenumerate(rates):
         colour = "white" if rate > 55 else "black"
         axes.text(
-            thresholds[column], thresholds[row], f"{rate:.0f}", ha="center", va="center", fontsize=7, color=colour
+            thresholds[column], thresholds[row], f"{rate:.0f}", ha="center", va="center", fontsize=9, color=colour
         )
-    axes.plot(*reversed(run.first["thresholds"]), marker="o", markersize=17, fillstyle="none", color=ORANGE)
-    axes.set(title=f"{branch}: percent of clips", xlabel="text threshold", ylabel="query threshold")
+    axes.plot(*reversed(run.first["thresholds"]), marker="o", markersize=21, fillstyle="none", color="black")
+    axes.set(title=f"{branch} under the final heads (% of clips)", xlabel="text threshold", ylabel="query threshold")

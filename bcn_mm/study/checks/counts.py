@@ -9,6 +9,7 @@ from statistics import fmean
 from bcn_mm.core.records import CLASSIFICATION, CORPUS, RETRIEVAL, TOP, Record, load_record, mean_metrics
 from bcn_mm.core.stored import read_stamped, seal_is_whole
 from bcn_mm.study.catalogue import Entry
+from bcn_mm.study.draws import Draw
 from bcn_mm.study.params import Params
 
 
@@ -17,7 +18,7 @@ def count_problems(params: Params, entry: Entry) -> Iterator[str]:
     if not seal_is_whole(stored):
         yield f"{entry.path}: was changed after it was written"
     record = load_record(entry.path, entry.kind)
-    if entry.kind == CORPUS and not params.frozen:
+    if entry.kind == CORPUS and not (params.frozen or isinstance(params, Draw)):
         yield from _leakage_problems(params.leakage(entry.row), record)
     elif entry.kind in (CLASSIFICATION, RETRIEVAL) and not _adds_up(record, stored["metrics"]):
         yield f"{entry.path}: its accuracies or counts do not follow from its predictions"

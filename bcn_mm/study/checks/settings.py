@@ -9,6 +9,7 @@ from bcn_mm.core.keys import Json, differences, plain, within
 from bcn_mm.core.records import CLASSIFICATION, CORPUS, RETRIEVAL, Record, load_record
 from bcn_mm.study.catalogue import GIVEN, Entry
 from bcn_mm.study.configs import classifier_config, frozen_config, run_config, search_config
+from bcn_mm.study.draws import Draw
 from bcn_mm.study.params import Params
 from bcn_mm.study.perform import join_reasons
 
@@ -36,11 +37,7 @@ def _settings(record: Record) -> Expected:
 
 def _expected(params: Params, entry: Entry, record: Record) -> Expected:
     if entry.kind == CORPUS:
-        return (
-            {"settings": {"flipped": params.frozen.flipped.get(entry.row, 0)}}
-            if params.frozen
-            else _of_corpus(params, record)
-        )
+        return _of_corpus(params, entry, record)
     if entry.kind == RETRIEVAL:
         return {"seed": entry.seed, "dataset": entry.dataset, **_of_search(params, entry)}
     if entry.protocol in ("supervised", "finetune"):
@@ -61,8 +58,11 @@ def _expected(params: Params, entry: Entry, record: Record) -> Expected:
     return expected
 
 
-def _of_corpus(params: Params, record: Record) -> Expected:
-    settings: Expected = {"dedup": {**vars(params.dedup), "threshold": params.dedup.bits}}
+def _of_corpus(params: Params, entry: Entry, record: Record) -> Expected:
+    if params.frozen:
+        return {"settings": {"flipped": params.frozen.flipped.get(entry.row, 0)}}
+    dedup = {**vars(params.dedup), "threshold": params.dedup.bits}
+    settings: Expected = {"noise": params.noise} if isinstance(params, Draw) else {"dedup": dedup}
     if text := record.training["settings"]["text"]:
         # A record names a model's folder without the way to it.
         model = text["model"] if text["model"] == Path(params.text.model).name else params.text.model

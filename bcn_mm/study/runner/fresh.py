@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 from bcn_mm.core.content import visible_files
+from bcn_mm.study.draws import every_draw
 from bcn_mm.study.params import Params
 from bcn_mm.study.runner.committed import copy_committed_reports
 from bcn_mm.study.runner.pipeline import Pipeline
@@ -21,8 +22,9 @@ def keep_earlier_reports(params: Params, folder: Path) -> str | None:
 
 def discard_reusable_work(params: Params, pipeline: Pipeline) -> None:
     """The caches, and the steps' folders under `work/`, since even a forced job continues from what it finds there."""
-    caches = [params.fingerprints, params.feature_cache, params.retrieval_cache]
-    caches += [params.work / "title_cache", params.work / "resume"]
+    caches = [params.fingerprints, params.retrieval_cache]
+    for study in (params, *every_draw(params)):
+        caches += [study.feature_cache, study.work / "title_cache", study.work / "resume"]
     cells = [step.cell for step in pipeline.steps if step.cell and not step.in_dvc.frozen]
     outputs = [folder for cell in cells for folder in cell.folders(cell.stage.outputs)]
     for folder in caches + outputs:

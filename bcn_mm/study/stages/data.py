@@ -11,7 +11,7 @@ from bcn_mm.study.arguments import Clips, Input, Model, Output, Unkeyed
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import Source
-from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones
+from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones, trains_on_packed_corpora
 from bcn_mm.video.pack import PackSettings
 
 
@@ -31,7 +31,7 @@ def generate(params: Params, name: str) -> Iterator[Job]:
     inputs=[GENERATED],
     outputs=["{work}/packs/listed/{corpus}/"],
     kind="data",
-    when=trains_backbones,
+    when=trains_on_packed_corpora,
 )
 def pack_corpus(params: Params, corpus: str) -> Iterator[Job]:
     source = entry(params.corpora, corpus, "corpora").source
@@ -57,7 +57,7 @@ def pack_benchmark(params: Params, benchmark: str) -> Iterator[Job]:
     inputs=["{work}/packs/listed/{corpus}/", "{work}/packs/benchmarks/"],
     outputs=["{work}/packs/corpora/{corpus}/", "{reports}/leakage/{corpus}.csv"],
     kind="data",
-    when=trains_backbones,
+    when=trains_on_packed_corpora,
 )
 def dedup(params: Params, corpus: str) -> Iterator[Job]:
     entry(params.corpora, corpus, "corpora")
@@ -79,7 +79,7 @@ def dedup(params: Params, corpus: str) -> Iterator[Job]:
     inputs=["{work}/packs/listed/{corpus}/", "{work}/packs/corpora/{corpus}/"],
     outputs=["{work}/prototypes/{corpus}/", "{reports}/records/corpora/{corpus}.json"],
     kind="text",
-    when=trains_backbones,
+    when=trains_on_packed_corpora,
 )
 def prototypes(params: Params, corpus: str) -> Iterator[Job]:
     with_text = _titles_are_read(params, corpus)

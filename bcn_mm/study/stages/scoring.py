@@ -15,7 +15,7 @@ from bcn_mm.study.configs import classifier_config, method_config
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Run, Transfer
-from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones
+from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones, trains_on_packed_corpora
 
 _BENCHMARKS = "{work}/packs/benchmarks/"
 
@@ -27,13 +27,17 @@ _BENCHMARKS = "{work}/packs/benchmarks/"
     outputs=["{reports}/records/{group}/seed{seed}/"],
     kind="score",
     launched=True,
-    when=trains_backbones,
+    when=trains_on_packed_corpora,
 )
 def evaluate(params: Params, group: str, seed: int) -> Iterator[Job]:
     for method in params.methods.of_group(group):
-        config, checkpoint = method_config(params, params.config(method)), params.checkpoint(group, seed, method)
-        for name in params.shown_benchmarks:
-            yield _protocol_job(params, config, "linear", checkpoint, name, params.record(group, seed, method, name))
+        yield from linear_jobs(params, group, method, seed)
+
+
+def linear_jobs(params: Params, group: str, method: str, seed: int) -> Iterator[Job]:
+    config, checkpoint = method_config(params, params.config(method)), params.checkpoint(group, seed, method)
+    for name in params.shown_benchmarks:
+        yield _protocol_job(params, config, "linear", checkpoint, name, params.record(group, seed, method, name))
 
 
 @stage_of_jobs(
@@ -44,7 +48,7 @@ def evaluate(params: Params, group: str, seed: int) -> Iterator[Job]:
     outputs=["{reports}/records/comparisons/{run.method}.{run.group}/seed{seed}/"],
     kind="score",
     launched=True,
-    when=trains_backbones,
+    when=trains_on_packed_corpora,
 )
 def transfer(params: Params, run: Transfer, seed: int) -> Iterator[Job]:
     config = method_config(params, params.config(run.method), run.group)
@@ -106,19 +110,22 @@ def baseline(params: Params, key: str) -> Iterator[Job]:
     outputs=["{reports}/records/diagnosis/{run.method}.{run.group}/seed{seed}/"],
     kind="score",
     launched=True,
-    when=trains_backbones,
+    when=trains_on_packed_corpora,
 )
 def diagnose(params: Params, run: Run, seed: int) -> Iterator[Job]:
+    yield diagnosis_job(params, run, seed, pictured=params.diagnosis.runs[:1] == (run,) and seed == params.seeds[0])
+
+
+def diagnosis_job(params: Params, run: Run, seed: int, *, pictured: bool) -> Job:
     config, corpus = method_config(params, params.config(run.method), run.group), params.corpus_of(run.group)
     if config.model.cls_head.get("calibration") is None:
         raise InputError(f"diagnosis.runs names {run.method}, which does not calibrate")
-    pictured = params.diagnosis.runs[:1] == (run,) and seed == params.seeds[0]
-    truth = params.corpora[corpus].truth
+    truth = params.truth_file(corpus)
     arguments = {
         "checkpoint": Input(params.checkpoint(run.group, seed, run.method)),
         "pack": Input(params.corpus_pack(corpus)),
         "prototypes": Input(params.prototypes(corpus)),
-        "truth_file": Input(params.data / truth) if truth else None,
+        "truth_file": Input(truth) if truth else None,
         "clips": params.diagnosis.clips,
         "pictures": {"query": params.diagnosis.query, "show_content": params.diagnosis.show_content}
         if pictured
@@ -128,7 +135,7 @@ def diagnose(params: Params, run: Run, seed: int) -> Iterator[Job]:
         "folder": Output(params.diagnosis_record(run.group, run.method, seed).parent),
     }
     work, modules = "bcn_mm.study.work.diagnose:write_diagnosis", config_modules(params, config)
-    yield Job("diagnosis", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+    return Job("diagnosis", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
 
 
 def _protocol_job(params: Params, config: Config, protocol: str, checkpoint: Path, name: str, path: Path) -> Job:

@@ -9,9 +9,9 @@ from bcn_mm.study.configs import run_config
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Pretraining
-from bcn_mm.study.stage import stage_of_jobs, trains_backbones
+from bcn_mm.study.stage import stage_of_jobs, trains_on_packed_corpora
 
-_TRAINING = {"kind": "train", "cached": True, "launched": True, "when": trains_backbones}
+_TRAINING = {"kind": "train", "cached": True, "launched": True, "when": trains_on_packed_corpora}
 _CORPUS = ["{work}/packs/corpora/{ablations.corpus}/", "{work}/prototypes/{ablations.corpus}/"]
 _FIRST_STAGE_CHECKPOINT = "{work}/checkpoints/first_stage/seed{seed}/{methods.first_stage}.pth"
 
@@ -24,12 +24,12 @@ _FIRST_STAGE_CHECKPOINT = "{work}/checkpoints/first_stage/seed{seed}/{methods.fi
     **_TRAINING,
 )
 def from_scratch(params: Params, method: str, seed: int) -> Iterator[Job]:
-    yield _training_job(params, FROM_SCRATCH, method, seed)
+    yield training_job(params, FROM_SCRATCH, method, seed)
 
 
 @stage_of_jobs("first_stage", each={"seed": "seeds"}, inputs=_CORPUS, outputs=[_FIRST_STAGE_CHECKPOINT], **_TRAINING)
 def first_stage(params: Params, seed: int) -> Iterator[Job]:
-    yield _training_job(params, FIRST_STAGE, params.methods.first_stage, seed)
+    yield training_job(params, FIRST_STAGE, params.methods.first_stage, seed)
 
 
 @stage_of_jobs(
@@ -40,7 +40,7 @@ def first_stage(params: Params, seed: int) -> Iterator[Job]:
     **_TRAINING,
 )
 def second_stage(params: Params, method: str, seed: int) -> Iterator[Job]:
-    yield _training_job(params, SECOND_STAGE, method, seed)
+    yield training_job(params, SECOND_STAGE, method, seed)
 
 
 @stage_of_jobs(
@@ -52,10 +52,10 @@ def second_stage(params: Params, method: str, seed: int) -> Iterator[Job]:
     **_TRAINING,
 )
 def pretrain(params: Params, run: Pretraining, seed: int) -> Iterator[Job]:
-    yield _training_job(params, run.corpus, run.method, seed)
+    yield training_job(params, run.corpus, run.method, seed)
 
 
-def _training_job(params: Params, group: str, method: str, seed: int) -> Job:
+def training_job(params: Params, group: str, method: str, seed: int) -> Job:
     config = run_config(params, group, method, seed)
     arguments = {
         "config": marked_config(config),

@@ -10,6 +10,7 @@ from bcn_mm.core.stored import write_sealed
 from bcn_mm.diagnosis.accuracy import accuracy_curve
 from bcn_mm.diagnosis.examples import corrected_clips, title_clusters
 from bcn_mm.diagnosis.probe import probe_corpus
+from bcn_mm.diagnosis.training_views import as_in_training
 from bcn_mm.diagnosis.truth import compare_targets, read_truth
 from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.resources import configure_process
@@ -65,6 +66,10 @@ def write_diagnosis(
         "thresholds": [probe.settings.query_threshold, probe.settings.text_threshold],
         "curves": encoder.curves,
         "sweep": probe.threshold_sweep(),
+        "firing": {
+            "centre": probe.firing_rates(),
+            "training": as_in_training(probe, encoder, pack, prototypes).firing_rates(),
+        },
         "targets": [] if truth is None else list(compare_targets(probe, truth, corpus, text)),
         "accuracy": accuracy,
         "title_clusters": clusters,

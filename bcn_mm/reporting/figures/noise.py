@@ -1,0 +1,64 @@
+"""A controlled study: the baseline and BCN as each kind of noise grows, and BCN's gain."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from bcn_mm.reporting.controlled import ControlledResults, NoisyCorpus
+from bcn_mm.reporting.figures.picture import BLUE, RED, WIDTH, Picture, draw_intervals
+from bcn_mm.reporting.scores import accuracy, paired_gap
+
+_BCN = "bcn"
+_KINDS = {
+    "polysemy": ("Polysemy", "words with two meanings (%)"),
+    "isomorphism": ("Isomorphism", "clips with a stock title (%)"),
+    "off_topic": ("Off-topic clips", "clips under a wrong query (%)"),
+}
+_APART = 0.02  # of a panel's width, so that two intervals do not hide each other
+
+
+def noise_pictures(study: ControlledResults) -> Iterator[Picture]:
+    for dataset, heading in list(study.clean.results.headings.items())[:1]:
+        compared = [one for one in study.corpora if one.records(_BCN, dataset) and one.records(study.baseline, dataset)]
+        series = {kind: [one for one in compared if set(one.noise) == {kind}] for kind in _KINDS}
+        series = {kind: [study.clean, *corpora] for kind, corpora in series.items() if corpora}
+        if series and any(corpus is study.clean for corpus in compared):
+            caption = (
+                f"Each kind of noise, added alone to a corpus without any. Above: top-1 on {heading}. Below: what "
+                "calibration adds. Bars are 95% intervals over seeds, corpora and test videos."
+            )
+            yield Picture("noise.png", caption, (WIDTH, 5.4), partial(_draw, study, series, dataset))
+
+
+def _draw(study: ControlledResults, series: dict[str, list[NoisyCorpus]], dataset: str, figure: Figure) -> None:
+    upper, lower = figure.subplots(2, len(series), sharex="col", sharey="row", squeeze=False)
+    for (kind, corpora), scores, gains in zip(series.items(), upper, lower, strict=True):
+        corpora = sorted(corpora, key=lambda corpus: corpus.noise.get(kind, 0))
+        levels = [100 * corpus.noise.get(kind, 0) for corpus in corpora]
+        _draw_scores(scores, study, corpora, levels, dataset)
+        leads = [paired_gap(one.records(_BCN, dataset), one.records(study.baseline, dataset)) for one in corpora]
+        draw_intervals(gains, levels, leads, color=BLUE, marker="o")
+        gains.axhline(0, color="black", linewidth=0.8)
+        scores.set(title=_KINDS[kind][0])
+        gains.set(xlabel=_KINDS[kind][1], xticks=levels)
+    names = [study.methods[key].name for key in (_BCN, study.baseline)]
+    upper[0].set(ylabel="top-1 (%)")
+    lower[0].set(ylabel="{} minus {} (points)".format(*names))
+    figure.legend(*upper[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, handlelength=3)
+
+
+def _draw_scores(
+    axes: Axes, study: ControlledResults, corpora: Sequence[NoisyCorpus], levels: Sequence[float], dataset: str
+) -> None:
+    if (ceiling := accuracy(study.clean.records(study.ceiling, dataset)).value) is not None:
+        axes.axhline(ceiling, color="black", linestyle=":", label="trained on the true labels")
+    rows = {
+        study.baseline: (-1, {"color": RED, "marker": "s", "linestyle": "--", "markerfacecolor": "white"}),
+        _BCN: (1, {"color": BLUE, "marker": "o"}),
+    }
+    for key, (side, style) in rows.items():
+        places = [level + side * _APART * max(levels) for level in levels]
+        cells = [accuracy(corpus.records(key, dataset)) for corpus in corpora]
+        draw_intervals(axes, places, cells, label=study.methods[key].name, **style)

@@ -1,0 +1,38 @@
+"""BCN beside its baseline, and beside the best row that does without calibration."""
+
+from collections.abc import Iterator, Mapping
+
+from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.scores import paired_gap
+from bcn_mm.reporting.table import NOT_RUN, Cell, Table
+
+BCN, BASELINE = "BCN", "QS+TS"
+_HEADER = ["Pre-trained on", "Scored on", BCN, f"Gap to {BASELINE}", "Best simpler row", "Its top-1", "Gap to it"]
+_INTRODUCTION = "Top-1 in percent. A gap is BCN's lead in points, paired, with its unadjusted 95% interval."
+_NOTES = (
+    "A simpler row is one without calibration. The best is picked by its mean on these test videos, which flatters it.",
+)
+
+
+def headline(by_corpus: Mapping[str, Results]) -> Table:
+    """`by_corpus` is keyed by the corpora's names. It has no rows until BCN and a simpler row have run."""
+    rows = [[corpus, *cells] for corpus, results in by_corpus.items() for cells in _rows(results)]
+    notes = _NOTES if rows else ["Not run in this profile."]
+    return Table("headline", "BCN beside simpler rows", _INTRODUCTION, _HEADER, rows, notes, text_columns=2)
+
+
+def _rows(results: Results) -> Iterator[list[Cell | str]]:
+    for dataset, heading in results.headings.items():
+        measured = [method for method in results.methods if method.on(dataset)]
+        named = {method.name: method for method in reversed(measured)}
+        simpler = [method for method in measured if not method.calibrates]
+        if BCN not in named or not simpler:
+            continue
+        bcn, best = named[BCN], max(simpler, key=lambda method: method.accuracy(dataset, "top1").value or 0)
+        to_baseline = _lead(bcn, named[BASELINE], dataset) if BASELINE in named else Cell(NOT_RUN)
+        ours, theirs = (method.accuracy(dataset, "top1") for method in (bcn, best))
+        yield [heading, ours, to_baseline, results.label(best), theirs, _lead(bcn, best, dataset)]
+
+
+def _lead(first: MethodResults, second: MethodResults, dataset: str) -> Cell:
+    return paired_gap(first.on(dataset), second.on(dataset))

@@ -1,0 +1,56 @@
+"""Tables, rows and columns by the names that a reader gives them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.reporting.table import Cell, Table
+
+Row = Sequence[Cell | str]
+
+
+def find_table(tables: Sequence[Table], name: str) -> Table:
+    wanted = Path(name).name.removesuffix(".md").casefold()
+    for table in sorted(tables, key=lambda table: not table.rows):
+        if table.name.casefold() == wanted or table.name.startswith((f"table{wanted}_", f"{wanted}_")):
+            return table
+    raise InputError(f"no table {name!r}; choose from {', '.join(table.name for table in tables)}")
+
+
+def find_rows(table: Table, name: str) -> list[Row]:
+    """A row is named by its leading cells with commas between, or by the first few of those."""
+    wanted = _squeezed(name) + ","
+    rows = [row for row in table.rows if (_squeezed(row_label(table, row)) + ",").startswith(wanted)]
+    if not rows:
+        labels = "; ".join(row_label(table, row) for row in table.rows)
+        raise InputError(f"{table.name} has no row {name!r}; it has {labels}")
+    return rows
+
+
+def find_columns(table: Table, name: str | None) -> list[int]:
+    figures = range(table.text_columns, len(table.header))
+    columns = [column for column in figures if _squeezed(name or "") in _squeezed(table.header[column])]
+    if not columns:
+        raise InputError(f"{table.name} has no column {name!r}; it has {'; '.join(table.header[figures.start :])}")
+    return [column for column in columns if _squeezed(table.header[column]) == _squeezed(name or "")] or columns
+
+
+def find_cell(table: Table, row_name: str, column_name: str) -> Cell:
+    """The one cell that the names fit. A row's whole label is preferred to the start of another's."""
+    rows, columns = find_rows(table, row_name), find_columns(table, column_name)
+    rows = [row for row in rows if _squeezed(row_label(table, row)) == _squeezed(row_name)] or rows
+    if len(rows) > 1 or len(columns) > 1:
+        raise InputError(f"{row_name!r} under {column_name!r} fits {len(rows) * len(columns)} cells of {table.name}")
+    return as_cell(rows[0][columns[0]])
+
+
+def row_label(table: Table, row: Row) -> str:
+    return ", ".join(map(str, row[: table.text_columns]))
+
+
+def as_cell(figure: Cell | str) -> Cell:
+    return figure if isinstance(figure, Cell) else Cell(figure)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.casefold().split())

@@ -1,0 +1,57 @@
+"""One seed's videos of a controlled study, and a corpus of them."""
+
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from bcn_mm.core.files import write_text
+from bcn_mm.core.parallel import parallel_map
+from bcn_mm.core.records import describe_environment
+from bcn_mm.core.stored import write_sealed
+from bcn_mm.formats.corpus import read_corpus
+from bcn_mm.formats.packed import read_pack, write_pack, write_relabelled
+from bcn_mm.synthetic.controlled import Noise, draw_shots, list_shots
+from bcn_mm.synthetic.render import write_shot
+from bcn_mm.text.supervision import TextSupervision
+from bcn_mm.video.pack import PackSettings
+
+_LISTED = ["video", "query", "title"]
+
+
+def write_videos(draw: int, videos_per_concept: int, settings: PackSettings, folder: Path, pack: Path) -> None:
+    """`folder` becomes a corpus without noise."""
+    shots = draw_shots(draw, videos_per_concept)
+    list(parallel_map(partial(write_shot, folder), shots, "Generating videos", len(shots)))
+    write_text(folder / "corpus.csv", list_shots(draw, shots, Noise())[_LISTED].to_csv(index=False))
+    write_pack(read_corpus(folder), pack, settings)
+
+
+def write_corpus(draw: int, videos_per_concept: int, noise: Noise, videos: Path, truth: Path, pack: Path) -> None:
+    """`videos` is their pack. `truth` is a corpus table, with further columns."""
+    clips = list_shots(draw, draw_shots(draw, videos_per_concept), noise)
+    write_text(truth, clips.assign(clip=clips["video"]).to_csv(index=False))
+    write_relabelled(videos, read_corpus(truth), pack)
+
+
+def write_counts(noise: Noise, truth: Path, pack: Path, prototypes: Path, path: Path) -> None:
+    clips, corpus, text = pd.read_csv(truth), read_pack(pack), TextSupervision(prototypes)
+    counts = {"clips": len(corpus), "queries": len(corpus.classes), "prototypes": text.manifest["prototypes"]}
+    counts |= {kind: int(clips[kind].sum()) for kind in ("polysemous", "isomorphic", "off_topic")}
+    counts["misled"] = _misled(text, pd.Index(corpus.classes).get_indexer(pd.Index(clips["true_query"])))
+    content = {
+        "counts": counts,
+        "training": {"settings": {"noise": vars(noise), "text": text.manifest["settings"]}},
+        "hashes": {"corpus": corpus.digest(), "prototypes": text.manifest["digest"]},
+        "environment": describe_environment("cpu"),
+    }
+    write_sealed("corpus", path, content)
+
+
+def _misled(text: TextSupervision, true_queries: np.ndarray) -> int:
+    """The clips whose text target lies mostly on the prototypes of other queries than their true one."""
+    titles = text.arrays["clip_title"]
+    owners = text.arrays["prototype_query"][text.arrays["target_ids"][titles]]
+    on_true_query = (text.arrays["target_weights"][titles] * (owners == true_queries[:, None])).sum(axis=1)
+    return int((on_true_query < 0.5).sum())

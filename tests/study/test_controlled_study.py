@@ -1,0 +1,153 @@
+"""A tiny controlled study, made from the profile's own parameters and run as a user would."""
+
+import json
+import re
+import shutil
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from conftest import REPOSITORY
+from ruamel.yaml import YAML
+from study.own_study import edited_params
+
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.records import load_record
+from bcn_mm.formats import read_dataset
+from bcn_mm.formats.packed import write_relabelled
+from bcn_mm.study.doctor import examine
+from bcn_mm.study.explain import explain
+from bcn_mm.study.params import load_params
+from bcn_mm.study.report import Report
+from bcn_mm.study.verify import verify
+
+CLIPS = 48
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, run, text_model):
+    folder = tmp_path_factory.mktemp("controlled")
+    run("bcn-mm", "init", folder)
+    shutil.rmtree(folder / "profiles")
+    values = YAML(typ="safe").load(REPOSITORY / "profiles/controlled/params.yaml")
+    values.update(root=".", seeds=[0, 1], repeatable=False)
+    values["generate"]["controlled"]["stand_ins"]["k400"] = {"classes": 3, "train": 3, "test": 4}
+    corpora = values["controlled"]["corpora"]
+    values["controlled"].update(videos_per_concept=2, corpora={key: corpora[key] for key in ("clean", "off_topic20")})
+    values["text"].update(model=str(text_model), max_clusters=2, references=2)
+    values["methods"].update(from_scratch=["qs"], second_stage=["qs_ts", "bcn"])
+    values["recipe"]["model"]["backbone"].update(base_channels=8, expansion=2)
+    values["recipe"]["train_cfg"]["first"]["epochs"] = values["recipe"]["train_cfg"]["second"]["epochs"] = 2
+    YAML().dump(values, folder / "params.yaml")
+    run("bcn-mm", "graph", cwd=folder)
+    run("bcn-mm", "run", "--jobs", 1, cwd=folder)
+    return folder
+
+
+@pytest.fixture
+def copy(folder, tmp_path):
+    return shutil.copytree(folder, tmp_path / "study", symlinks=True)
+
+
+def pack(folder, corpus, seed):
+    return read_dataset(folder / f"work/controlled/draws/seed{seed}/corpora/{corpus}/text/pack", "pack")
+
+
+def record(folder, corpus, seed, name):
+    return load_record(folder / f"reports/controlled/records/controlled/{corpus}/seed{seed}/{name}.json")
+
+
+def test_a_seeds_corpora_share_their_videos_and_another_seed_has_others(folder):
+    clean, noisy, other = pack(folder, "clean", 0), pack(folder, "off_topic20", 0), pack(folder, "clean", 1)
+    assert (clean.clip(5).read([3]) == noisy.clip(5).read([3])).all()
+    assert (clean.clip(5).read([3]) != other.clip(5).read([3])).any()
+    assert len({clean.digest(), noisy.digest(), other.digest()}) == 3
+
+
+def test_the_pack_has_the_noisy_queries_and_table_1_counts_them(folder):
+    wrong = 0
+    for seed in (0, 1):
+        clean, noisy = (pack(folder, corpus, seed) for corpus in ("clean", "off_topic20"))
+        true, listed = (pd.Index(table.classes)[table.clips["label"]] for table in (clean, noisy))
+        wrong += (true != listed).sum()
+    assert wrong
+    table = (folder / "reports/controlled/table1_corpora.md").read_text()
+    assert re.search(rf"\| 20% off-topic \| {CLIPS} .* \| 0.0% \| 0.0% \| {100 * wrong / (2 * CLIPS):.1f}% \|", table)
+
+
+def test_other_clips_are_not_relabelled(folder, tmp_path):
+    listed = pack(folder, "clean", 0)
+    with pytest.raises(InputError, match="does not list the clips"):
+        write_relabelled(listed.root, listed.take(slice(None, None, -1)), tmp_path / "pack")
+
+
+def test_table_3_has_the_ceiling_and_leaves_out_what_is_not_planned(folder):
+    ceiling = sum(record(folder, "clean", seed, "qs.k400").metrics["top1"] for seed in (0, 1)) / 2
+    scores = Report(load_params(folder / "params.yaml")).page(3)[1]
+    rows = {row[0]: row[1:] for row in scores.rows}
+    assert list(scores.header) == ["Method", "no noise", "20% off-topic"]
+    assert [cell.value for cell in rows["Ceiling: the true labels"]] == pytest.approx([ceiling, ceiling])
+    assert rows["QS"][1] == ""
+    assert (folder / "reports/controlled/figures/noise.png").is_file()
+
+
+def test_the_diagnosis_gives_the_firing_rate_of_table_3_beside_its_own(folder):
+    params = load_params(folder / "params.yaml")
+    trained = [record(folder, "clean", seed, "bcn.k400").training["firing_rates"]["t2q"] for seed in (0, 1)]
+    (cell,) = explain(params, "firing_by_view", "BCN on no noise, t2q", "Second stage")
+    assert float(cell["text"].partition("%")[0]) == pytest.approx(50 * sum(trained), abs=0.051)
+    assert cell["records"][0]["data"]["corpus"].endswith("seed0/corpora/clean/text/truth.csv")
+    assert "not run" not in (folder / "reports/controlled/diagnosis.md").read_text()
+
+
+def test_it_verifies_and_dvc_finds_it_done(run, folder):
+    (verified,) = json.loads(run("bcn-mm", "verify", "--json", cwd=folder).stdout)
+    # For each seed: a count and a diagnosis of each corpus, and five scores.
+    assert (verified["records"], verified["problems"]) == (2 * 9, [])
+    assert re.findall("Running stage '(.+?)'", run("dvc", "repro", cwd=folder).stdout) == ["keys"]
+    assert not examine(load_params(folder / "params.yaml"))["faults"]
+
+
+def test_records_of_another_level_of_noise_fail_and_only_that_corpus_runs_again(run, copy):
+    with edited_params(copy) as values:
+        values["controlled"]["corpora"]["off_topic20"]["noise"]["off_topic"] = 0.3
+    problems = verify(load_params(copy / "params.yaml"))["problems"]
+    assert any("off_topic20/seed1/bcn.k400.json: is not what" in line and "0.3" in line for line in problems)
+    due = run("bcn-mm", "run", "--dry", "controlled", cwd=copy).stdout
+    assert set(re.findall(r"^(\S+) runs", due, re.MULTILINE)) == {f"controlled@off_topic20-{seed}" for seed in (0, 1)}
+
+
+def test_seeds_of_different_noise_are_not_averaged(copy):
+    records = copy / "reports/controlled/records/controlled"
+    shutil.copyfile(records / "off_topic20/seed1/bcn.k400.json", records / "clean/seed1/bcn.k400.json")
+    with pytest.raises(InputError, match=r"off_topic: 0(\.0)? against 0\.2"):
+        Report(load_params(copy / "params.yaml")).page(3)
+
+
+def test_every_job_uses_only_what_is_in_its_key(run, copy):
+    from study.test_trace import outside_keys
+
+    shutil.rmtree(copy / "reports")
+    with edited_params(copy) as values:
+        values.update(seeds=[0])
+        del values["controlled"]["corpora"]["clean"]["name"]
+        values["controlled"]["corpora"] = {"clean": {"name": "no noise", "methods": ["bcn"]}}
+    run(sys.executable, Path(__file__).with_name("tracer.py"), "trace.jsonl", cwd=copy)
+    assert not outside_keys(copy)
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [
+        ({"name": "x", "noise": {"polysemy": 0.5}}, "names the corpus without noise"),
+        ({"name": "x", "noise": {"polysemy": 50}}, "shares from 0 to 1"),
+        ({"name": "x", "methods": ["bnc"]}, "'bnc', which is not among"),
+    ],
+)
+def test_a_mistake_in_the_parameters_is_named(tmp_path, corpus, message):
+    shutil.copy(REPOSITORY / "profiles/controlled/params.yaml", tmp_path)
+    with edited_params(tmp_path) as values:
+        values["controlled"]["corpora"]["clean"] = corpus
+    with pytest.raises(InputError, match=message):
+        load_params(tmp_path / "params.yaml")
