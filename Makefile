@@ -3,6 +3,8 @@ PROFILE ?= demo
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 PARAMS := $(if $(filter demo,$(PROFILE)),params.yaml,profiles/$(PROFILE)/params.yaml)
+# Not empty for a profile that makes its own data, which has settings below the key `generate`.
+GENERATES = $(shell grep -x 'generate: *' "$(PARAMS)" 2>/dev/null)
 # Not every shell expands the tilde in DATA=~/videos.
 DATA_FOLDER := $(patsubst ~/%,$(HOME)/%,$(DATA))
 
@@ -21,13 +23,13 @@ $(VENV)/installed: setup.py constraints.txt
 repro: setup
 	@test -f "$(PARAMS)" || { echo "error: no profile '$(PROFILE)': $(PARAMS) is missing" >&2; exit 1; }
 ifdef DATA
-	@test "$(PROFILE)" != demo || { echo "error: the demo generates its own data; DATA goes with PROFILE" >&2; exit 1; }
+	@test -z "$(GENERATES)" || { echo "error: the profile $(PROFILE) generates its own data; DATA goes with another" >&2; exit 1; }
 	@test -d "$(DATA_FOLDER)" || { echo "error: DATA=$(DATA) is not a folder" >&2; exit 1; }
 	@test -L "data/$(PROFILE)" -o ! -e "data/$(PROFILE)" || { echo "error: data/$(PROFILE) is in the way" >&2; exit 1; }
 	@mkdir -p data
 	ln -sfn "$$(cd "$(DATA_FOLDER)" && pwd -P)" "data/$(PROFILE)"
 endif
-	@test "$(PROFILE)" = demo -o -d "data/$(PROFILE)" || { echo "error: say where the data is with DATA=" >&2; exit 1; }
+	@test -n "$(GENERATES)" -o -d "data/$(PROFILE)" || { echo "error: say where the data is with DATA=" >&2; exit 1; }
 	"$(BIN)/bcn-mm" run --params "$(PARAMS)" $(if $(JOBS),--jobs $(JOBS)) $(if $(filter-out 0,$(FRESH)),--fresh) $(ARGS)
 
 # A worker for each core, with one thread each. A file's tests share studies, and so stay with one worker.
