@@ -26,7 +26,7 @@ ROWS = {"high": row(80, 81, 82), "low": row(40, 40, 41), "near": row(41, 38, 42)
         ("high", "low", "supported"),
         ("low", "high", "contradicted"),
         ("near", "low", "inconclusive"),
-        ("high", "two", "inconclusive"),
+        ("high", "two", "untested"),
         ("high", "planned", "not run"),
         ("high", "unknown", "not run"),
     ],
@@ -53,6 +53,34 @@ def test_a_gap_is_the_mean_over_the_claims_benchmarks():
     assert "| A \\> B | +1.4 | +20.0 |" in text
     assert "| Kinetics-400 | +1.0 |" in text
     assert "This profile has no row b." in text
+
+
+@pytest.mark.parametrize(
+    ("than", "difference", "verdict"),
+    [
+        (("near", "low"), 122 / 3, "supported"),
+        (("top", "low"), -10, "contradicted"),
+        (("two", "low"), 70.5, "untested"),
+    ],
+)
+def test_a_claim_may_compare_two_gaps(than, difference, verdict):
+    (finding,) = judge([Claim("", "high", "low", than=than)], {**ROWS, "top": row(90, 91, 92)})
+    assert (finding.gap.mean, finding.verdict) == (pytest.approx(difference), verdict)
+    first, second, between = gaps_by_benchmark([finding], {"d": "D"}).rows[0][2:5]
+    assert first.value - second.value == pytest.approx(between.value) == pytest.approx(difference)
+
+
+def test_what_two_gaps_share_cancels_in_their_difference():
+    # Each seed moves both gaps alike, and the same thirty videos make the difference.
+    rows = {"a": row(40, 65, 90), "b": row(0, 0, 0), "c": row(40, 65, 90), "d": row(30, 30, 30)}
+    trend, plain = judge([Claim("", "a", "b", than=("c", "d")), Claim("", "a", "b")], rows)
+    assert (trend.verdict, plain.verdict) == ("supported", "inconclusive")
+    # Student's t for 30 ones among 100 values.
+    assert trend.gap.interval == pytest.approx((20.86, 39.14), abs=0.01)
+
+
+def test_a_trend_without_its_second_gap_is_not_run():
+    assert judge([Claim("", "high", "low", than=("planned", "low"))], ROWS)[0].verdict == "not run"
 
 
 def test_a_given_checkpoint_meets_every_seed():
@@ -88,4 +116,4 @@ def test_a_full_profile_has_every_row_that_its_claims_name(path):
     claims = [
         claim for name in params.claims for claim in load_settings(list[Claim], params.claims_file(name), "claims")
     ]
-    assert {name for claim in claims for name in (claim.better, claim.worse)} <= {e.row for e in catalogue(params)}
+    assert {name for claim in claims for name in claim.rows} <= {e.row for e in catalogue(params)}

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 from conftest import REPOSITORY
+from intervals import INTERVAL
 
 
 def stages_run(done):
@@ -17,16 +18,31 @@ def stages_run(done):
     return [stage for stage in re.findall(r"Running stage '(.+?)'", done.stdout) if stage != "keys"]
 
 
-@pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 3 * 13), ("controlled", 5 * (7 + 4))])
+@pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 3 * 13), ("controlled", 8 * 7)])
 def test_a_profiles_whole_graph_resolves(run, new_study, profile, pretrained):
     # Without --force, DVC looks for the data even in a dry run.
     done = run("dvc", "repro", "--dry", "--force", f"profiles/{profile}/dvc.yaml", cwd=new_study)
     assert (
-        len(re.findall("bcn-mm stage run '(from_scratch|first_stage|second_stage|pretrain)@", done.stdout))
+        len(re.findall("bcn-mm stage run '(from_scratch|first_stage|second_stage|pretrain|controlled)@", done.stdout))
         == pretrained
     )
     assert done.stdout.count("bcn-mm stage run 'retrieval@sea'") == (profile != "controlled")
     assert f"profiles/{profile}/dvc.yaml:summary" in stages_run(done)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["PROFILE=controlled", "ARGS=--dry"], None),
+        (["PROFILE=real"], "say where the data is"),
+        (["PROFILE=controlled", "DATA=."], "generates its own data"),
+    ],
+)
+def test_make_asks_for_data_only_where_a_profile_reads_some(run, new_study, words, message):
+    shutil.copy(REPOSITORY / "Makefile", new_study)
+    words = ["--old-file=setup", f"BIN={Path(sys.executable).parent}", *words]
+    done = run("make", "repro", *words, cwd=new_study, succeeds=message is None)
+    assert message in done.stderr if message else "draw@0" in done.stdout
 
 
 @pytest.fixture
@@ -59,7 +75,7 @@ def test_a_tiny_dvc_repro_from_the_wheel(run_installed, write_tiny_params, tmp_p
     params = write_tiny_params(tmp_path)
     run("dvc", "repro", "ablations", cwd=tmp_path)
     (table3,) = (tmp_path / "reports/demo").glob("table3_*.md")
-    assert re.search(r"\| BCN( \| ✓){4} \| [\d.]+ ± [\d.]+ \| [\d.]+ \| [\d.]+% \| [\d.]+% \|", table3.read_text())
+    assert re.search(rf"\| BCN( \| ✓){{4}} \| [\d.]+{INTERVAL} \| [\d.]+ \| [\d.]+% \| [\d.]+% \|", table3.read_text())
     (table2,) = (tmp_path / "reports/demo").glob("table2_*.md")
     assert "| Chance | 33.3 |  | 100.0 |  |\n| Untrained | " in table2.read_text()
 
@@ -75,7 +91,9 @@ def test_a_tiny_dvc_repro_from_the_wheel(run_installed, write_tiny_params, tmp_p
     assert not re.search("(?i)mmengine|warning", rest.stdout + rest.stderr)
     (table5,) = (tmp_path / "reports/demo").glob("table5_*.md")
     for row in (r"I3D \| supervised", r"CPD\\\* \| linear", r"CPD\\\* \| fine-tuned"):
-        assert re.search(rf"\| {row} \| [^|]+ \| tiny \w+ \| [\d. ±]+ \| not run \| - \| - \|", table5.read_text())
+        assert re.search(
+            rf"\| {row} \| [^|]+ \| tiny \w+ \| [\d.]+{INTERVAL} \| not run \| - \| - \|", table5.read_text()
+        )
     run("bcn-mm", "verify", cwd=tmp_path)
 
     run("git", "add", ".", cwd=tmp_path)

@@ -184,11 +184,12 @@ def test_table_1_counts_the_corpora_and_traces_to_their_records(reported):
 
 def test_the_committed_reports_verify_and_an_edited_record_fails(run, tmp_path):
     for name in ("reports", "profiles", "configs"):
-        # `make verify` covers the real profile, which takes minutes.
-        shutil.copytree(REPOSITORY / name, tmp_path / name, symlinks=True, ignore=shutil.ignore_patterns("real"))
+        # `make verify` covers the larger profiles, which take minutes.
+        larger = shutil.ignore_patterns("real", "controlled")
+        shutil.copytree(REPOSITORY / name, tmp_path / name, symlinks=True, ignore=larger)
     shutil.copy(REPOSITORY / "params.yaml", tmp_path)
     results = json.loads(run("bcn-mm", "verify", "--json", cwd=tmp_path).stdout)
-    assert {result["profile"] for result in results if result["records"]} >= {"demo", "mini"}
+    assert {result["profile"] for result in results if result["records"]} == {"demo"}
     assert "seed0/bcn.k400.json" in run("bcn-mm", "explain", 3, "BCN", "K400 stand-in", cwd=tmp_path).stdout
     path = tmp_path / "reports/demo/records/second_stage/seed0/bcn.k400.json"
     path.write_text(path.read_text().replace('"labels": [', '"labels": [1', 1))

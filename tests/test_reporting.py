@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from intervals import without_intervals
 from markdown_it import MarkdownIt
 from PIL import Image
 from records import BOTH, record
@@ -22,7 +23,7 @@ from bcn_mm.reporting.table import Table
 
 def shown(table):
     """The page without its intervals."""
-    return re.sub(r" ± [\d.]+", "", page([table]))
+    return without_intervals(page([table]))
 
 
 def results(**methods):
@@ -47,8 +48,9 @@ def test_table_3_shows_what_each_row_uses_and_how_often_it_fired():
 @pytest.mark.parametrize(
     ("shares", "cell"),
     [
-        ([0.1, 0.2, 0.3], "20.0% ± 24.8"),  # t(2) = 4.303, times 10 over the root of 3
-        ([0.0001, 0.0002, 0.0003], "0.0200% ± 0.0248"),
+        ([0.1, 0.2, 0.3], r"20.0% \[0.0, 44.8\]"),  # t(2) = 4.303, times 10 over the root of 3
+        ([0.4, 0.5, 0.6], "50.0% ± 24.8"),
+        ([0.0001, 0.0002, 0.0003], r"0.0200% \[0.0000, 0.0448\]"),
         ([0, 0, 0], "0.0%"),
     ],
 )
@@ -87,7 +89,7 @@ def test_the_diagnosis_gives_firing_and_change_an_interval_over_seeds():
 
     seeds = {Path("0"): stored(10, 0.51), Path("1"): stored(20, 0.52), Path("2"): stored(30, 0.53)}
     text = page(diagnosis_tables([Diagnosed("bcn", "web", seeds)], "Generated."))
-    assert "| BCN on web | query | all | 100 | 20.0% ± 24.8 | 50.0 | 52.0 | +2.0 ± 2.5 |" in text
+    assert r"| BCN on web | query | all | 100 | 20.0% \[0.0, 44.8\] | 50.0 | 52.0 | +2.0 ± 2.5 |" in text
 
 
 def test_a_published_column_stands_beside_its_measured_one():
@@ -128,7 +130,7 @@ def test_every_published_row_is_a_line_of_the_paper(shared_data):
 def test_a_cell_has_its_interval_in_markdown_and_as_columns_in_csv():
     table = table2(results(rg=[record("RG", 40)]))
     # t(99) = 1.9842 times the standard error of 40 right in 100.
-    assert "| RG | 40.0 ± 9.8 | 100.0 ± 0.0 |" in page([table])
+    assert r"| RG | 40.0 ± 9.8 | 100.0 \[96.4, 100.0\] |" in page([table])
     row = list(csv.DictReader(to_csv(table).splitlines()))[1]
     margin = 1.9842 * (40 * 60 / 99) ** 0.5
     figures = [float(row[f"Stand-in top-1{end}"]) for end in ("", " (95% low)", " (95% high)")]

@@ -1,4 +1,4 @@
-"""The commands that prepare data for training: `inspect`, `check`, `pack` and `prototypes`."""
+"""The commands that prepare data: `sample`, `inspect`, `check`, `pack` and `prototypes`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -16,6 +16,15 @@ _OWN_READER = "or your own reader as module:function."
 _FORMATS = f"corpus, folders, hmdb51, kinetics, list, pack, ssv1, ssv2, ucf101, yovo, {_OWN_READER}"
 Format = Annotated[str, typer.Option("--format", help=_FORMATS)]
 TimeLimit = Annotated[float, typer.Option(help="Seconds after which a clip counts as unreadable.")]
+
+
+def sample(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")], as_json: Json = False) -> None:
+    """Write a few generated clips with labels and titles, to try the other commands on."""
+    from bcn_mm.synthetic.sample import write_sample
+
+    clips = write_sample(folder)
+    summary = f"Wrote {clips} generated clips to {folder}. The last clip of each class is in the wrong folder."
+    show({"clips": clips, "folder": str(folder)}, summary, as_json)
 
 
 def inspect(

@@ -19,7 +19,7 @@ for panel, commands in {
     "Studies": (study.init, running.run, running.graph, study.doctor, provenance.explain, provenance.verify),
     "Writing up": (provenance.quote,),
     "Your machine": (check_gpu,),
-    "Data": (data.inspect, data.check, data.pack, data.prototypes, dedup),
+    "Data": (data.sample, data.inspect, data.check, data.pack, data.prototypes, dedup),
     "Collecting a corpus": (collection.queries, collection.collect, collection.fetch, collection.clips),
     "Checkpoints": (checkpoints.embed, checkpoints.export),
     "Search": (retrieval.features, retrieval.score),

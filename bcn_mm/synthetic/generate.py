@@ -31,7 +31,7 @@ def generate(
     variants = variants or {}
     if unknown := set(stand_ins) - set(STAND_INS):
         raise InputError(f"no stand-in for {', '.join(sorted(unknown))}; choose from {', '.join(STAND_INS)}")
-    with _new_folder(folder) as scratch:
+    with new_folder(folder) as scratch:
         originals = [shot for key, size in stand_ins.items() for shot in STAND_INS[key](scratch, seed, size)]
         shots = originals + (plan_corpus(scratch, seed, web, originals=originals) if web else [])
         for variant, noise in variants.items():
@@ -47,7 +47,7 @@ def generate(
 
 
 @contextmanager
-def _new_folder(folder: Path) -> Iterator[Path]:
+def new_folder(folder: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `folder` when the block succeeds."""
     with writing(folder):
         if folder.exists() and any(folder.iterdir()):

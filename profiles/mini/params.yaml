@@ -93,7 +93,7 @@ retrieval:
     by_features: [model4_clip_only, model4, model4c]
     recipe:
       model: {space: 256}
-      encoders: {netvlad: {clusters: 8}, gru: {units: 64}, bert: {model: sentence-transformers/all-MiniLM-L6-v2}}
+      encoders: {netvlad: {clusters: 8, rescale: true}, gru: {units: 64}, bert: {model: sentence-transformers/all-MiniLM-L6-v2}}
       words: {width: 100}
       optim_wrapper: {optimizer: {lr: 0.0003}}
       schedule: {epochs: 15, halve_after: 2, stop_after: 3}

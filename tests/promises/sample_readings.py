@@ -4,13 +4,13 @@ Each function runs in a fresh copy of the samples, as its working folder: once u
 stored_samples.json, and in the tests under today's code.
 """
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 from bcn_mm.evaluation.features import VideoEncoder
+from intervals import without_intervals
 from mmaction.registry import HOOKS, MODELS
 from mmengine.hooks import Hook
 from mmengine.runner import load_checkpoint as load_into
@@ -239,7 +239,7 @@ def plain(value):
 
 def _figures(page):
     """A table's rows without the intervals, which are computed and not stored."""
-    return [re.sub(r" ± [\d.]+", "", row) for row in table_rows(page)]
+    return [without_intervals(row) for row in table_rows(page)]
 
 
 def _pack(folder):

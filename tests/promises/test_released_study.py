@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+from intervals import INTERVAL
 from promises.released_study import shrink_released_study, unpack_released_study
 
 from bcn_mm.study.params import load_params
@@ -25,7 +26,7 @@ def test_its_old_graph_makes_table_3_and_verifies(run, text_model, tmp_path):
 
     run("dvc", "repro", "ablations", cwd=study)
     table = (study / "reports/demo/table3_calibration.md").read_text()
-    assert re.findall(r"^\| (\w+) \|[ ✓|]+\d+\.\d ± ", table, re.MULTILINE) == ["Untrained", "BCN"]
+    assert re.findall(rf"^\| (\w+) \|[ ✓|]+\d+\.\d{INTERVAL}", table, re.MULTILINE) == ["Untrained", "BCN"]
 
     # `verify` wants every page.
     run("dvc", "repro", "corpora", "summary", cwd=study)

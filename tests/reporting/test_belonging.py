@@ -15,6 +15,7 @@ from bcn_mm.reporting.comparisons import Comparison, comparison_table
 from bcn_mm.reporting.pages import page
 from bcn_mm.reporting.published import Setup
 from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.study.draws import draw_of
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
 
@@ -141,30 +142,32 @@ def test_another_protocol_may_lose_another_video_of_the_same_list():
         comparison_table(5, "", {"ucf101": "U"}, [linear, comparison("finetune", [split_of([1, 1], ids=["c", "d"])])])
 
 
-@pytest.fixture
-def mini(tmp_path):
-    for name in ("reports/mini", "profiles/mini", "configs"):
-        shutil.copytree(REPOSITORY / name, tmp_path / name, symlinks=True)
-    return load_params(tmp_path / "profiles/mini/params.yaml")
+def committed(profile, records, folder):
+    """A copy of a profile with one folder of its records."""
+    for name in (f"reports/{profile}/records/{records}", f"profiles/{profile}", "configs"):
+        shutil.copytree(REPOSITORY / name, folder / name, symlinks=True)
+    return load_params(folder / f"profiles/{profile}/params.yaml")
 
 
-def test_a_search_models_seeds_are_checked_too(mini):
-    path = mini.retrieval_record("sea", 1, "model3", "msrvtt_subset")
+def test_a_search_models_seeds_are_checked_too(tmp_path):
+    real = committed("real", "retrieval", tmp_path)
+    path = real.retrieval_record("sea", 1, "model4", "msrvtt_1ka")
     original = load_record(path)
     changed = deepcopy(original)
     changed.training["settings"][0]["model"]["margin"] = 9
     changed.save(path)
-    with pytest.raises(InputError, match=r"seed1/model3.*model\.margin: 0\.2 against 9"):
-        Report(mini).retrieval_texts(["sea"])
+    with pytest.raises(InputError, match=r"seed1/model4.*model\.margin: 0\.2 against 9"):
+        Report(real).retrieval_texts(["sea"])
     replace(original, hashes={**original.hashes, "training_data": "x"}).save(path)
-    with pytest.raises(InputError, match=r"seed1/model3.*trained on different data"):
-        Report(mini).retrieval_texts(["sea"])
+    with pytest.raises(InputError, match=r"seed1/model4.*trained on different data"):
+        Report(real).retrieval_texts(["sea"])
 
 
-def test_the_diagnosis_does_not_average_unlike_seeds(mini):
-    path = mini.diagnosis_record("second_stage", "bcn", 1)
+def test_the_diagnosis_does_not_average_unlike_seeds(tmp_path):
+    controlled = committed("controlled", "controlled/clean", tmp_path)
+    path = draw_of(controlled, "clean", 1).diagnosis_record("second_stage", "bcn", 1)
     changed = load_record(path)
     changed.training["settings"]["model"]["cls_head"]["calibration"]["momentum"] = 0.1
     changed.save(path)
-    with pytest.raises(InputError, match=r"seed1/diagnosis\.json .*momentum: 0\.9 against 0\.1"):
-        Report(mini).summary_texts()
+    with pytest.raises(InputError, match=r"seed1/diagnosis\.bcn/diagnosis\.json .*momentum: 0\.9 against 0\.1"):
+        Report(controlled).summary_texts()

@@ -11,7 +11,9 @@ import pytest
 from conftest import REPOSITORY
 from ruamel.yaml import YAML
 from study.own_study import edited_params
+from study.test_trace import CALLERS, files_outside_the_key, modules_run, read_trace
 
+from bcn_mm.core.code import PLUMBING_MODULES
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import load_record
 from bcn_mm.formats import read_dataset
@@ -41,7 +43,8 @@ def folder(tmp_path_factory, run, text_model):
     values["recipe"]["train_cfg"]["first"]["epochs"] = values["recipe"]["train_cfg"]["second"]["epochs"] = 2
     YAML().dump(values, folder / "params.yaml")
     run("bcn-mm", "graph", cwd=folder)
-    run("bcn-mm", "run", "--jobs", 1, cwd=folder)
+    run(sys.executable, Path(__file__).with_name("tracer.py"), "trace.jsonl", cwd=folder)
+    run("bcn-mm", "run", cwd=folder)
     return folder
 
 
@@ -115,7 +118,9 @@ def test_records_of_another_level_of_noise_fail_and_only_that_corpus_runs_again(
     problems = verify(load_params(copy / "params.yaml"))["problems"]
     assert any("off_topic20/seed1/bcn.k400.json: is not what" in line and "0.3" in line for line in problems)
     due = run("bcn-mm", "run", "--dry", "controlled", cwd=copy).stdout
-    assert set(re.findall(r"^(\S+) runs", due, re.MULTILINE)) == {f"controlled@off_topic20-{seed}" for seed in (0, 1)}
+    assert set(re.findall(r"^(\S+) .*runs: ", due, re.MULTILINE)) == {
+        f"controlled@off_topic20-{seed}" for seed in (0, 1)
+    }
 
 
 def test_seeds_of_different_noise_are_not_averaged(copy):
@@ -125,16 +130,14 @@ def test_seeds_of_different_noise_are_not_averaged(copy):
         Report(load_params(copy / "params.yaml")).page(3)
 
 
-def test_every_job_uses_only_what_is_in_its_key(run, copy):
-    from study.test_trace import outside_keys
-
-    shutil.rmtree(copy / "reports")
-    with edited_params(copy) as values:
-        values.update(seeds=[0])
-        del values["controlled"]["corpora"]["clean"]["name"]
-        values["controlled"]["corpora"] = {"clean": {"name": "no noise", "methods": ["bcn"]}}
-    run(sys.executable, Path(__file__).with_name("tracer.py"), "trace.jsonl", cwd=copy)
-    assert not outside_keys(copy)
+def test_no_job_uses_code_or_a_file_outside_its_key(folder):
+    trace, draws = read_trace(folder), folder / "work/controlled/draws"
+    assert {"videos", "list", "count", "diagnosis.bcn"} <= {job for _, job in trace}
+    for uses in trace.values():
+        assert not set(modules_run(folder, uses)) - uses["keyed module"] - PLUMBING_MODULES - CALLERS
+        # A corpus's manifest holds the digest of the pack that it reads its frames from.
+        outside = [Path(name) for name in files_outside_the_key(folder, uses)]
+        assert all(path.is_relative_to(draws) and path.parts[-3:-1] == ("videos", "pack") for path in outside)
 
 
 @pytest.mark.parametrize(

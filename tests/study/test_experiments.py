@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+from intervals import INTERVAL
 from study.own_study import edited_params
 
 from bcn_mm.core.records import Record
@@ -12,7 +13,9 @@ from bcn_mm.core.records import Record
 
 def test_a_sweep_has_a_row_for_each_value_and_a_plot(own_study):
     reports = own_study / "reports/demo"
-    rows = re.findall(r"^\| ([\d.]+) \| ([\d.]+) ± ", (reports / "sweep_threshold.md").read_text(), re.MULTILINE)
+    rows = re.findall(
+        rf"^\| ([\d.]+) \| ([\d.]+){INTERVAL}", (reports / "sweep_threshold.md").read_text(), re.MULTILINE
+    )
     assert [value for value, _ in rows] == ["0.01", "0.47"]
     for value, shown in rows:
         record = Record.load(reports / f"records/sweeps/threshold/seed0/{value}/bcn.ucf101.json")
@@ -32,7 +35,9 @@ def test_a_sweep_of_the_text_settings_makes_prototypes_for_each_value(run, own_c
     run("bcn-mm", "run", "sweep_table", cwd=own_copy)
     (manifest,) = (own_copy / "work/demo/sweeps/clusters").rglob("prototypes.json")
     assert json.loads(manifest.read_text())["settings"]["max_clusters"] == 1
-    assert len(re.findall(r"\| [13] \| [\d.]+ ± ", (own_copy / "reports/demo/sweep_clusters.md").read_text())) == 2
+    assert (
+        len(re.findall(rf"\| [13] \| [\d.]+{INTERVAL}", (own_copy / "reports/demo/sweep_clusters.md").read_text())) == 2
+    )
 
 
 @pytest.mark.parametrize(

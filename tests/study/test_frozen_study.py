@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+from intervals import INTERVAL, without_intervals
 from study.frozen_study import CLIPS
 from study.own_study import edited_params
 
@@ -54,8 +55,8 @@ def test_table_3_has_each_corpus_with_the_trunk_and_the_firing_rates(reports):
         "Pre-trained on the categories, 40% flipped",
     ]
     # The colours tell the classes apart.
-    assert page.count("| The frozen trunk alone |  |  |  |  | 100.0 ± 0.0 | 100.0 ± 0.0 |") == 2
-    assert len(re.findall(r"\| BCN( \| ✓){4} \| [\d. ±]+ \| [\d. ±]+ \| [\d.]+%", page)) == 2
+    assert without_intervals(page).count("| The frozen trunk alone |  |  |  |  | 100.0 | 100.0 |") == 2
+    assert len(re.findall(rf"\| BCN( \| ✓){{4}}( \| [\d.]+{INTERVAL}){{2}} \| [\d.]+%", page)) == 2
     assert re.search(
         r"\| BCN \\?> QS\+TS, search \| - \| [+-][\d.]+ \| \\\[.+\] \| 3 \|", (reports / "claims.md").read_text()
     )

@@ -1,0 +1,69 @@
+"""Reports say no more than was tested."""
+
+import re
+
+import pytest
+from conftest import REPOSITORY
+from matplotlib.image import imread
+from records import BOTH, record
+from scipy.stats import binomtest
+
+from bcn_mm.reporting.export import to_csv
+from bcn_mm.reporting.headline import headline
+from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.scores import accuracy, paired_gap
+from bcn_mm.reporting.table import Table, rate
+
+
+def seeds(name, *accuracies, **options):
+    return [record(name, top1, seed=seed, **options) for seed, top1 in enumerate(accuracies)]
+
+
+@pytest.mark.parametrize(
+    ("accuracies", "text"),
+    [((50,), "50.0 ± 10.0"), ((99,), "99.0 [97.0, 100.0]"), ((1,), "1.0 [0.0, 3.0]"), ((20, 80), "50.0 [0.0, 100.0]")],
+)
+def test_an_interval_stays_within_0_to_100(accuracies, text):
+    cell = accuracy(seeds("", *accuracies))
+    assert cell.text == text
+    mean, low, high = map(float, to_csv(Table("", "", "", ["x"], [[cell]])).splitlines()[1].split(","))
+    assert 0 <= low < mean < high <= 100
+
+
+@pytest.mark.parametrize("right", [0, 100])
+def test_a_unanimous_result_has_an_exact_interval(right):
+    exact = binomtest(right, 100).proportion_ci()
+    assert accuracy(seeds("", right)).interval == pytest.approx((100 * exact.low, 100 * exact.high))
+
+
+def test_rates_and_gaps_keep_to_what_is_possible_too():
+    # Student's t with one degree of freedom is 12.71.
+    assert rate([0.01, 0.03], []).text == "2.0% [0.0, 14.7]"
+    assert paired_gap(seeds("", 90, 10), seeds("", 10, 90)).text == "+0.0 [-100.0, +100.0]"
+
+
+def test_the_headline_names_the_best_row_without_calibration():
+    calibrating = {"head": {**BOTH, "calibration": {}}}
+    rows = {
+        "QS": seeds("QS", 71, 72),
+        "QS+TS": seeds("QS+TS", 67, 68),
+        "BCN_Q": seeds("BCN_Q", 80, 81, **calibrating),
+        "BCN": seeds("BCN", 69, 70, **calibrating),
+    }
+    results = Results("", {"d": "D"}, [MethodResults(name, records) for name, records in rows.items()])
+    ((corpus, benchmark, bcn, to_baseline, best, its_score, to_best),) = headline({"web": results}).rows
+    assert (corpus, benchmark, best) == ("web", "D", "QS")
+    assert [cell.value for cell in (bcn, to_baseline, its_score, to_best)] == [69.5, 2, 71.5, -2]
+    assert not headline({"web": Results("", {"d": "D"}, results.methods[:2])}).rows
+
+
+def test_no_committed_interval_leaves_0_to_100():
+    pages = [page.read_text() for page in REPOSITORY.glob("reports/*/*.md")]
+    figures = re.findall(r"\| ([\d.]+)%? ± ([\d.]+) ", "".join(pages))
+    assert figures
+    assert all(float(margin) <= min(float(mean), 100.001 - float(mean)) for mean, margin in figures)
+
+
+def test_no_committed_figure_is_wider_than_a_readme():
+    figures = [*REPOSITORY.glob("reports/*/figures/*.png"), *REPOSITORY.glob("reports/*/*.png")]
+    assert max(imread(path).shape[1] for path in figures) <= 900

@@ -1,0 +1,84 @@
+"""Follows the walk-throughs as a reader would, from their own text and in their order.
+
+A block after "Save this as `FILE`:" is written, and one after "Set this in `FILE`:" is merged into that YAML file.
+A `sh` block is run. A `text` block shows some of what the last one printed, and must match but for the figures.
+"""
+
+import re
+from pathlib import Path
+
+import pytest
+from conftest import REPOSITORY
+from intervals import without_intervals
+from ruamel.yaml import YAML
+
+PAGES = ["your-clips.md", "your-model.md", "your-method.md", "sweep.md"]
+BLOCK = re.compile(r"(?P<lead>[^\n]*)\n\n```(?P<language>\w+)\n(?P<text>.*?)^```", re.DOTALL | re.MULTILINE)
+FILE = re.compile(r"(Save this as|Set this in) `(.+)`:$")
+
+
+class Reader:
+    def __init__(self, run, folder):
+        self.run, self.folder, self.printed = run, folder, ""
+        self.variables = {"XDG_CACHE_HOME": str(folder / ".cache"), "HF_HOME": hub_home()}
+
+    def follow(self, page):
+        blocks = list(BLOCK.finditer(page))
+        assert len(blocks) == page.count("```") // 2, "a block is not set off by an empty line"
+        for block in blocks:
+            if named := FILE.search(block["lead"]):
+                (self.save if named[1] == "Save this as" else self.merge)(self.folder / named[2], block["text"])
+            else:
+                {"sh": self.type_in, "text": self.compare}[block["language"]](block["text"])
+
+    def save(self, path, text):
+        path.write_text(text)
+
+    def merge(self, path, text):
+        YAML().dump(merged(YAML().load(path), YAML().load(text)), path)
+
+    def type_in(self, commands):
+        done = self.run("bash", "-euc", f"{commands}\npwd", cwd=self.folder, variables=self.variables)
+        self.printed, _, folder = done.stdout.rstrip().rpartition("\n")
+        self.folder = Path(folder)
+
+    def compare(self, shown):
+        printed = list(map(shape, self.printed.splitlines()))
+        for line in shown.splitlines():
+            assert shape(line) in printed, f"{line}\nis not among:\n{self.printed}"
+
+
+def hub_home():
+    from huggingface_hub.constants import HF_HOME
+
+    return HF_HOME
+
+
+def merged(values, changes):
+    for key, change in changes.items():
+        is_section = isinstance(change, dict) and isinstance(values.get(key), dict)
+        values[key] = merged(values[key], change) if is_section else change
+    return values
+
+
+def shape(line):
+    """Another CPU may round differently, and so give other figures and verdicts."""
+    line = re.sub("supported|contradicted|inconclusive.*", "verdict", without_intervals(line))
+    return re.sub(r"[-+]?\d[\d.,]*\d|\d", "0", line)
+
+
+@pytest.fixture(scope="module")
+def reader(run, tmp_path_factory):
+    return Reader(run, tmp_path_factory.mktemp("walkthroughs"))
+
+
+def test_every_walkthrough_is_followed():
+    assert {page.name for page in (REPOSITORY / "docs/walkthroughs").iterdir()} == set(PAGES)
+
+
+def test_the_walkthroughs_do_what_they_say(reader):
+    for page in PAGES:
+        text = (REPOSITORY / "docs/walkthroughs" / page).read_text()
+        assert "```text" in text
+        reader.follow(text)
+    assert (reader.folder / "reports/own/sweep_threshold.png").is_file()
