@@ -2,6 +2,8 @@
 
 import json
 
+from intervals import without_intervals
+
 from bcn_mm.core.records import Record
 from bcn_mm.retrieval.checkpoint import Trained
 
@@ -31,6 +33,6 @@ def test_a_users_stage_runs_after_those_that_it_reads_from(own_study):
 def test_a_model_is_a_row_of_the_tables_that_it_names(own_study):
     top1 = Record.load(own_study / "reports/demo/records/models/colour/linear.ucf101.json").metrics["top1"]
     pages = {path.name[5]: path.read_text() for path in (own_study / "reports/demo").glob("table*.md")}
-    assert f"| Mean colour |  |  |  |  | {top1:.1f} ± " in pages["3"]
-    assert f"| Mean colour | linear | - | - | {top1:.1f} ± " in pages["5"]
+    assert f"| Mean colour |  |  |  |  | {top1:.1f} |" in without_intervals(pages["3"])
+    assert f"| Mean colour | linear | - | - | {top1:.1f} |" in without_intervals(pages["5"])
     assert "Mean colour" not in pages["2"]
