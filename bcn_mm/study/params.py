@@ -252,6 +252,9 @@ class Params:
     def frozen_record(self, row: str, seed: int, dataset: str) -> Path:
         return self.reports / "records" / "frozen" / f"seed{seed}" / f"{row}.{dataset}.json"
 
+    def test_list(self, benchmark: str) -> Path:
+        return self.reports / "records" / "lists" / f"{benchmark}.json"
+
     def claims_file(self, name: str) -> Path:
         return self.root / "configs" / "claims" / f"{name}.yaml"
 

@@ -135,10 +135,12 @@ class Report:
     @cached_property
     def _summary_pages(self) -> list[list[Table]]:
         description, rows = self.params.description, [*self._rows, *self._retrieval_rows]
+        with_knn = self._ablations[self.params.ablations.corpus]
+        with_knn = Results(description, {}, []) if self.params.compares_corpora else with_knn
         claims = [verdicts(self._findings, description, rows), gaps_by_benchmark(self._findings, self.params.headings)]
         return [
             [*claims, self._headline],
-            [knn_table(Results(description, {}, []))] if self.params.frozen else self._by_corpus(knn_table),
+            [knn_table(with_knn)],
             diagnosis_tables(self._diagnosed, description),
         ]
 

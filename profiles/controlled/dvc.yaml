@@ -21,6 +21,14 @@ stages:
     outs:
       - ${root}/work/${profile}/draws/seed${item.seed}/videos: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/draw@${item.seed}.json: {cache: false, persist: true}
+  test_lists:
+    cmd: bcn-mm stage run 'test_lists'
+    deps:
+      - ${root}/work/${profile}/keys/test_lists.json
+      - ${root}/work/${profile}/packs/benchmarks
+    outs:
+      - ${root}/reports/${profile}/records/lists: {cache: false, persist: true}
+      - ${root}/reports/${profile}/receipts/test_lists.json: {cache: false, persist: true}
   generate:
     matrix:
       name: ${generate}
@@ -84,6 +92,7 @@ stages:
       - ${root}/work/${profile}/keys/controlled@${item.corpus}-${item.seed}.json
       - ${root}/work/${profile}/draws/seed${item.seed}/videos
       - ${root}/work/${profile}/packs/benchmarks
+      - ${root}/reports/${profile}/records/lists
     outs:
       - ${root}/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/text: {cache: false, persist: true}
       - ${root}/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/checkpoints: {cache: false, persist: true}
@@ -149,6 +158,7 @@ stages:
     deps:
       - ${root}/work/${profile}/keys/corpora.json
       - ${root}/reports/${profile}/records/corpora
+      - ${root}/reports/${profile}/records/controlled
     outs:
       - ${root}/reports/${profile}/table1_corpora.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/corpora.json: {cache: false, persist: true}
@@ -160,6 +170,7 @@ stages:
       - ${root}/reports/${profile}/records/second_stage
       - ${root}/reports/${profile}/records/models
       - ${root}/reports/${profile}/records/frozen
+      - ${root}/reports/${profile}/records/controlled
       - ${root}/reports/${profile}/records/lists
     outs:
       - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false, persist: true}

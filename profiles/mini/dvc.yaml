@@ -249,6 +249,7 @@ stages:
     deps:
       - ${root}/work/${profile}/keys/corpora.json
       - ${root}/reports/${profile}/records/corpora
+      - ${root}/reports/${profile}/records/controlled
     outs:
       - ${root}/reports/${profile}/table1_corpora.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/corpora.json: {cache: false, persist: true}
@@ -260,6 +261,7 @@ stages:
       - ${root}/reports/${profile}/records/second_stage
       - ${root}/reports/${profile}/records/models
       - ${root}/reports/${profile}/records/frozen
+      - ${root}/reports/${profile}/records/controlled
       - ${root}/reports/${profile}/records/lists
     outs:
       - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false, persist: true}

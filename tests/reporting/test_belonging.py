@@ -164,7 +164,7 @@ def test_a_search_models_seeds_are_checked_too(tmp_path):
 
 
 def test_the_diagnosis_does_not_average_unlike_seeds(tmp_path):
-    controlled = committed("controlled", "controlled/clean", tmp_path)
+    controlled = committed("controlled", "", tmp_path)
     path = draw_of(controlled, "clean", 1).diagnosis_record("second_stage", "bcn", 1)
     changed = load_record(path)
     changed.training["settings"]["model"]["cls_head"]["calibration"]["momentum"] = 0.1

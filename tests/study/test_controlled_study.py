@@ -22,6 +22,7 @@ from bcn_mm.study.doctor import examine
 from bcn_mm.study.explain import explain
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
+from bcn_mm.study.runner.pipeline import Pipeline
 from bcn_mm.study.verify import verify
 
 CLIPS = 48
@@ -102,6 +103,18 @@ def test_the_diagnosis_gives_the_firing_rate_of_table_3_beside_its_own(folder):
     assert float(cell["text"].partition("%")[0]) == pytest.approx(50 * sum(trained), abs=0.051)
     assert cell["records"][0]["data"]["corpus"].endswith("seed0/corpora/clean/text/truth.csv")
     assert "not run" not in (folder / "reports/controlled/diagnosis.md").read_text()
+
+
+def test_the_tables_wait_for_the_runs(folder):
+    params = load_params(folder / "params.yaml")
+    for stage in ("corpora", "ablations"):
+        assert "controlled@clean-1" in {step.name for step in Pipeline(params, folder / "dvc.yaml", [stage]).steps}
+
+
+def test_a_record_is_stored_in_its_short_form(folder):
+    stored = json.loads(record(folder, "clean", 0, "bcn.k400").path.read_text())
+    assert "ids" not in stored["splits"][0]
+    assert len(record(folder, "clean", 0, "bcn.k400").items().ids) == 3 * 4
 
 
 def test_it_verifies_and_dvc_finds_it_done(run, folder):

@@ -15,6 +15,7 @@ from bcn_mm.study.stages.scoring import diagnosis_job, linear_jobs
 from bcn_mm.study.stages.training import training_job
 
 _VIDEOS = "{work}/draws/seed{seed}/videos/"
+_BENCHMARKS, _LISTS = "{work}/packs/benchmarks/", "{reports}/records/lists/"
 _CORPUS = "{work}/draws/seed{seed}/corpora/{corpus}"
 
 
@@ -29,10 +30,21 @@ def draw(params: Params, seed: int) -> Iterator[Job]:
     yield Job("videos", "bcn_mm.study.work.draw:write_videos", arguments, cores=None)
 
 
+@stage_of_jobs("test_lists", inputs=[_BENCHMARKS], outputs=[_LISTS], kind="data", when=draws_corpora)
+def list_tests(params: Params) -> Iterator[Job]:
+    for name in params.shown_benchmarks:
+        arguments = {
+            "pack": Input(params.benchmark_pack(name)),
+            "splits": params.benchmarks[name].protocol.splits,
+            "path": Output(params.test_list(name)),
+        }
+        yield Job(name, "bcn_mm.study.work.short_score:write_list", arguments)
+
+
 @stage_of_jobs(
     "controlled",
     each={"corpus": "controlled.corpora", "seed": "seeds"},
-    inputs=[_VIDEOS, "{work}/packs/benchmarks/"],
+    inputs=[_VIDEOS, _BENCHMARKS, _LISTS],
     outputs=[f"{_CORPUS}/text/", f"{_CORPUS}/checkpoints/", "{reports}/records/controlled/{corpus}/seed{seed}/"],
     kind="train",
     launched=True,
@@ -46,9 +58,14 @@ def controlled(params: Params, corpus: str, seed: int) -> Iterator[Job]:
     for group in (FROM_SCRATCH, SECOND_STAGE):
         for method in drawn.methods.of_group(group):
             yield replace(training_job(drawn, group, method, seed), name=method)
-            yield from linear_jobs(drawn, group, method, seed)
+            yield from (_in_short_form(params, job) for job in linear_jobs(drawn, group, method, seed))
     for run in drawn.diagnosis.runs:
         yield replace(diagnosis_job(drawn, run, seed, pictured=False), name=f"diagnosis.{run.method}")
+
+
+def _in_short_form(params: Params, scoring: Job) -> Job:
+    test_list = Input(params.test_list(str(scoring.arguments["name"])))
+    return replace(scoring, work="bcn_mm.study.work.short_score:write_record", besides={"test_list": test_list})
 
 
 def _text_jobs(params: Params, drawn: Draw) -> Iterator[Job]:

@@ -38,7 +38,7 @@ def folds(params: Params) -> Iterator[Job]:
             "copies": frozen.copies and name == frozen.cross_validated,
             "cache": Unkeyed(params.fingerprints),
             "folder": Output(_benchmark(params, name)),
-            "test_list": Output(_test_list(params, name)),
+            "test_list": Output(params.test_list(name)),
         }
         work = "bcn_mm.study.work.folds:write_benchmark"
         yield Job(f"benchmarks/{name}", work, arguments, modules=[READERS.module_of(benchmark.source.format)])
@@ -123,11 +123,7 @@ def _scoring(params: Params, row: str, seed: int) -> dict[str, object]:
 
 
 def _test_lists(params: Params) -> dict[str, object]:
-    return {"test_lists": [Input(_test_list(params, name)) for name in params.benchmarks]}
-
-
-def _test_list(params: Params, benchmark: str) -> Path:
-    return params.reports / "records" / "lists" / f"{benchmark}.json"
+    return {"test_lists": [Input(params.test_list(name)) for name in params.benchmarks]}
 
 
 def _benchmark(params: Params, name: str) -> Path:

@@ -10,16 +10,22 @@ if TYPE_CHECKING:
     from bcn_mm.study.report import Report
 
 _PUBLISHED = [Path(__file__).parents[2] / "reporting" / "published.yaml"]
+_ABLATION_RECORDS = ("from_scratch", "second_stage", "models", "frozen", "controlled", "lists")
 
 
-@stage("corpora", inputs=["{reports}/records/corpora/"], outputs=["{reports}/table1_corpora.md"], files=_PUBLISHED)
+@stage(
+    "corpora",
+    inputs=["{reports}/records/corpora/", "{reports}/records/controlled/"],
+    outputs=["{reports}/table1_corpora.md"],
+    files=_PUBLISHED,
+)
 def corpora(params: Params) -> None:
     _report(params).write_tables([1])
 
 
 @stage(
     "ablations",
-    inputs=[f"{{reports}}/records/{rows}/" for rows in ("from_scratch", "second_stage", "models", "frozen", "lists")],
+    inputs=[f"{{reports}}/records/{rows}/" for rows in _ABLATION_RECORDS],
     outputs=["{reports}/table2_text_supervision.md", "{reports}/table3_calibration.md"],
     metrics=["{reports}/metrics.json"],
     files=_PUBLISHED,
