@@ -17,7 +17,7 @@ NOTES = (
     f"is supported or contradicted. With fewer than {FEWEST_SEEDS} seeds it is untested.",
     "Inconclusive does not mean equal: the interval says which gaps remain possible.",
     "Published gaps are not measured here. They are the mean over the real data sets for which the paper has both "
-    "figures; the next table names them.",
+    "figures; the next table names them. A dash means that no paper gives this gap.",
 )
 
 
@@ -36,6 +36,7 @@ def gaps_by_benchmark(findings: Sequence[Finding], headings: Mapping[str, str]) 
     rows = [row for finding in findings for row in _benchmark_rows(finding, headings)]
     introduction = "The claim's two sides in percent, and their paired gap, with unadjusted 95% intervals."
     notes = [f"Published gaps are from {load_published()['source']}, and from {published_retrieval().citation}."]
+    notes = notes if any(finding.claim.published for finding in findings) else []
     return Table("claims_by_benchmark", "Gaps by benchmark", introduction, header, rows, notes, text_columns=2)
 
 

@@ -12,7 +12,8 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import MEDIAN_RANK, Record
 from bcn_mm.reporting.belonging import check_test_data
 from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, estimated, measured, ranged
-from bcn_mm.statistics import ALPHA, Estimate, Outcomes, estimate
+from bcn_mm.statistics import Estimate, Outcomes, estimate
+from bcn_mm.statistics.estimates import unseen_share
 
 Pair = tuple[Record, Record]
 
@@ -49,7 +50,7 @@ def pair_by_seed(first: Sequence[Record], second: Sequence[Record]) -> dict[int,
 
 def gap(benchmarks: Iterable[Sequence[Pair]]) -> Estimate:
     """Each pair's first over its second, on the videos that all scored. Benchmarks list the same seeds."""
-    return estimate([_contrast(pairs, (1, -1)) for pairs in benchmarks])
+    return _estimate_gap([_contrast(pairs, (1, -1)) for pairs in benchmarks])
 
 
 def gap_between_gaps(benchmarks: Iterable[tuple[Sequence[Pair], Sequence[Pair]]]) -> Estimate:
@@ -58,7 +59,7 @@ def gap_between_gaps(benchmarks: Iterable[tuple[Sequence[Pair], Sequence[Pair]]]
     for first, second in benchmarks:
         seeds = [(*one, *other) for one, other in zip(first, second, strict=True)]
         contrasts.append(_contrast(seeds, (1, -1, -1, 1)))
-    return estimate(contrasts)
+    return _estimate_gap(contrasts)
 
 
 def paired_gap(first: Sequence[Record], second: Sequence[Record]) -> Cell:
@@ -74,10 +75,17 @@ def _contrast(seeds: Sequence[Sequence[Record]], signs: Sequence[int]) -> Outcom
     return replace(every, values=(by_seed * np.array(signs)[:, None]).sum(axis=1))
 
 
+def _estimate_gap(contrasts: Sequence[Outcomes]) -> Estimate:
+    """Rows that agree on every test video may still differ on others, so their interval is not empty."""
+    if any(contrast.values.any() for contrast in contrasts):
+        return estimate(contrasts)
+    groups = sum(len(np.unique(contrast.groups)) for contrast in contrasts)
+    return Estimate.with_margin(0.0, unseen_share(groups), max(groups - 1, 1))
+
+
 def _unanimous(outcomes: Outcomes, sources: Sequence[Path | None]) -> Cell:
     """All right or all wrong. The variance is then 0, so the interval is Clopper and Pearson's."""
-    mean, independent = float(outcomes.values.flat[0]), len(np.unique(outcomes.groups))
-    reach = 100 * (1 - (ALPHA / 2) ** (1 / independent))
+    mean, reach = float(outcomes.values.flat[0]), unseen_share(len(np.unique(outcomes.groups)))
     low, high = (100 - reach, 100.0) if mean else (0.0, reach)
     return measured(f"{mean:.1f} [{low:.1f}, {high:.1f}]", mean, sources, (low, high))
 

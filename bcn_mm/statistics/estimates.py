@@ -28,6 +28,10 @@ class Estimate:
     mean: float
     errors: tuple[tuple[float, int], ...]
 
+    @classmethod
+    def with_margin(cls, mean: float, margin: float, free: int) -> "Estimate":
+        return cls(mean, (((margin / scipy.stats.t.isf(ALPHA / 2, free)) ** 2, free),))
+
     def margin(self, alpha: float = ALPHA) -> float:
         """Each source is widened by its own t. Pooled degrees of freedom would trust three seeds that agree by luck."""
         return math.hypot(*(scipy.stats.t.isf(alpha / 2, free) * math.sqrt(variance) for variance, free in self.errors))
@@ -64,6 +68,11 @@ def over_seeds(values: Sequence[float]) -> Estimate:
     errors = ((float(np.var(values, ddof=1)) / len(values), len(values) - 1),) if len(values) > 1 else ()
     # Rounded, so that the order of a sum cannot move a printed digit or make a tie a gap.
     return Estimate(round(float(np.mean(values)), 9) + 0.0, errors)
+
+
+def unseen_share(trials: int) -> float:
+    """In percent, how common something may be that no trial showed: the end of Clopper and Pearson's interval."""
+    return 100 * (1 - (ALPHA / 2) ** (1 / trials))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

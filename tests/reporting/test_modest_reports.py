@@ -36,6 +36,11 @@ def test_a_unanimous_result_has_an_exact_interval(right):
     assert accuracy(seeds("", right)).interval == pytest.approx((100 * exact.low, 100 * exact.high))
 
 
+def test_rows_that_agree_on_every_video_are_not_proved_equal():
+    reach = 100 * binomtest(0, 100).proportion_ci().high
+    assert paired_gap(seeds("", 60, 70), seeds("", 60, 70)).interval == pytest.approx((-reach, reach))
+
+
 def test_rates_and_gaps_keep_to_what_is_possible_too():
     # Student's t with one degree of freedom is 12.71.
     assert rate([0.01, 0.03], []).text == "2.0% [0.0, 14.7]"
