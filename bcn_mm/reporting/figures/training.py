@@ -24,7 +24,7 @@ def training_pictures(run: Diagnosed) -> Iterator[Picture]:
     caption = (
         f"After Figure 9: each head's distance from its correction, and the linear protocol, over both stages ({seed})."
     )
-    yield Picture("fig9_training.png", caption, (WIDTH, 3.6), partial(_draw_training, run.first))
+    yield Picture("fig9_training.png", caption, (WIDTH, 4), partial(_draw_training, run.first))
     caption = (
         f"Firing rates during training ({seed}), and what the final heads would give at other thresholds. "
         "The ring marks those that were trained with."
@@ -37,7 +37,7 @@ def _draw_training(stored: dict[str, Any], figure: Figure) -> None:
     panels = figure.subplots(1, 2 if accuracy else 1, squeeze=False)[0]
     for head, style in (("query", _FIRST), ("text", _SECOND)):
         panels[0].plot(curves["iteration"], curves[f"rss_{head}"], label=f"{head} head", **style)
-    panels[0].set(title="Distance from its correction", ylabel="residual sum of squares", ylim=(0, None))
+    panels[0].set(title="Each head's distance from its correction", ylabel="residual sum of squares", ylim=(0, None))
     if accuracy:
         for curve in accuracy["curves"]:
             style = _FIRST if curve["name"] == stored["method"]["name"] else _SECOND | {"color": GREY}
@@ -48,7 +48,7 @@ def _draw_training(stored: dict[str, Any], figure: Figure) -> None:
     for axes in panels:
         axes.axvline(switch, color="black", linestyle=":", linewidth=1, label="stage 2 starts")
         axes.set(xlabel="iteration")
-        axes.legend()
+        axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.18), ncols=3, columnspacing=1)
 
 
 def _draw_firing(run: Diagnosed, figure: Figure) -> None:
