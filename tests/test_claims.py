@@ -72,7 +72,7 @@ def test_a_claim_may_compare_two_gaps(than, difference, verdict):
 
 def test_what_two_gaps_share_cancels_in_their_difference():
     # Each seed moves both gaps alike, and the same thirty videos make the difference.
-    rows = {"a": row(40, 65, 90), "b": row(0, 0, 0), "c": row(40, 65, 90), "d": row(30, 30, 30)}
+    rows = {"a": row(30, 60, 90), "b": row(0, 0, 0), "c": row(30, 60, 90), "d": row(30, 30, 30)}
     trend, plain = judge([Claim("", "a", "b", than=("c", "d")), Claim("", "a", "b")], rows)
     assert (trend.verdict, plain.verdict) == ("supported", "inconclusive")
     # Student's t for 30 ones among 100 values.

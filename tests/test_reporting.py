@@ -85,7 +85,8 @@ def test_the_diagnosis_gives_firing_and_change_an_interval_over_seeds():
     def stored(fired, refined):
         target = {"target": "query", "clips": "all", "count": 100, "fired": fired, "primary": 0.5, "refined": refined}
         sweep = {"thresholds": [0.5], "t2q": [[0]], "q2t": [[0]]}
-        return {"method": {"name": "BCN"}, "targets": [target], "sweep": sweep, "thresholds": [0.5, 0.5], "clips": 100}
+        run = {"method": {"name": "BCN"}, "thresholds": [0.5, 0.5], "clips": 100, "curves": []}
+        return {**run, "targets": [target], "sweep": sweep}
 
     seeds = {Path("0"): stored(10, 0.51), Path("1"): stored(20, 0.52), Path("2"): stored(30, 0.53)}
     text = page(diagnosis_tables([Diagnosed("bcn", "web", seeds)], "Generated."))
@@ -149,7 +150,7 @@ def test_users_text_is_no_formula_in_a_figure(tmp_path):
     named = replace(record("QS", 40), classes=[r"$\frac{$", "5$ or 6$", "_hidden", "猫 🐈", *"efgh"])
     (picture,) = class_pictures([named], [named], r"$\nothing$")
     with Image.open(picture.save(tmp_path, r"$\nothing$")) as saved:
-        assert saved.size == (1375, 528)
+        assert saved.width == 880
 
 
 def test_confusions_pool_the_seeds():

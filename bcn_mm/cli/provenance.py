@@ -54,7 +54,7 @@ def verify(
     lines = [line for result in results for line in _result_lines(result)]
     if not params and (quotes := verify_quotes(Path(), profiles)):
         results.append(quotes)
-        lines += quotes["problems"] or [f"The figures quoted in {quotes['files']} pages follow from the records."]
+        lines += quotes["problems"] or ["The figures that the pages quote follow from the records."]
     show(results, "\n".join(lines), as_json)
     if any(result["problems"] for result in results):
         raise typer.Exit(1)

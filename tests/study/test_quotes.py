@@ -19,7 +19,7 @@ PAGE = "# Mine\n\n<!-- quoted from docs/quotes/mine.md.jinja -->\n<!-- end of qu
 @pytest.fixture
 def study(tmp_path, monkeypatch):
     """The committed demo, without its search study."""
-    for name in ("reports/demo/records", "configs"):
+    for name in ("reports/demo/records", "reports/demo/leakage", "configs"):
         shutil.copytree(REPOSITORY / name, tmp_path / name)
     shutil.copy(REPOSITORY / "params.yaml", tmp_path)
     with edited_params(tmp_path) as values:
