@@ -73,8 +73,7 @@ def _views_table(runs: Sequence[Diagnosed]) -> Table:
     introduction = "The percentage of clips that take each branch, at the thresholds that were trained with."
     notes = [
         "Table 3 gives the first column, and the other tables of this page give the last.",
-        "Training views are cut and cropped at random, and normalised batch by batch. The centre view is neither, and "
-        "the heads are surer of it.",
+        "Training views are cut and cropped at random, and normalised batch by batch. The centre view is neither.",
     ]
     return Table("firing_by_view", "Firing in training and afterwards", introduction, header, rows, notes, 2)
 
