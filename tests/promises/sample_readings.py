@@ -133,7 +133,9 @@ def corpus_record():
 
 def diagnosis_record():
     sealed = seal_is_whole(read_stamped("diagnosis", study().diagnosis_record("second_stage", "bcn", 0)))
-    return {"sealed": sealed, "tables": _figures(Report(study()).summary_texts()["diagnosis.md"])}
+    sections = Report(study()).summary_texts()["diagnosis.md"].split("\n## ")
+    released = [section for section in sections if not section.startswith("Firing in training and afterwards")]
+    return {"sealed": sealed, "tables": _figures("\n".join(released))}
 
 
 def retrieval_record():
