@@ -7,7 +7,7 @@ from statistics import fmean
 from bcn_mm.core.records import Record
 from bcn_mm.reporting.belonging import check_corpus
 from bcn_mm.reporting.builder import Grid, Label, Measured, Row
-from bcn_mm.reporting.notes import protocol_notes
+from bcn_mm.reporting.notes import collapse_notes, protocol_notes
 from bcn_mm.reporting.pages import PAGES
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scores import paired_gap
@@ -90,7 +90,12 @@ def _scores(study: ControlledResults, dataset: str, heading: str) -> Table:
         planned = {column: corpus for column, corpus in zip(keys, study.corpora, strict=True) if key in corpus.methods}
         records = {column: corpus.records(key, dataset) for column, corpus in planned.items()}
         rows.append(Row([method.name], records, left_out=set(keys) - set(planned)))
-    notes = []
+    notes = [
+        note
+        for corpus in study.corpora
+        for method in corpus.methods.values()
+        for note in collapse_notes(f"{method.name} on {corpus.name}", method.on(dataset))
+    ]
     if ceiling := study.clean.methods.get(study.ceiling):
         rows.append(Row([CEILING], dict.fromkeys(keys, ceiling.on(dataset))))
         notes.append(

@@ -17,18 +17,34 @@ _NOTES = (
 def headline(by_corpus: Mapping[str, Results]) -> Table:
     """`by_corpus` is keyed by the corpora's names. It has no rows until BCN and a simpler row have run."""
     rows = [[corpus, *cells] for corpus, results in by_corpus.items() for cells in _rows(results)]
-    notes = _NOTES if rows else ["Not run in this profile."]
+    notes = [*_NOTES, *_single_rival_notes(by_corpus)] if rows else ["Not run in this profile."]
     return Table("headline", "BCN beside simpler rows", _INTRODUCTION, _HEADER, rows, notes, text_columns=2)
+
+
+def simpler_rows(results: Results, dataset: str) -> list[MethodResults]:
+    """Those that are measured and do without calibration, best first."""
+    simpler = [method for method in results.methods if method.on(dataset) and not method.calibrates]
+    return sorted(simpler, key=lambda method: method.accuracy(dataset, "top1").value or 0, reverse=True)
+
+
+def _single_rival_notes(by_corpus: Mapping[str, Results]) -> Iterator[str]:
+    unrivalled = [
+        corpus
+        for corpus, results in by_corpus.items()
+        if [method.name for method in results.methods if method.records and not method.calibrates] == [BASELINE]
+    ]
+    if unrivalled:
+        yield f"{BASELINE} is the only simpler row that was run on {'; '.join(unrivalled)}."
 
 
 def _rows(results: Results) -> Iterator[list[Cell | str]]:
     for dataset, heading in results.headings.items():
         measured = [method for method in results.methods if method.on(dataset)]
         named = {method.name: method for method in reversed(measured)}
-        simpler = [method for method in measured if not method.calibrates]
+        simpler = simpler_rows(results, dataset)
         if BCN not in named or not simpler:
             continue
-        bcn, best = named[BCN], max(simpler, key=lambda method: method.accuracy(dataset, "top1").value or 0)
+        bcn, best = named[BCN], simpler[0]
         to_baseline = _lead(bcn, named[BASELINE], dataset) if BASELINE in named else Cell(NOT_RUN)
         ours, theirs = (method.accuracy(dataset, "top1") for method in (bcn, best))
         yield [heading, ours, to_baseline, results.label(best), theirs, _lead(bcn, best, dataset)]

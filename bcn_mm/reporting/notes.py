@@ -28,6 +28,18 @@ def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[
             + " iterations."
         )
     yield from _untrained_notes(results, rows)
+    for dataset, heading in results.headings.items():
+        for row in rows:
+            yield from collapse_notes(f"{results.label(row)} on {heading}", row.on(dataset))
+
+
+def collapse_notes(cell: str, records: Sequence[Record]) -> Iterator[str]:
+    """A mean would hide that some runs failed outright."""
+    if collapsed := list(filter(_has_collapsed, records)):
+        yield (
+            f"{cell} gives every test video the same class in {len(collapsed)} of {len(records)} runs. "
+            "The figures include those runs."
+        )
 
 
 def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
@@ -64,6 +76,11 @@ def coverage(record: Record) -> str:
     counts = ", ".join(f"{split.scored} / {split.listed}" for split in record.splits)
     splits = "" if len(record.splits) == 1 else f" in {len(record.splits)} splits, averaged"
     return f"{len(record.classes)} classes; scored / listed {counts}{splits}"
+
+
+def _has_collapsed(record: Record) -> bool:
+    guessed = {best[0] for split in record.splits for best in split.predictions}
+    return len(guessed) == 1 < len({label for split in record.splits for label in split.labels})
 
 
 def _data_notes(results: Results) -> Iterator[str]:

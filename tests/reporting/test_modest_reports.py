@@ -1,15 +1,17 @@
 """Reports say no more than was tested."""
 
 import re
+from dataclasses import replace
 
 import pytest
 from conftest import REPOSITORY
 from matplotlib.image import imread
-from records import BOTH, record
+from records import BOTH, record, split_of
 from scipy.stats import binomtest
 
 from bcn_mm.reporting.export import to_csv
 from bcn_mm.reporting.headline import headline
+from bcn_mm.reporting.notes import protocol_notes
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scores import accuracy, paired_gap
 from bcn_mm.reporting.table import Table, rate
@@ -60,6 +62,26 @@ def test_the_headline_names_the_best_row_without_calibration():
     assert (corpus, benchmark, best) == ("web", "D", "QS")
     assert [cell.value for cell in (bcn, to_baseline, its_score, to_best)] == [69.5, 2, 71.5, -2]
     assert not headline({"web": Results("", {"d": "D"}, results.methods[:2])}).rows
+
+
+def test_the_headline_says_where_the_baseline_was_the_only_simpler_row():
+    heads = {"BCN": {**BOTH, "calibration": {}}, "QS+TS": BOTH, "QS": BOTH}
+    rows = [MethodResults(name, seeds(name, 60, 70, head=head)) for name, head in heads.items()]
+    table = headline({"web": Results("", {"d": "D"}, rows), "books": Results("", {"d": "D"}, rows[:2])})
+    assert table.notes[1:] == ["QS+TS is the only simpler row that was run on books."]
+
+
+def test_a_note_counts_the_runs_that_give_every_video_one_class():
+    labels = [0, 1, 0, 1]
+    right = replace(split_of([True, False, True, False]), labels=labels)
+    blind = replace(split_of([True] * 4), labels=labels)
+    runs = {"TS": [blind, right, blind], "QS": [right] * 3}
+    rows = [
+        MethodResults(name, [record(name, splits=[split], seed=seed) for seed, split in enumerate(splits)])
+        for name, splits in runs.items()
+    ]
+    (note,) = [note for note in protocol_notes(Results("", {"d": "D"}, rows), rows) if "same class" in note]
+    assert note.startswith("TS on D gives every test video the same class in 2 of 3 runs.")
 
 
 def test_no_committed_interval_leaves_0_to_100():

@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from bcn_mm.reporting.controlled import ControlledResults, NoisyCorpus
-from bcn_mm.reporting.figures.picture import BLUE, RED, WIDTH, Picture, draw_intervals
+from bcn_mm.reporting.figures.picture import BLUE, GREEN, RED, WIDTH, Picture, draw_intervals
+from bcn_mm.reporting.headline import simpler_rows
 from bcn_mm.reporting.scores import accuracy, paired_gap
 
 _BCN = "bcn"
@@ -16,7 +17,7 @@ _KINDS = {
     "isomorphism": ("Isomorphism", "clips with a stock title (%)"),
     "off_topic": ("Off-topic clips", "clips under a wrong query (%)"),
 }
-_APART = 0.02  # of a panel's width, so that two intervals do not hide each other
+_APART = 0.035  # of a panel's width, so that two intervals do not hide each other
 
 
 def noise_pictures(study: ControlledResults) -> Iterator[Picture]:
@@ -46,7 +47,7 @@ def _draw(study: ControlledResults, series: dict[str, list[NoisyCorpus]], datase
     names = [study.methods[key].name for key in (_BCN, study.baseline)]
     upper[0].set(ylabel="top-1 (%)")
     lower[0].set(ylabel="{} minus {} (points)".format(*names))
-    figure.legend(*upper[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, handlelength=3)
+    figure.legend(*upper[0].get_legend_handles_labels(), loc="outside upper center", ncols=4, handlelength=3)
 
 
 def _draw_scores(
@@ -56,9 +57,17 @@ def _draw_scores(
         axes.axhline(ceiling, color="black", linestyle=":", label="trained on the true labels")
     rows = {
         study.baseline: (-1, {"color": RED, "marker": "s", "linestyle": "--", "markerfacecolor": "white"}),
-        _BCN: (1, {"color": BLUE, "marker": "o"}),
+        _BCN: (0, {"color": BLUE, "marker": "o"}),
     }
     for key, (side, style) in rows.items():
         places = [level + side * _APART * max(levels) for level in levels]
         cells = [accuracy(corpus.records(key, dataset)) for corpus in corpora]
         draw_intervals(axes, places, cells, label=study.methods[key].name, **style)
+    rivals = {}
+    for level, corpus in zip(levels, corpora, strict=True):
+        baseline = corpus.methods[study.baseline]
+        if others := [row for row in simpler_rows(corpus.results, dataset) if row is not baseline]:
+            rivals[level + _APART * max(levels)] = others[0].accuracy(dataset, "top1")
+    if rivals:
+        style = {"color": GREEN, "marker": "^", "linestyle": "none", "label": "best other uncalibrated row, where run"}
+        draw_intervals(axes, list(rivals), list(rivals.values()), **style)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import matplotlib
@@ -29,6 +30,7 @@ STYLE: dict[Any, Any] = {
 BLUE, ORANGE, GREEN, RED, GREY = "#0072B2", "#E69F00", "#009E73", "#D55E00", "#777777"
 # In inches. A README shows this at nearly full size, so the text is as large there as it is set here.
 WIDTH = 8
+_FOOTER_LETTERS_AN_INCH = 16  # matplotlib alone wraps only at the very edge
 _MISSING_GLYPH = re.compile(r"Glyph (\d+) .* missing")
 
 
@@ -58,7 +60,8 @@ class Picture:
             warnings.filterwarnings("always", _MISSING_GLYPH.pattern)
             figure = Figure(self.inches, layout="constrained")
             self.draw(figure)
-            figure.supxlabel(footer, fontsize=8, color="#444444", wrap=True)
+            lines = fill(footer, int(_FOOTER_LETTERS_AN_INCH * self.inches[0]))
+            figure.supxlabel(lines, fontsize=8, color="#444444", wrap=True)
             figure.savefig(path, format="png", dpi=110, metadata={"Software": None})
         return {int(glyph[1]) for warning in caught if (glyph := _MISSING_GLYPH.match(str(warning.message)))}
 

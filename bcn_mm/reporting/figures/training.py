@@ -21,9 +21,8 @@ def training_pictures(run: Diagnosed) -> Iterator[Picture]:
     if not run.first["curves"]:
         return
     seed = f"{run.label}, seed {run.first['seed']}"
-    caption = (
-        f"After Figure 9: each head's distance from its correction, and the linear protocol, over both stages ({seed})."
-    )
+    scored = ", and the linear protocol," if run.first["accuracy"] else ""
+    caption = f"After Figure 9: each head's distance from its correction{scored} over both stages ({seed})."
     yield Picture("fig9_training.png", caption, (WIDTH, 4), partial(_draw_training, run.first))
     caption = (
         f"Firing rates during training ({seed}), and what the final heads would give at other thresholds. "
