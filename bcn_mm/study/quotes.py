@@ -17,7 +17,8 @@ from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report
 
 TEMPLATES = Path("docs", "quotes")
-_BLOCK = re.compile(r"(?P<start><!-- quoted from (?P<name>\S+) .*?-->\n)(?P<text>.*?)(?=<!-- end of quote -->)", re.S)
+# An indented mark is an example of one.
+_BLOCK = re.compile(r"^(?P<start><!-- quoted from (?P<name>\S+) .*?-->\n).*?(?=<!-- end of quote -->)", re.S | re.M)
 
 
 class Quoted:
@@ -79,7 +80,7 @@ def quoting_pages(root: Path, profiles: Iterable[Params]) -> dict[Path, str]:
             pages[page] = _BLOCK.sub(partial(rewritten, page), text)
     for name in sorted(unused):
         marks = f"<!-- quoted from {name} --> and <!-- end of quote -->"
-        raise InputError.at(templates[name], f"no page has the lines {marks}")
+        raise InputError.at(templates[name], f"no page has the lines {marks}, without indentation")
     return pages
 
 

@@ -54,6 +54,13 @@ def test_a_page_that_lost_its_marks_fails(study):
     assert "no page has the lines" in verify_quotes(study, [])["problems"][0]
 
 
+def test_an_indented_example_of_the_marks_is_left_alone(study):
+    example = "Write:\n\n    <!-- quoted from NAME -->\n    <!-- end of quote -->\n"
+    (study / "docs/how.md").write_text(example)
+    assert quote(study, "Nothing.") == "Wrote README.md.\n"
+    assert (study / "docs/how.md").read_text() == example
+
+
 def test_a_figure_whose_record_is_gone_fails(study):
     quote(study, '{{ demo.cell("3", "BCN", "K400 stand-in") }}')
     params = replace(load_params(study / "params.yaml"), seeds=(5,))
