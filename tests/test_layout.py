@@ -6,7 +6,8 @@ from conftest import REPOSITORY
 LAYERS = ["moved", "core", "statistics", "video", "formats", "synthetic", "corpus", "text", "calibration", "networks"]
 LAYERS += ["models", "datasets", "engine", "encoders", "frozen", "retrieval", "evaluation", "diagnosis"]
 LAYERS += ["reporting", "study", "cli"]
-USES_OPENMMLAB = {"models", "datasets", "engine", "encoders", "frozen", "evaluation", "retrieval", "study", "cli"}
+USES_OPENMMLAB = {"models", "datasets", "engine", "encoders", "frozen", "retrieval", "evaluation", "diagnosis"}
+USES_OPENMMLAB |= {"study", "cli"}
 
 
 def imported_by(folder):

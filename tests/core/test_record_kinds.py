@@ -16,13 +16,15 @@ from bcn_mm.core.stored import write_sealed
 
 def test_every_committed_record_opens_and_is_saved_again_byte_for_byte(tmp_path):
     kinds = set()
-    lists = REPOSITORY / "reports/real/records/lists"
-    (tmp_path / "lists").symlink_to(lists)
-    for path in set(REPOSITORY.glob("reports/*/records/**/*.json")) - set(lists.iterdir()):
-        record = load_record(path, check_seal=True)
-        record.save_short(tmp_path / "again.json")
-        assert (tmp_path / "again.json").read_bytes() == path.read_bytes(), path
-        kinds.add(record.kind)
+    for records in REPOSITORY.glob("reports/*/records"):
+        again = tmp_path / records.parent.name / "again.json"
+        again.parent.mkdir()
+        (again.parent / "lists").symlink_to(records / "lists")
+        for path in set(records.rglob("*.json")) - set(records.glob("lists/*")):
+            record = load_record(path, check_seal=True)
+            record.save_short(again)
+            assert again.read_bytes() == path.read_bytes(), path
+            kinds.add(record.kind)
     assert kinds == {"record", "retrieval-record", "corpus", "diagnosis"}
 
 
