@@ -1,7 +1,7 @@
 """The config key `mixed_precision`: which type a run computes in, and what each type needs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import torch
 from mmaction.models.heads import BaseHead
@@ -64,5 +64,15 @@ class CpuAmpOptimWrapper(AmpOptimWrapper):
 
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
-        with OptimWrapper.optim_context(self, model), torch.autocast("cpu", self.cast_dtype):
+        with OptimWrapper.optim_context(self, model), torch.autocast("cpu", self.cast_dtype), self._sound_kernels():
             yield
+
+    def backward(self, loss: Tensor, **options: object) -> None:
+        with self._sound_kernels():
+            super().backward(loss, **options)
+
+    def _sound_kernels(self) -> AbstractContextManager[None]:
+        """oneDNN's bfloat16 convolutions go wrong on small maps: two frames can give a weight gradient of garbage."""
+        if self.cast_dtype != torch.bfloat16:
+            return nullcontext()
+        return torch.backends.mkldnn.flags(enabled=False, deterministic=None, allow_tf32=None)

@@ -1,4 +1,5 @@
 import math
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -10,7 +11,7 @@ from mmengine.registry import OPTIM_WRAPPERS
 from bcn_mm.core.errors import InputError
 from bcn_mm.datasets import LabelledClips
 from bcn_mm.engine.checkpoint import load_checkpoint
-from bcn_mm.engine.precision import choose_precision
+from bcn_mm.engine.precision import CpuAmpOptimWrapper, choose_precision
 from bcn_mm.engine.supervised import train_supervised
 from bcn_mm.formats import read_dataset
 from bcn_mm.study.by_hand import supervised_config
@@ -61,6 +62,30 @@ def test_mmaction2s_heads_train_in_bfloat16(study, tmp_path, convolved_in):
     )
     assert convolved_in == {torch.bfloat16}
     assert all(parameter.isfinite().all() for parameter in model.parameters())
+
+
+@pytest.mark.parametrize(
+    ("shape", "options"),
+    [
+        ((2, 6, 6), {"kernel_size": (3, 1, 1), "padding": (1, 0, 0)}),
+        ((2, 3, 3), {"kernel_size": 3, "padding": 1}),
+        ((4, 3, 3), {"kernel_size": 3, "stride": 3}),
+    ],
+)
+def test_a_cpus_bfloat16_gradients_of_small_maps_are_float64s(shape, options):
+    torch.manual_seed(0)
+    layer, maps = torch.nn.Conv3d(16, 16, **options), torch.randn(8, 16, *shape)
+    exact = deepcopy(layer).double()
+    exact(maps.double()).square().sum().backward()
+    wrapper = CpuAmpOptimWrapper("bfloat16", {"enabled": False}, optimizer=torch.optim.SGD(layer.parameters()))
+    # A faulty kernel reads memory that it has not written, so one try may come out right.
+    for _ in range(5):
+        wrapper.zero_grad()
+        with wrapper.optim_context(layer):
+            loss = layer(maps).float().square().sum()
+        wrapper.backward(loss)
+        assert (layer.weight.grad - exact.weight.grad).norm() < 0.02 * exact.weight.grad.norm()
+    assert torch.backends.mkldnn.enabled
 
 
 def test_true_is_float16_on_a_card_and_nothing_without(monkeypatch):
