@@ -83,6 +83,32 @@ def test_conceptual_captions_find_their_images_by_row(tmp_path):
     assert collection.captions["text"][collection.videos.found()].tolist() == ["a cat"]
 
 
+@pytest.mark.parametrize("before", ["", "a dog\thttp://example.com/a\n"])
+def test_a_blank_line_that_would_shift_conceptual_captions_images_is_refused(tmp_path, before):
+    write(tmp_path / "train.tsv", f"{before}\na cat\thttp://example.com/b\n")
+    with pytest.raises(InputError, match=f"line {2 if before else 1}: is blank"):
+        read_collection(tmp_path / "train.tsv", "conceptual")
+
+
+def test_conceptual_captions_may_end_in_blank_lines_but_not_be_empty(tmp_path):
+    write(tmp_path / "train.tsv", "a dog\thttp://example.com/a\n\n\t\n")
+    assert read_collection(tmp_path / "train.tsv", "conceptual").captions.to_numpy().tolist() == [["0", "a dog"]]
+    write(tmp_path / "train.tsv", "\n")
+    with pytest.raises(InputError, match="holds no captions"):
+        read_collection(tmp_path / "train.tsv", "conceptual")
+
+
+@pytest.mark.parametrize(
+    ("cell", "sentence"),
+    [('"a ""tall""\tman"', 'a "tall" man'), ('"stop" he says', '"stop" he says'), ('" a lone quote', '" a lone quote')],
+)
+def test_a_quote_counts_only_around_a_whole_sentence_and_keeps_its_tab(tmp_path, cell, sentence):
+    write(tmp_path / "tgif-v1.0.tsv", f"https://example.com/a.gif\t{cell}\n")
+    write(tmp_path / "train.tsv", f'{cell}\t"https://example.com/a.gif"\n')
+    assert read_collection(tmp_path, "tgif").captions["text"].tolist() == [sentence]
+    assert read_collection(tmp_path / "train.tsv", "conceptual").captions["text"].tolist() == [sentence]
+
+
 def test_the_real_collections_and_writing_one_in_the_authors_layout(shared_data, tmp_path):
     parts = [read_collection(shared_data / "msrvtt", "msrvtt", part) for part in ("train", "val", "test")]
     assert [(part.videos.found().sum(), len(part.captions)) for part in parts] == [(n, 20 * n) for n in (750, 50, 200)]

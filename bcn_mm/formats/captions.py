@@ -18,6 +18,9 @@ from bcn_mm.video.frame_folder import PICTURE_SUFFIXES
 
 Caption = tuple[str, str]  # the video's id, and the text
 MEDIA_SUFFIXES = VIDEO_SUFFIXES | {*PICTURE_SUFFIXES, ".webp"}
+# A spreadsheet quotes a cell that holds a tab. The published files quote nothing, and have stray quotes.
+_CELL = r' *"(?:[^"]|"")*" *(?=[\t\r\n]|$)|[^\t]*'
+_TWO_CELLS = re.compile(rf"({_CELL})\t({_CELL})")
 
 
 @dataclass(frozen=True)
@@ -113,7 +116,14 @@ def read_conceptual(path: Path, part: str | None) -> Collection:
     """`path` is a file of a sentence and an address a line. Images below its folder are named by row, from 0."""
     if path.is_dir() or part:
         raise InputError.at(path, "give the path of one .tsv file, and no part")
-    captions = [(str(line - 1), text) for line, _, text in _addressed_sentences(path, address_first=False)]
+    captions: list[Caption] = []
+    for row, (line, _, text) in enumerate(_addressed_sentences(path, address_first=False)):
+        if line != row + 1:
+            cause = "is blank, so the later images' numbers are unclear; remove it, or restore its row"
+            raise InputError.at(path, cause, row + 1)
+        captions.append((str(row), text))
+    if not captions:
+        raise InputError.at(path, "holds no captions")
     images = {str(int(file.stem)): file for file in sorted(path.parent.rglob("[0-9]*.*")) if _is_numbered_image(file)}
     return _from_files(path.parent, [image for image, _ in captions], captions, images)
 
@@ -159,9 +169,10 @@ def _is_numbered_image(file: Path) -> bool:
 def _addressed_sentences(path: Path, *, address_first: bool) -> Iterator[tuple[int, str, str]]:
     """Line, address and sentence. Further cells are ignored."""
     for line, text in enumerate(read_lines(path), 1):
-        cells = [unquote(cell.strip()) for cell in f"{text}\t".split("\t")[:2]]
+        found = _TWO_CELLS.match(text)
+        cells = [unquote(cell.strip()) for cell in found.groups()] if found else ["", ""]
         address, sentence = cells if address_first else cells[::-1]
-        if "://" in address and "\t" in text:
+        if "://" in address:
             yield line, address, sentence
         elif text.strip():
             order = "an address, a tab and a sentence" if address_first else "a sentence, a tab and an address"
