@@ -13,14 +13,14 @@ from bcn_mm.core.registry import Registry
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES, find_videos
 from bcn_mm.formats.listing import PART_NAMES, only_file, video_stem, walk
-from bcn_mm.formats.text_files import numbered_lines, plain_sentence, read_json, read_lines, unquote
+from bcn_mm.formats.text_files import QUOTED_CELL, numbered_lines, plain_sentence, read_json, read_lines, unquote
 from bcn_mm.video.frame_folder import PICTURE_SUFFIXES
 
 Caption = tuple[str, str]  # the video's id, and the text
 MEDIA_SUFFIXES = VIDEO_SUFFIXES | {*PICTURE_SUFFIXES, ".webp"}
 # A spreadsheet quotes a cell that holds a tab. The published files quote nothing, and have stray quotes.
-_CELL = r' *"(?:[^"]|"")*" *(?=[\t\r\n]|$)|[^\t]*'
-_TWO_CELLS = re.compile(rf"({_CELL})\t({_CELL})")
+_CELL = rf" *{QUOTED_CELL.pattern} *(?=[\t\r\n]|$)|[^\t]*"
+_TWO_CELLS = re.compile(rf"(?P<first>{_CELL})\t(?P<second>{_CELL})")
 
 
 @dataclass(frozen=True)
@@ -170,7 +170,7 @@ def _addressed_sentences(path: Path, *, address_first: bool) -> Iterator[tuple[i
     """Line, address and sentence. Further cells are ignored."""
     for line, text in enumerate(read_lines(path), 1):
         found = _TWO_CELLS.match(text)
-        cells = [unquote(cell.strip()) for cell in found.groups()] if found else ["", ""]
+        cells = [unquote(cell.strip()) for cell in found.group("first", "second")] if found else ["", ""]
         address, sentence = cells if address_first else cells[::-1]
         if "://" in address:
             yield line, address, sentence
