@@ -8,6 +8,7 @@ import torch
 from conftest import REPOSITORY
 from mmaction.registry import MODELS
 from mmengine.registry import PARAM_SCHEDULERS
+from torch.nn.modules.module import register_module_forward_hook
 from videos import write_numbered
 
 from bcn_mm.datasets import LabelledClips
@@ -118,3 +119,12 @@ def test_doctor_counts_what_is_missing_and_scales_with_the_work(study, tmp_path)
     clips = findings["hours"]["pre-training"] * 3600 * findings["clips_per_second"]
     assert clips == pytest.approx(2 * 5 * (1 + 1))
     assert 0 < findings["disk_gb"]["needed"] < 1
+
+
+@pytest.mark.parametrize(("precision", "with_onednn"), [(False, True), ("bfloat16", False)])
+def test_doctor_times_the_kernels_that_training_uses(study, tmp_path, precision, with_onednn):
+    (tmp_path / "configs").symlink_to(REPOSITORY / "configs")
+    seen = set()
+    with register_module_forward_hook(lambda *_: seen.add(torch.backends.mkldnn.enabled)):
+        examine(replace(study, root=tmp_path, recipe={**study.recipe, "mixed_precision": precision}))
+    assert seen == {with_onednn}

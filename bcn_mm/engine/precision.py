@@ -38,6 +38,13 @@ def choose_precision(config: Config) -> None:
         config.optim_wrapper.setdefault("loss_scale", {"enabled": False})
 
 
+def sound_kernels(dtype: torch.dtype) -> AbstractContextManager[None]:
+    """oneDNN's bfloat16 convolutions go wrong on small maps: two frames can give a weight gradient of garbage."""
+    if dtype != torch.bfloat16:
+        return nullcontext()
+    return torch.backends.mkldnn.flags(enabled=False, deterministic=None, allow_tf32=None)
+
+
 def widen_scores(model: nn.Module) -> None:
     """mmaction2's heads hand their scores to NumPy, which has no bfloat16."""
     for module in model.modules():
@@ -64,15 +71,10 @@ class CpuAmpOptimWrapper(AmpOptimWrapper):
 
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
-        with OptimWrapper.optim_context(self, model), torch.autocast("cpu", self.cast_dtype), self._sound_kernels():
+        dtype = self.cast_dtype
+        with OptimWrapper.optim_context(self, model), torch.autocast("cpu", dtype), sound_kernels(dtype):
             yield
 
     def backward(self, loss: Tensor, **options: object) -> None:
-        with self._sound_kernels():
+        with sound_kernels(self.cast_dtype):
             super().backward(loss, **options)
-
-    def _sound_kernels(self) -> AbstractContextManager[None]:
-        """oneDNN's bfloat16 convolutions go wrong on small maps: two frames can give a weight gradient of garbage."""
-        if self.cast_dtype != torch.bfloat16:
-            return nullcontext()
-        return torch.backends.mkldnn.flags(enabled=False, deterministic=None, allow_tf32=None)

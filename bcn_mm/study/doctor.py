@@ -19,10 +19,11 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.corpus.needs import lacking_for_youtube
 from bcn_mm.encoders.notation import load_encoder, located_model
 from bcn_mm.engine.config import load_config
-from bcn_mm.engine.precision import autocast_type
+from bcn_mm.engine.precision import autocast_type, sound_kernels
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.packed import write_pack
+from bcn_mm.networks.speed import TrainingStep, random_clips
 from bcn_mm.study.by_hand import profile_config, read_source
 from bcn_mm.study.draws import every_draw
 from bcn_mm.study.faults import find_faults
@@ -151,15 +152,13 @@ def _training_trial(config: Config) -> tuple[float, int]:
     # A CPU is as fast on one large clip as on many.
     most = config.train_dataloader.batch_size
     batch = most if device == "cuda" else min(most, max(1, 2**19 // (clip.length * clip.size**2)))
-    clips = torch.randn(batch, clip.length, clip.size, clip.size, 3, device=device).movedim(-1, 1)
-    dtype = autocast_type(config)
+    dtype = getattr(torch, autocast_type(config) or "float32")
+    step = TrainingStep(backbone, random_clips(batch, clip.length, clip.size, device), dtype)
     times: list[float] = []
     while len(times) < 2 or sum(times) < TRIAL_SECONDS:
         start = time.perf_counter()
-        with torch.autocast(device, getattr(torch, dtype) if dtype else None, enabled=bool(dtype)):
-            loss = backbone(clips).float().mean()
-        loss.backward()
-        loss.item()  # waits for the device
+        with sound_kernels(dtype):
+            step().sum().item()  # waits for the device
         times.append(time.perf_counter() - start)
     rate = max(1, torch.cuda.device_count()) * batch / float(np.median(times[1:]))
     return rate, sum(parameter.nbytes for parameter in backbone.parameters())
