@@ -34,7 +34,7 @@ setup(
     python_requires=">=3.11",
     install_requires=[
         "av>=18",
-        "dvc>=3.60,<4",
+        "dvc>=3.61,<4",  # the first that can wait for its lock
         "faiss-cpu>=1.9",
         "gensim>=4.4",
         "huggingface_hub>=1",
@@ -67,7 +67,7 @@ setup(
         "submitit>=1.5.2",
         "threadpoolctl>=3",
         "torch>=2.6",
-        "transformers>=5,<6",
+        "transformers>=5.27,<6",  # some earlier ones load VideoMAE's biases as zeros
         "typer>=0.15",
     ],
     extras_require={

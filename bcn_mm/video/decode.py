@@ -168,8 +168,9 @@ def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
 
 
 def _open(path: Path) -> InputContainer:
-    # An absolute path is never taken for a URL.
-    return av.open(str(path.absolute()), metadata_errors="ignore")
+    name = str(path.absolute())  # never taken for a URL
+    # PyAV 19 opens a file whose tags are not UTF-8 by itself, and has dropped the option for that.
+    return av.open(name, metadata_errors="ignore") if av.__version__.startswith("18.") else av.open(name)
 
 
 def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
