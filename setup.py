@@ -53,7 +53,8 @@ setup(
         "openxlab==0.0.11",  # mim needs it, and later releases pin an old setuptools
         "pandas>=2.2,<3",
         "pebble>=5.1",
-        "pillow>=10",
+        "pillow>=11.3",  # reads AVIF
+        "pillow-heif>=1.1",
         "platformdirs>=4",
         "psutil>=6",
         "pyarrow>=17",

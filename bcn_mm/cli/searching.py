@@ -1,5 +1,7 @@
 """What `bcn-mm index` and `search` do with what the user typed."""
 
+import mimetypes
+import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
@@ -42,7 +44,7 @@ def index_pretrained(videos: "ClipTable", out: Path, options: Mapping[str, objec
 
 
 def parse_query(text: str) -> "Query":
-    """A picture's or video's name is that file, also as a terminal quotes one that is dropped on it."""
+    """A file's name is that file and never a sentence, also as a terminal quotes one that is dropped on it."""
     from bcn_mm.formats.captions import MEDIA_SUFFIXES
     from bcn_mm.formats.text_files import plain_sentence
 
@@ -50,9 +52,14 @@ def parse_query(text: str) -> "Query":
     with suppress(ValueError, OSError):
         if not Path(name).exists():
             (name,) = shlex.split(name)
-    if Path(name).suffix.lower() not in MEDIA_SUFFIXES:
-        return plain_sentence(text)
-    return Path(name).expanduser() if name.startswith("~/") else Path(name)
+    path = Path(name).expanduser() if name.startswith("~/") else Path(name)
+    if path.suffix.lower() in MEDIA_SUFFIXES:
+        return path
+    # A plain word stays a word, though a class's folder may go by it.
+    is_there = (path.suffix or os.sep in name) and os.path.exists(path)  # noqa: PTH110  (takes a name of any length)
+    if is_there or (mimetypes.guess_type(f"file{path.suffix}")[0] or "").startswith(("image/", "video/")):
+        raise InputError.at(path, "is not named like a picture or a video that can be read, such as .jpg, .png or .mp4")
+    return plain_sentence(text)
 
 
 def plain_hits(hits: Sequence["Hit"]) -> list[dict[str, object]]:

@@ -14,10 +14,10 @@ from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES, find_videos
 from bcn_mm.formats.listing import PART_NAMES, only_file, video_stem, walk
 from bcn_mm.formats.text_files import QUOTED_CELL, numbered_lines, plain_sentence, read_json, read_lines, unquote
-from bcn_mm.video.frame_folder import PICTURE_SUFFIXES
+from bcn_mm.video.picture import PICTURE_SUFFIXES
 
 Caption = tuple[str, str]  # the video's id, and the text
-MEDIA_SUFFIXES = VIDEO_SUFFIXES | {*PICTURE_SUFFIXES, ".webp"}
+MEDIA_SUFFIXES = VIDEO_SUFFIXES | PICTURE_SUFFIXES
 # A spreadsheet quotes a cell that holds a tab. The published files quote nothing, and have stray quotes.
 _CELL = rf" *{QUOTED_CELL.pattern} *(?=[\t\r\n]|$)|[^\t]*"
 _TWO_CELLS = re.compile(rf"(?P<first>{_CELL})\t(?P<second>{_CELL})")

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bcn_mm.text.encoder import BATCH_SIZE, TitleEncoder
+from bcn_mm.text.encoder import BATCH_SIZE, TitleEncoder, note_cuts
 
 
 class InnerLayerEncoder(TitleEncoder):
@@ -24,6 +24,7 @@ class InnerLayerEncoder(TitleEncoder):
 
     @torch.inference_mode()
     def encode(self, titles: Sequence[str]) -> NDArray[np.float32]:
+        note_cuts(self._tokenizer, titles, self.tokens)
         features, by_length = (
             np.empty((len(titles), self.width), np.float32),
             np.argsort([*map(len, titles)], stable=True),

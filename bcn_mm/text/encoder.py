@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
+from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.fast_linear import speed_up_linear_layers
 from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.keys import make_key
+from bcn_mm.core.progress import note
 from bcn_mm.core.revisions import model_revision, split_revision
 
 BATCH_SIZE = 64
@@ -56,7 +58,9 @@ class TitleEncoder:
     @torch.inference_mode()
     def encode(self, titles: Sequence[str]) -> NDArray[np.float32]:
         """N titles -> (N, width). Titles of like length share a batch, so little is spent on padding."""
-        limit = min(MAX_TOKENS, self._tokenizer.model_max_length)
+        places = getattr(self.config, "max_position_embeddings", 0)  # a model without a limit has none, or -1
+        limit = min(MAX_TOKENS, self._tokenizer.model_max_length, places if places > 0 else MAX_TOKENS)
+        note_cuts(self._tokenizer, titles, limit)
         tokens = self._tokenizer(list(titles), truncation=True, max_length=limit)["input_ids"]
         by_length = np.argsort([len(ids) for ids in tokens], kind="stable")
         features = np.empty((len(titles), self.width), np.float32)
@@ -75,6 +79,16 @@ class TitleEncoder:
         model = load_pretrained(transformers.AutoModel, self.name, dtype=torch.float32)
         speed_up_linear_layers(model)
         return model.to(compute_device()).eval()
+
+
+def note_cuts(tokenizer: "transformers.PreTrainedTokenizerBase", texts: Sequence[str], limit: int) -> None:
+    """Tells the user of the texts that a model with room for `limit` tokens does not read to their end."""
+    room = limit - tokenizer.num_special_tokens_to_add()
+    tokens = tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]
+    if ends := [ids[room:] for ids in tokens if len(ids) > room]:
+        which = "this text is cut, and" if len(texts) == 1 else f"{len(ends):,} of {len(texts):,} texts are cut. One"
+        lost = shorten(str(tokenizer.decode(ends[0])), 80, placeholder=" ...")
+        note(f"warning: the model reads only the first {limit} tokens, so {which} loses its end: {lost!r}")
 
 
 def token_mean(model: Any, batch: Any) -> torch.Tensor:

@@ -1,10 +1,12 @@
 """Decoded frames as a player shows them: upright, with square pixels, and in the usual range of brightness."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cache
 from typing import Self
 
 import av
+import av.filter
 import numpy as np
 from av.video.reformatter import ColorTrc, VideoReformatter
 from numpy.typing import NDArray
@@ -30,7 +32,7 @@ class Appearance:
     def of(cls, frame: av.VideoFrame, pixel_ratio: float, short_side: int | None) -> Self:
         width = frame.width if abs(pixel_ratio - 1) < _NEARLY_SQUARE else max(1, round(frame.width * pixel_ratio))
         size = _scaled_size(width, frame.height, short_side)
-        matrix = frame.side_data.get("DISPLAYMATRIX")
+        matrix = _without_colour_profile(frame).side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return cls(*size)
         (x_from_x, y_from_x), (x_from_y, y_from_y) = (
@@ -48,6 +50,17 @@ class Appearance:
         picture = _tone_mapped(scaled.to_ndarray(), frame.color_trc) if is_hdr else scaled.to_ndarray()
         picture = picture.swapaxes(0, 1) if self.transposed else picture
         return picture[:: -1 if self.upside_down else 1, :: -1 if self.mirrored else 1].astype(np.uint8, copy=False)
+
+
+def _without_colour_profile(frame: av.VideoFrame) -> av.VideoFrame:
+    """Once a frame's side data is looked at, PyAV frees the name of a PNG's profile twice, and the process dies."""
+    if frame.format.name.startswith("yuv"):  # never a PNG
+        return frame
+    graph = av.filter.Graph()
+    source = graph.add_buffer(width=frame.width, height=frame.height, format=frame.format, time_base=Fraction(1))
+    graph.link_nodes(source, graph.add("sidedata", "mode=delete:type=ICC_PROFILE"), graph.add("buffersink")).configure()
+    graph.vpush(frame)
+    return graph.vpull()
 
 
 def _scaled_size(width: int, height: int, short_side: int | None) -> tuple[int, int]:

@@ -18,6 +18,7 @@ from bcn_mm.core.limits import LONGEST_CLIP_HOURS, LONGEST_SIDE
 from bcn_mm.video.appearance import Appearance
 from bcn_mm.video.damage import first_damage
 from bcn_mm.video.download_faults import download_fault
+from bcn_mm.video.picture import PICTURE_SUFFIXES, PictureError, read_picture
 from bcn_mm.video.timeline import Timed, Timeline, first_moving
 
 Frames = NDArray[np.uint8]
@@ -64,7 +65,7 @@ class UnreadableClip:
 class Segment:
     """A file, or its part from `start` to `end` seconds, as upright RGB no larger than `short_side`.
 
-    `known_frames` spares counting them again.
+    A picture is a clip of one frame. `known_frames` spares counting the frames again.
     """
 
     path: Path
@@ -72,6 +73,11 @@ class Segment:
     end: float | None = None
     short_side: int | None = None
     known_frames: int | None = None
+
+    @property
+    def has_times(self) -> bool:
+        """Pictures have none, so `start` and `end` do not apply to them."""
+        return not self.path.is_dir() and self.path.suffix.lower() not in PICTURE_SUFFIXES
 
     def count_frames(self) -> int:
         return self.known_frames or self.check()
@@ -123,6 +129,16 @@ class Segment:
             yield picture
 
     def _decode(self) -> Generator[Decoded, None, None]:
+        return self._decode_video() if self.has_times else self._decode_picture(self.path)
+
+    def _decode_picture(self, file: Path) -> Generator[Decoded, None, None]:
+        try:
+            for pixels in read_picture(file):
+                yield Decoded(av.VideoFrame.from_ndarray(pixels, format="rgb24"))
+        except PictureError as error:
+            raise VideoError(self.path, str(error) if file == self.path else f"{file.name} {error}") from error
+
+    def _decode_video(self) -> Generator[Decoded, None, None]:
         with open_video(self.path) as (container, stream):
             if self.seconds_of(stated_duration(container, stream) or 0) > 3600 * LONGEST_CLIP_HOURS:
                 limit = f"longer than the limit of {LONGEST_CLIP_HOURS} hours"

@@ -4,22 +4,22 @@ import re
 from collections import defaultdict
 from collections.abc import Generator, Iterable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 
-import av
 import numpy as np
 from numpy.typing import ArrayLike
-from PIL import Image, ImageOps
+from PIL import Image
 
-from bcn_mm.video.decode import Decoded, Frames, Segment, VideoError, check_frame_size, distinct_indices
+from bcn_mm.video.decode import Decoded, Frames, Segment, VideoError, distinct_indices
+from bcn_mm.video.picture import PICTURE_SUFFIXES
 
-PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png")
 _FLOW, _NUMBER = re.compile(r"([xy]|flow(_?[xyuv])?)_\d", re.IGNORECASE), re.compile("[0-9]+")
 
 
 @dataclass(frozen=True)
 class FrameFolder(Segment):
-    """Pictures carry no times, so `start` and `end` do not apply."""
+    """Each file is one frame."""
 
     def count_frames(self) -> int:
         return len(self._files())
@@ -53,13 +53,7 @@ class FrameFolder(Segment):
 
     def _load(self, files: Iterable[Path]) -> Generator[Decoded, None, None]:
         for file in files:
-            try:
-                with Image.open(file) as picture:
-                    check_frame_size(self.path, *picture.size)
-                    pixels = np.asarray(ImageOps.exif_transpose(picture).convert("RGB"))
-            except (OSError, Image.DecompressionBombError) as error:
-                raise VideoError(self.path, f"{file.name} does not decode") from error
-            yield Decoded(av.VideoFrame.from_ndarray(pixels, format="rgb24"))
+            yield from islice(self._decode_picture(file), 1)
 
 
 def write_frame_folder(folder: Path, frames: Frames) -> None:

@@ -20,5 +20,5 @@ def duration(path: Path) -> float:
 
 
 def segment_seconds(segment: Segment) -> float:
-    """0 for a folder of frames, which carries no times."""
-    return 0.0 if segment.path.is_dir() else segment.seconds_of(duration(segment.path))
+    """0 for a picture or a folder of frames."""
+    return segment.seconds_of(duration(segment.path)) if segment.has_times else 0.0

@@ -44,6 +44,23 @@ def test_a_sentence_a_picture_and_a_clip_find_their_video_and_time():
         search("gone.png")
 
 
+@pytest.mark.parametrize("name", ["IMG_1.HEIC", "a.avif", "a.tiff", "a.bmp", "a.jfif", "panorama.jpg"])
+def test_a_picture_of_any_kind_is_searched_by_what_it_shows(name):
+    index("--model", MODEL)
+    Image.new("RGB", (9000 if "panorama" in name else 64, 48), COLOURS["red"]).save(name)
+    assert search(name)[0]["id"] == "red.mp4"
+
+
+def test_the_name_of_another_file_is_not_searched_as_a_sentence():
+    index("--model", MODEL)
+    Path("red.dng").touch()
+    for name in ("red.dng", "gone/red.svg", "videos/deep"):
+        with pytest.raises(InputError, match="not named like a picture or a video"):
+            search(name)
+    Path("red").mkdir()
+    assert [search(sentence)[0]["id"] for sentence in ("red", "red " * 100 + "and/or so.")] == ["red.mp4"] * 2
+
+
 def test_a_second_run_encodes_only_what_changed():
     index("--model", MODEL)
     write_colour(Path("videos/red.mp4"), "blue")
