@@ -1,39 +1,63 @@
-"""The `corpus` format: one table of `video`, `query` and optional `title`, `start`, `end`."""
+"""The `corpus` format: one table of `video`, `query` and optional `title`, `start`, `end`, `split`, `source_group`."""
 
 import re
 import unicodedata
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.progress import note
 from bcn_mm.formats import READERS
-from bcn_mm.formats.clip_table import TEXT, ClipTable, with_arrow_text
-from bcn_mm.formats.listing import PART_NAMES
+from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
+from bcn_mm.formats.listing import SIDE_NAMES, walk
 from bcn_mm.formats.tables import TABLE_SUFFIXES, read_header, read_table
 from bcn_mm.formats.tables.sheet import NoHeader
 
+
+def _spellings(names: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(name.replace("_", gap) for name in names.split() for gap in ("_", " ", "-", "")))
+
+
 DEFAULT_NAMES = [f"corpus{suffix}" for suffix in TABLE_SUFFIXES]
 TIME_COLUMNS = ("start", "end")
-# Not `split` and `group`, which users' tables may well have with other meanings.
-_PART, _GROUP = "split_1", "source_group"
+# Not `group`, which users' tables may well have with another meaning, and whose cells would not show it.
+_GROUP = "source_group"
+# The names under which each column is looked for, in this order.
+COLUMNS = {
+    "video": _spellings("video video_path file_path clip_path path file_name video_file_name video_file file clip"),
+    "query": _spellings("query label_name class_name label class action category keyword"),
+    "title": _spellings("title video_title"),
+    "split_1": _spellings("split_1 split subset partition set"),
+    _GROUP: _spellings(_GROUP),
+}
+_NUMBERED_SPLIT = re.compile(r"split[ _-]?([1-9]\d*)")
 _SIDES = {"start": "start|begin", "end": "end|stop"}
 # Such as start_time, time_start and "Start (s)", once all but letters are gone.
-_IN_SECONDS = "(clip|segment|t|time)?({})(time)?(s|sec|secs|second|seconds)?"
-_IN_OTHER_UNITS = re.compile("frame(start|end)|(start|end)(time)?(frames?|ms|msec|milliseconds|timestamp)")
+_IN_SECONDS = "(clip|segment|t|time)?({0})(time)?(s|sec|secs|second|seconds)?"
+_IN_OTHER_UNITS = "(frame|timestamp)({0})|({0})(time)?(frames?|ms|msec|milliseconds|timestamp)"
 
 
 @READERS.register("corpus")
 def read_corpus(path: Path) -> ClipTable:
     """`path` is the table, or a folder that holds one named `corpus`."""
     path = _locate(path)
-    # Titles are looked for first, so that a workbook's other sheets may have the first two columns too.
-    try:
-        rows = _read_rows(path, ("video", "query", "title"))
-    except NoHeader:
-        rows = _read_rows(path, ("video", "query"))
+    return labelled_table(path.parent, read_clip_rows(path))
+
+
+def read_titles(path: Path) -> ClipTable:
+    """A corpus for its text alone: only `query` and `title` are needed."""
+    path = _locate(path)
+    header = _find_header(path, ("query", "title"))
+    return labelled_table(path.parent, _read_rows(path, header, ("query", "title"), {}))
+
+
+def read_clip_rows(path: Path) -> pd.DataFrame:
+    """A table's checked cells under our names for its columns, indexed by line."""
+    header = _find_header(path, ("video", "query"))
+    rows = _read_rows(path, header, ("video", "query"), _time_columns(path, header))
     _refuse_first(path, rows["video"] == "", "no video")
     times = {name: _seconds(path, rows[name]) for name in TIME_COLUMNS if name in rows}
     if "end" in times:
@@ -41,17 +65,21 @@ def read_corpus(path: Path) -> ClipTable:
             path, times["end"] <= times.get("start", pd.Series(0, rows.index)).fillna(0), "end is not after start"
         )
     rows = rows.assign(video=rows["video"].str.replace("\\", "/"), **times)
-    table = _labelled(path, rows.drop(columns=[_PART, _GROUP], errors="ignore").assign(id=_clip_ids(rows)))
-    table = replace(table, clips=table.clips.assign(**_parts_and_groups(path, rows)))
-    repeated = table.clips.duplicated(["video", "label", *times]).set_axis(rows.index)
+    repeated = rows.assign(query=_labels(rows["query"])[0]).duplicated(["video", "query", *times])
     _refuse_first(path, repeated, "this clip is already listed under this query")
-    return table
+    return rows
 
 
-def read_titles(path: Path) -> ClipTable:
-    """A corpus for its text alone: only `query` and `title` are needed."""
-    path = _locate(path)
-    return _labelled(path, read_table(path, ("query", "title"), ("video",)))
+def labelled_table(root: Path, rows: pd.DataFrame) -> ClipTable:
+    """Of rows as `read_clip_rows` gives them. Without a split, every clip is `train`."""
+    labels, classes = _labels(rows["query"])
+    clips = rows.filter(["video", "title", *TIME_COLUMNS])
+    if "video" in rows:
+        clips = clips.assign(id=_clip_ids(rows))
+    clips = clips.assign(label=labels, split_1="train").assign(**rows.filter(like="split_"))
+    if _GROUP in rows and "video" in rows:
+        clips["group"] = rows[_GROUP].mask(rows[_GROUP].fillna("") == "", rows["video"])
+    return ClipTable(root, classes, with_arrow_text(clips.reset_index(drop=True)))
 
 
 def corpus_rows(table: ClipTable) -> pd.DataFrame:
@@ -59,25 +87,55 @@ def corpus_rows(table: ClipTable) -> pd.DataFrame:
     clips, root = table.clips, table.root.resolve()
     rows = pd.DataFrame({"video": [(root / video).as_posix() for video in clips["video"]]})
     rows["query"] = np.array(table.classes, object)[clips["label"]]
-    for name in clips.columns.intersection(["title", *TIME_COLUMNS, _PART]):
+    for name in clips.columns.intersection(["title", *TIME_COLUMNS, *(f"split_{split}" for split in table.splits)]):
         rows[name] = clips[name].astype(object).where(clips[name].notna(), "").astype(str)
-    if _PART not in rows:
-        rows[_PART] = "train"
+    if "split_1" not in rows:
+        rows["split_1"] = "train"
     if "group" in clips and clips["group"].duplicated().any():
         rows[_GROUP] = clips["group"].astype(object)
     return rows
 
 
-def _read_rows(path: Path, required: tuple[str, ...]) -> pd.DataFrame:
-    header = read_header(path, required)
-    times = _time_columns(path, header)
-    others = {name: ours for name in header if (ours := name.replace(" ", "_")) in (_PART, _GROUP)}
-    return read_table(path, required, [*times, *others], numbers=list(times)).rename(columns=times | others)
+def _find_header(path: Path, required: tuple[str, ...]) -> list[str]:
+    # Our own names come first, and with titles first, since a workbook's other sheets may have some of the columns.
+    for names in dict.fromkeys([tuple(dict.fromkeys([*required, "title"])), required]):
+        with suppress(NoHeader):
+            return read_header(path, names)
+    return read_header(path, [COLUMNS[name] for name in required])
+
+
+def _read_rows(path: Path, header: list[str], required: tuple[str, ...], times: dict[str, str]) -> pd.DataFrame:
+    theirs = {f"split_{split[1]}": name for name in header if (split := _NUMBERED_SPLIT.fullmatch(name))}
+    for ours, names in COLUMNS.items():
+        if found := [name for name in names if name in header]:
+            theirs[ours] = found[0]
+        if len(found) > 1 and found[0] != ours:
+            note(f"{path}: the column {found[0]!r} is read, and not {found[1]!r}. To choose, name one of them {ours}.")
+    sure = [theirs[name] for name in (*required, "title") if name in theirs]
+    others = [name for name in (*theirs.values(), *times) if name not in sure]
+    rows = read_table(path, list(dict.fromkeys(sure)), others, numbers=list(times))
+    rows = rows.rename(columns={name: ours for ours, name in theirs.items()} | times)
+    _refuse_first(path, rows["query"] == "", f"no {theirs['query']}")
+    splits = {name: _parts(path, rows.pop(name), theirs[name]) for name in sorted(rows.filter(like="split_"))}
+    return rows.assign(**{name: parts for name, parts in splits.items() if parts is not None})
+
+
+def _parts(path: Path, cells: pd.Series, column: str) -> pd.Series | None:
+    """None for a column that has another meaning, which shows in that no cell names a part."""
+    parts = cells.str.lower().map(SIDE_NAMES)
+    if parts.isna().all() and (column != "split_1" or (cells == "").all()):
+        note(f"{path}: the column {column!r} is not read as a split, since no cell of it is train, val or test.")
+        return None
+    if (wrong := parts.isna() & (cells != "")).any():
+        cause = f"{column} is {cells[wrong].iloc[0]!r}, not train, val, test or empty"
+        _refuse_first(path, wrong, f"{cause}; if the column has another meaning, rename it")
+    return parts.fillna("")
 
 
 def _time_columns(path: Path, header: list[str]) -> dict[str, str]:
     """`start` or `end`, by the name that the table has for it. Passing one over would read whole videos."""
     letters, times = {name: re.sub("[^a-z]", "", name) for name in header}, {}
+    unread: list[str] = []
     for side, words in _SIDES.items():
         found = [name for name in letters if re.fullmatch(_IN_SECONDS.format(words), letters[name])]
         if len(found) > 1 and side not in found:
@@ -86,42 +144,31 @@ def _time_columns(path: Path, header: list[str]) -> dict[str, str]:
             )
         if found:
             times[side if side in found else found[0]] = side
-    unread = [name for name in letters if _IN_OTHER_UNITS.fullmatch(letters[name])] if not times else []
+        else:
+            unread += [name for name in letters if re.fullmatch(_IN_OTHER_UNITS.format(words), letters[name])]
     if list(times.values()) == ["start"]:
-        unread = [name for name in letters if letters[name].startswith(("duration", "length"))]
+        unread += [name for name in letters if letters[name].startswith(("duration", "length"))]
     if unread:
         raise InputError.at(path, f"the column {unread[0]!r} is not read; give sections as start and end, in seconds")
     return times
-
-
-def _parts_and_groups(path: Path, rows: pd.DataFrame) -> dict[str, pd.Series]:
-    columns = {}
-    if _PART in rows:
-        parts = rows[_PART].str.lower().map({**PART_NAMES, "": ""})
-        _refuse_first(path, parts.isna(), f"{_PART} is not train, val, test or empty")
-        columns[_PART] = parts
-    if _GROUP in rows:
-        columns["group"] = rows[_GROUP].mask(rows[_GROUP] == "", rows["video"])
-    return {name: cells.astype(TEXT).reset_index(drop=True) for name, cells in columns.items()}
 
 
 def _locate(path: Path) -> Path:
     if not path.is_dir():
         return path
     here = [path / name for name in DEFAULT_NAMES if (path / name).is_file()]
-    tables = here or [file for file in path.rglob("corpus.*") if file.name in DEFAULT_NAMES]
+    tables = here or [file for file in walk(path) if file.name in DEFAULT_NAMES]
     if len(tables) != 1:
         names = ", ".join(DEFAULT_NAMES)
         raise InputError.at(path, f"holds {len(tables)} files named one of {names}; give the table's own path")
     return tables[0]
 
 
-def _labelled(path: Path, rows: pd.DataFrame) -> ClipTable:
-    _refuse_first(path, rows["query"] == "", "no query")
-    spelling, spellings = pd.factorize(rows["query"])
+def _labels(queries: pd.Series) -> tuple[np.ndarray, list[str]]:
+    """Each row's class number, and the classes."""
+    spelling, spellings = pd.factorize(queries)
     _, first, query = np.unique([search_form(text) for text in spellings], return_index=True, return_inverse=True)
-    clips = rows.drop(columns="query").assign(label=query[spelling], split_1="train").reset_index(drop=True)
-    return ClipTable(path.parent, list(spellings[first]), with_arrow_text(clips))
+    return query[spelling], list(spellings[first])
 
 
 def search_form(query: str) -> str:

@@ -15,6 +15,8 @@ from bcn_mm.formats.tables.sheet import HEADER_WITHIN_LINES
 
 COLUMNS = ("youtube_id", "time_start", "time_end", "split")
 _HEAD_BYTES = 2**16
+# CVDF ships whole twins of its corrupt files in `replacement/replacement_for_corrupted_k400/`.
+_REPLACEMENTS = "replacement"
 
 
 @READERS.register("kinetics")
@@ -39,7 +41,7 @@ def read_kinetics(path: Path) -> ClipTable:
         if uses[entry.youtube_id] > 1 and entry.clip not in on_disk:
             others = set(map(class_key, classes)) - {class_key(entry.name)}
             candidates = [file for file in candidates if class_key(file.parent.name) not in others]
-        video = _best_placed(candidates, entry) if candidates else root / f"{entry.clip}.mp4"
+        video = _best_placed(candidates, entry, root) if candidates else root / f"{entry.clip}.mp4"
         listing.add(
             entry.clip, video, label_of(entry.name, labels, *entry.source), part=entry.part, source=entry.source
         )
@@ -57,12 +59,15 @@ class _Entry(NamedTuple):
     part: str
 
 
-def _best_placed(files: list[Path], entry: _Entry) -> Path:
-    """Of files with one name, that in the folders of the clip's class and part."""
+def _best_placed(files: list[Path], entry: _Entry, root: Path) -> Path:
+    """Of files with one name, that in the folders of the clip's class and part, unless another is there to mend it."""
 
-    def fit(file: Path) -> tuple[bool, bool]:
+    def fit(file: Path) -> tuple[bool, ...]:
+        folders = file.relative_to(root).parents[:2]
+        has_content = file.exists() and file.stat().st_size > 0
+        is_replacement = any(folder.name.lower().startswith(_REPLACEMENTS) for folder in folders)
         parts = (PART_NAMES.get(folder.name.lower()) for folder in file.parents[:2])
-        return class_key(file.parent.name) == class_key(entry.name), entry.part in parts
+        return has_content, is_replacement, class_key(file.parent.name) == class_key(entry.name), entry.part in parts
 
     return max(files, key=fit) if len(files) > 1 else files[0]
 

@@ -1,5 +1,6 @@
 """The `list` format: mmaction2's `path label` lines, or `folder frames label` for extracted frames."""
 
+import os
 import posixpath
 import re
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
-from bcn_mm.formats.listing import PART_NAMES, VIDEO_SUFFIXES, Listing, walk
+from bcn_mm.formats.listing import PART_NAMES, VIDEO_SUFFIXES, Listing, is_hidden, walk
 from bcn_mm.formats.text_files import numbered_lines
 
 LINE = re.compile(r"(?P<path>.+?)(?:\s+\d+)?\s+(?P<label>\d+)")
@@ -63,9 +64,8 @@ def _parse(file: Path, line: int, text: str) -> tuple[str, int]:
 
 def _video_folder(file: Path, part: str, names: list[str]) -> Path:
     """mmaction2 keeps this in a config. Here it is the list's folder or one inside it: whichever holds most videos."""
-    inside = sorted(
-        (folder for folder in file.parent.iterdir() if folder.is_dir()), key=lambda f: (part not in f.name, f)
-    )
+    visible = (entry for entry in file.parent.iterdir() if not is_hidden(entry.name) and os.access(entry, os.X_OK))
+    inside = sorted(filter(Path.is_dir, visible), key=lambda folder: (part not in folder.name, folder))
     sample = names[:: max(1, len(names) // 50)]
     sample += [_FURTHER_NUMBERS.sub("", name) for name in sample]
     return max([file.parent, *inside], key=lambda folder: sum((folder / name).exists() for name in sample))

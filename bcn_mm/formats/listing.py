@@ -19,6 +19,8 @@ PART_NAMES = {
     **dict.fromkeys(("val", "valid", "validate", "validation"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+# Hugging Face's further words. They are too common in the names of files to count there.
+SIDE_NAMES = PART_NAMES | {"dev": "val", "eval": "test", "evaluation": "test"}
 _SUFFIXES = """
     .3g2 .3gp .asf .avi .divx .dv .f4v .flv .gif .m2t .m2ts .m2v .m4v .mkv .mov .mp4 .mpeg .mpg .mts .mxf .ogv .qt .rm
     .rmvb .ts .vob .webm .wmv .y4m
@@ -26,25 +28,70 @@ _SUFFIXES = """
 VIDEO_SUFFIXES = frozenset(_SUFFIXES.split())
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _ENTRIES_SEEN = 9
+# Bins, previews and snapshots, as Windows, macOS, Linux and the makers of network drives name them.
+_OF_THE_SYSTEM = re.compile(
+    r"\$recycle\.bin|recycler|system volume information|found\.\d{3}|__macosx|network trash folder|lost\+found"
+    r"|[#@]recycle|[#~]snapshots?|@(eadir|tmp|sharesnap|recently-snapshot|__thumb|transcode)",
+    re.IGNORECASE,
+)
 
 
 def walk(root: Path) -> Iterator[Path]:
     """Visible files at any depth, in a fixed order. A numbered folder of frames is yielded, not entered."""
-    for name, folders, files in os.walk(root, followlinks=True):
-        visible = visible_names(name, folders)
-        of_frames = {folder for folder in visible if folder.isdigit() and _holds_frames(Path(name, folder))}
-        folders[:] = [folder for folder in visible if folder not in of_frames]
-        yield from (Path(name, entry) for entry in sorted([*visible_names(name, files), *of_frames]))
+    for folder, inside, files in walk_folders(root):
+        of_frames = {name for name in inside if name.isdigit() and _holds_frames(folder / name)}
+        inside[:] = [name for name in inside if name not in of_frames]
+        yield from (folder / name for name in sorted([*files, *of_frames]))
 
 
-def visible_names(folder: Path | str, names: Iterable[str]) -> list[str]:
+def walk_folders(root: Path, *, whole: bool = False) -> Iterator[tuple[Path, list[str], list[str]]]:
+    """As `os.walk`, with only the visible names. Links are followed, unless they lead back up.
+
+    A folder inside that may not be read is named and skipped. With `whole` it is an error.
+    """
+
+    def cannot_read(folder: Path, cause: str | None) -> None:
+        if whole or folder == root:
+            raise InputError.at(folder, f"this folder cannot be read ({cause})")
+        note(f"warning: skipped the folder {folder}, which cannot be read ({cause}).")
+
+    if not root.is_dir():
+        return
+    for name, inside, files in os.walk(
+        root, onerror=lambda error: cannot_read(Path(error.filename), error.strerror), followlinks=True
+    ):
+        folder = Path(name)
+        if os.access(folder, os.X_OK):
+            inside[:] = [name for name in _visible_names(folder, inside) if not _leads_up(folder / name, root)]
+            yield folder, inside, _visible_names(folder, files)
+        else:
+            cannot_read(folder, "it may be listed, but not entered")
+            inside.clear()
+
+
+def subfolders(folder: Path) -> list[Path]:
+    return [folder / name for _, inside, _ in islice(walk_folders(folder), 1) for name in inside]
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or bool(_OF_THE_SYSTEM.fullmatch(name))
+
+
+def _leads_up(link: Path, root: Path) -> bool:
+    if not link.is_symlink():
+        return False
+    target = link.resolve()
+    return any(above.resolve().is_relative_to(target) for above in link.parents if above.is_relative_to(root))
+
+
+def _visible_names(folder: Path, names: Iterable[str]) -> list[str]:
     """In order, and without hidden ones. One that is not UTF-8 fits in no table, so it is named and skipped."""
     visible = []
-    for name in sorted(name for name in names if not name.startswith((".", "__MACOSX"))):
+    for name in sorted(name for name in names if not is_hidden(name)):
         if name.isascii() or not _UNDECODED.search(name):
             visible.append(name)
         else:
-            shown = os.fsencode(Path(folder, name)).decode(errors="backslashreplace")
+            shown = os.fsencode(folder / name).decode(errors="backslashreplace")
             note(f"warning: skipped {shown}, since its name is not UTF-8; rename it to have it read.")
     return visible
 

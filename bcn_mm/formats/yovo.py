@@ -4,7 +4,6 @@ Ten million lines are parsed in Arrow, with no Python object for each.
 """
 
 import codecs
-import os
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -23,7 +22,7 @@ from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.corpus import search_form
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
-from bcn_mm.formats.listing import visible_names
+from bcn_mm.formats.listing import walk_folders
 from bcn_mm.formats.text_files import NOT_UTF8, check_line_ends
 
 CLIPS, QUERIES, IDS, TITLES = "_video.csv", "_query.txt", "_video_id.txt", "_video_title.txt"
@@ -160,10 +159,9 @@ def _list_files(root: Path) -> pa.Array:
 
 def _videos_and_lists(root: Path) -> Iterator[str]:
     endings = (*VIDEO_SUFFIXES, CLIPS)
-    for name, folders, files in os.walk(root, followlinks=True):
-        folders[:] = visible_names(name, folders)
-        prefix = f"{Path(name).relative_to(root).as_posix()}/".removeprefix("./")
-        yield from (prefix + file for file in visible_names(name, files) if file.lower().endswith(endings))
+    for folder, _, files in walk_folders(root):
+        prefix = f"{folder.relative_to(root).as_posix()}/".removeprefix("./")
+        yield from (prefix + file for file in files if file.lower().endswith(endings))
 
 
 def _text(value: str) -> pa.Scalar:

@@ -1,4 +1,7 @@
-"""Tables as people, spreadsheets and scripts save them: delimited text, .xlsx and Parquet. Every cell stays text."""
+"""Tables as people, spreadsheets and scripts save them: delimited text, .xlsx, Parquet and JSON lines.
+
+Every cell stays text.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,12 +15,13 @@ from bcn_mm.core.limits import LONGEST_TEXT, TEXT_TOO_LONG
 from bcn_mm.core.spreadsheet import unguard
 from bcn_mm.formats.clip_table import TEXT
 from bcn_mm.formats.tables.delimited import open_delimited
+from bcn_mm.formats.tables.json_lines import open_json_lines
 from bcn_mm.formats.tables.numbers import with_decimal_points
 from bcn_mm.formats.tables.parquet import open_parquet
-from bcn_mm.formats.tables.sheet import NotText, Sheet, column_names
+from bcn_mm.formats.tables.sheet import NotText, Required, Sheet, column_names
 from bcn_mm.formats.tables.workbook import open_workbook
 
-OPENERS = {".xlsx": open_workbook, ".parquet": open_parquet}
+OPENERS = {".xlsx": open_workbook, ".parquet": open_parquet, ".jsonl": open_json_lines}
 TABLE_SUFFIXES = (".csv", ".tsv", *OPENERS)
 CHUNK_ROWS = 100_000
 
@@ -40,7 +44,7 @@ def read_table(
     return table.assign(**with_decimal_points(path, table.filter(numbers), sheet.separator))
 
 
-def read_header(path: Path, required: Sequence[str]) -> list[str]:
+def read_header(path: Path, required: Required) -> list[str]:
     return _open(path, required).header
 
 
@@ -53,7 +57,7 @@ def find_column(path: Path, names: Sequence[str]) -> str | None:
     return None
 
 
-def _open(path: Path, required: Sequence[str]) -> Sheet:
+def _open(path: Path, required: Required) -> Sheet:
     return OPENERS.get(path.suffix.lower(), open_delimited)(path, required)
 
 

@@ -1,26 +1,26 @@
 """CSV and its relatives. The separator is the one under which the header has the required columns."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.limits import TEXT_TOO_LONG
-from bcn_mm.formats.tables.sheet import HEADER_WITHIN_LINES, Row, Sheet, column_names, no_header
+from bcn_mm.formats.tables.sheet import HEADER_WITHIN_LINES, Required, Row, Sheet, column_names, lacking, no_header
 from bcn_mm.formats.text_files import read_lines, unquote
 
 SEPARATORS = ",;\t|"
 LONGEST_HEADER = 4096
 
 
-def open_delimited(path: Path, required: Sequence[str]) -> Sheet:
+def open_delimited(path: Path, required: Required) -> Sheet:
     tried = []
     for number, line in enumerate(islice(read_lines(path), HEADER_WITHIN_LINES), 1):
         for separator in SEPARATORS:
             reader = csv.reader([line[:LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)
             tried.append(header := column_names(next(reader, [])))
-            if set(required) <= set(header):
+            if not lacking(required, header):
                 return Sheet(number, header, _whole_rows(path, _split(path, separator, number), header), separator)
     raise no_header(path, required, tried)
 

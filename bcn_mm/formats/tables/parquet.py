@@ -1,6 +1,6 @@
 """Parquet tables. A row's number, from 1, stands for its line."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -8,10 +8,10 @@ import pyarrow as pa
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.limits import check_table_size
-from bcn_mm.formats.tables.sheet import Sheet, as_text, column_names, no_header
+from bcn_mm.formats.tables.sheet import Required, Sheet, as_text, column_names, lacking, no_header
 
 
-def open_parquet(path: Path, required: Sequence[str]) -> Sheet:
+def open_parquet(path: Path, required: Required) -> Sheet:
     from pyarrow.parquet import ParquetFile
 
     with _naming_damage(path):
@@ -19,7 +19,7 @@ def open_parquet(path: Path, required: Sequence[str]) -> Sheet:
     groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
     check_table_size(path, sum(group.total_byte_size for group in groups), file.metadata.num_rows)
     header = column_names(file.schema_arrow.names)
-    if not set(required) <= set(header):
+    if lacking(required, header):
         raise no_header(path, required, [header])
     return Sheet(None, header, enumerate(_rows(path, file.iter_batches()), 1))
 

@@ -12,6 +12,8 @@ HEADER_WITHIN_LINES = 20
 _LONGEST_HEADER_SHOWN = 200
 
 Row = tuple[int, list[str]]
+# Columns, each by its name, or by all the names that it may have with the usual one first.
+Required = Sequence[str | tuple[str, ...]]
 
 
 class Sheet(NamedTuple):
@@ -35,11 +37,17 @@ def column_names(cells: Iterable[str]) -> list[str]:
     return [cell.strip().lower() for cell in cells]
 
 
-def no_header(path: Path, required: Sequence[str], candidates: Iterable[list[str]]) -> InputError:
-    nearest = max(candidates, key=lambda names: len(set(required) & set(names)), default=[])
-    missing = ", ".join(name for name in required if name not in nearest)
-    cause = f"no header row with the columns {', '.join(required)} (missing: {missing})"
-    if set(required) & set(nearest):
+def lacking(required: Required, header: Sequence[str]) -> list[str]:
+    """The usual names of the columns that `header` does not have."""
+    choices = ((column,) if isinstance(column, str) else column for column in required)
+    return [names[0] for names in choices if set(names).isdisjoint(header)]
+
+
+def no_header(path: Path, required: Required, candidates: Iterable[list[str]]) -> InputError:
+    nearest = min(candidates, key=lambda names: len(lacking(required, names)), default=[])
+    wanted, missing = lacking(required, []), lacking(required, nearest)
+    cause = f"no header row with the columns {', '.join(wanted)} (missing: {', '.join(missing)})"
+    if missing != wanted:
         cause += f"; the nearest has {', '.join(map(repr, nearest))[:_LONGEST_HEADER_SHOWN]}"
     return NoHeader(f"{path}: {cause}")
 

@@ -1,7 +1,6 @@
 """.xlsx workbooks. The table is on the one sheet whose header has the required columns."""
 
 import warnings
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import ParseError
@@ -10,16 +9,25 @@ from zlib import error as ZlibError
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.limits import check_table_size
-from bcn_mm.formats.tables.sheet import HEADER_WITHIN_LINES, NotText, Sheet, as_text, column_names, no_header
+from bcn_mm.formats.tables.sheet import (
+    HEADER_WITHIN_LINES,
+    NotText,
+    Required,
+    Sheet,
+    as_text,
+    column_names,
+    lacking,
+    no_header,
+)
 
 Cells = list[list[str]]
 
 
-def open_workbook(path: Path, required: Sequence[str]) -> Sheet:
+def open_workbook(path: Path, required: Required) -> Sheet:
     tried, found = [], {}
     for name, rows in _read_sheets(path).items():
         tried += (headers := list(map(column_names, rows[:HEADER_WITHIN_LINES])))
-        if line := next((n for n, header in enumerate(headers, 1) if set(required) <= set(header)), None):
+        if line := next((n for n, header in enumerate(headers, 1) if not lacking(required, header)), None):
             width = len(headers[line - 1])
             padded = [(cells + [""] * width)[:width] for cells in rows[line:]]
             found[name] = Sheet(line, headers[line - 1], enumerate(padded, line + 1))
