@@ -25,8 +25,11 @@ def embed(
     module: Modules = None,
 ) -> None:
     """Extract one feature a video. Unreadable videos are named and left out."""
+    from bcn_mm.core.outputs import own_outputs
     from bcn_mm.core.registry import import_own
+    from bcn_mm.core.stored import stamped_as
     from bcn_mm.encoders import load_encoder, parse_model
+    from bcn_mm.encoders.feature_file import save_features
     from bcn_mm.formats.folders import read_loose_videos
 
     if out.suffix != ".npz":
@@ -34,24 +37,23 @@ def embed(
     table = read_loose_videos(paths)
     for name in module or []:
         import_own(name)
-    if parse_model(checkpoint).needs_mmaction:
+    spec = parse_model(checkpoint)
+    if spec.needs_mmaction:
         from bcn_mm.engine.resources import configure_process
 
         configure_process(None, workers)
-    encoder = load_encoder(checkpoint, views=views, interval=interval)
-    for option, value in (("views", views), ("interval", interval)):
-        if value and encoder.resampled(**{option: value + 1}).sampling == encoder.sampling:
-            note(f"warning: --{option} has no effect on {encoder.name}.")
-
-    from bcn_mm.encoders.feature_file import save_features
-
-    features = encoder.extract(table, workers=workers, cache=cache_folder(cache))
-    unreadable = [{"id": table.clips["id"].iat[row], "reason": reason} for row, reason in features.failures.items()]
-    for video in unreadable:
-        note(f"{video['id']}: {video['reason']}")
-    if len(unreadable) == len(table):
-        raise InputError("no video could be read")
-    save_features(out, table, features, encoder.identity)
+    with own_outputs("bcn-mm embed", out, inputs=spec.files, replaceable=stamped_as("features")):
+        encoder = load_encoder(checkpoint, views=views, interval=interval)
+        for option, value in (("views", views), ("interval", interval)):
+            if value and encoder.resampled(**{option: value + 1}).sampling == encoder.sampling:
+                note(f"warning: --{option} has no effect on {encoder.name}.")
+        features = encoder.extract(table, workers=workers, cache=cache_folder(cache))
+        unreadable = [{"id": table.clips["id"].iat[row], "reason": reason} for row, reason in features.failures.items()]
+        for video in unreadable:
+            note(f"{video['id']}: {video['reason']}")
+        if len(unreadable) == len(table):
+            raise InputError("no video could be read")
+        save_features(out, table, features, encoder.identity)
     embedded, width = len(table) - len(unreadable), features.values.shape[1]
     summary = {"out": str(out), "listed": len(table), "embedded": embedded, "width": width, "unreadable": unreadable}
     show(summary, f"Wrote {width} features for each of {embedded} / {len(table)} videos to {out}.", as_json)
@@ -64,7 +66,10 @@ def export(
     if out.suffix != ".safetensors":
         raise InputError.at(out, "--out must end in .safetensors")
 
+    from bcn_mm.core.outputs import own_outputs
+    from bcn_mm.core.stored import stamped_as
     from bcn_mm.engine.export import export_backbone
 
-    header = export_backbone(checkpoint, out)
+    with own_outputs("bcn-mm export", out, inputs=[checkpoint], replaceable=stamped_as("weights")):
+        header = export_backbone(checkpoint, out)
     show({"out": str(out), **header}, f"Wrote {out}, for backbone={header['backbone']}.", as_json)

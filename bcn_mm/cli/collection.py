@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from bcn_mm.cli.output import Json, reasons, show
-from bcn_mm.core.errors import InputError
 from bcn_mm.corpus.settings import Politeness, Sampling
 
 Clips = Annotated[int, typer.Option(help="At most this many clips a video.")]
@@ -28,13 +27,13 @@ def queries(
     as_json: Json = False,
 ) -> None:
     """Merge lists into one vocabulary of queries, each with the lists that hold it."""
+    from bcn_mm.core.outputs import own_outputs
     from bcn_mm.core.spreadsheet import write_csv
     from bcn_mm.corpus.vocabulary import merge_queries
 
-    if out.resolve() in map(Path.resolve, lists):
-        raise InputError.at(out, "is one of the lists; choose another name for --out")
-    vocabulary = merge_queries(lists)
-    write_csv(out, vocabulary)
+    with own_outputs("bcn-mm queries", out, inputs=lists):
+        vocabulary = merge_queries(lists)
+        write_csv(out, vocabulary)
     show({"queries": len(vocabulary), "out": str(out)}, f"Wrote {len(vocabulary):,} queries to {out}.", as_json)
 
 
@@ -101,16 +100,18 @@ def fetch(
 
 def clips(
     table: Annotated[Path, typer.Argument(help="A corpus table of whole videos.")],
-    out: Annotated[Path, typer.Option(help="A new CSV file for the table of clips.")],
+    out: Annotated[Path, typer.Option(help="A CSV file for the table of clips.")],
     clips: Clips = Sampling.clips,
     seconds: Seconds = Sampling.seconds,
     shortest: Shortest = Sampling.shortest,
     as_json: Json = False,
 ) -> None:
     """Sample clips uniformly from videos that you have. No video is cut: the table gets start and end."""
+    from bcn_mm.core.outputs import own_outputs
     from bcn_mm.corpus.sampling import write_clips
     from bcn_mm.formats import read_dataset
 
-    summary = write_clips(read_dataset(table, "corpus"), out, Sampling(clips, seconds, shortest))
+    with own_outputs("bcn-mm clips", out, inputs=[table]):
+        summary = write_clips(read_dataset(table, "corpus"), out, Sampling(clips, seconds, shortest))
     text = f"Wrote {summary['clips']:,} clips of {summary['videos']:,} videos to {out}."
     show(summary, "\n".join([text, *reasons(summary["left_out"])]), as_json)

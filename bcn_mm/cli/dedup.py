@@ -40,6 +40,7 @@ def dedup(
     import pandas as pd
     from platformdirs import user_cache_path
 
+    from bcn_mm.core.outputs import own_outputs
     from bcn_mm.core.parts import Shard
     from bcn_mm.core.settings import parse_settings
     from bcn_mm.core.spreadsheet import write_csv
@@ -56,16 +57,17 @@ def dedup(
         return show_share(shard, "fingerprinting", as_json)
     # Where two different lists name one file, that is the very leak to report.
     skip_self = not (format or against_format) or (path.resolve(), part) == (against.resolve(), against_part)
-    copies = find_copies(table, [other], settings, cache=cache, skip_self=skip_self)
-    _note_uncompared(path, table, copies.unreadable, "unreadable")
-    _note_uncompared(against, other, copies.unreadable_against, "unreadable")
-    _note_uncompared(path, table, copies.blank, "without enough detail")
-    pairs = [
-        {**_name(table, clip, "clip", format), **_name(other, match, "match", against_format), "distance": distance}
-        for clip, match, distance in copies.pairs[["clip", "match", "distance"]].itertuples(index=False, name=None)
-    ]
-    if report:
-        write_csv(report, pd.DataFrame(pairs, columns=None if pairs else ["clip", "match", "distance"]))
+    with own_outputs("bcn-mm dedup", report, inputs=[path, against]):
+        copies = find_copies(table, [other], settings, cache=cache, skip_self=skip_self)
+        _note_uncompared(path, table, copies.unreadable, "unreadable")
+        _note_uncompared(against, other, copies.unreadable_against, "unreadable")
+        _note_uncompared(path, table, copies.blank, "without enough detail")
+        pairs = [
+            {**_name(table, clip, "clip", format), **_name(other, match, "match", against_format), "distance": distance}
+            for clip, match, distance in copies.pairs[["clip", "match", "distance"]].itertuples(index=False, name=None)
+        ]
+        if report:
+            write_csv(report, pd.DataFrame(pairs, columns=None if pairs else ["clip", "match", "distance"]))
     lines = ["{distance:6.2f}  {clip}  {match}".format(**pair) for pair in pairs]
     show(pairs, "\n".join([*lines, f"{len(pairs):,} of {len(table):,} clips have a match."]), as_json)
 

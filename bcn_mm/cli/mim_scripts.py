@@ -2,7 +2,9 @@
 
 import argparse
 import os
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,14 +25,12 @@ def train_main() -> None:
         config = _load_config(arguments)
         config.resume = arguments.resume or config.get("resume", False)
 
-        if _is_retrieval(config):
-            from bcn_mm.study.single_config import train_config as train
-        else:
-            from bcn_mm.engine.train import train
+        from bcn_mm.engine.train import train
+        from bcn_mm.study.single_config import is_retrieval, own_training_outputs, train_config
 
         # A run that waited would only overwrite the first one's checkpoint.
-        with _first_rank_writing(Path(config.work_dir), wait=False):
-            trained = train(config)
+        with _first_rank_writing(Path(config.work_dir), partial(own_training_outputs, config), wait=False):
+            trained = train_config(config) if is_retrieval(config) else train(config)
         if _is_first_rank():
             print(f"Wrote {trained}.")
 
@@ -42,23 +42,31 @@ def test_main() -> None:
     with plain_errors():
         config = _load_config(arguments)
         folder = Path(config.work_dir, "records")
-        with _first_rank_writing(folder, wait=True):
+
+        from bcn_mm.study.single_config import own_records
+
+        with _first_rank_writing(folder, partial(own_records, config, folder), wait=True):
             metrics = _evaluate(config, arguments.checkpoint, folder)
         if metrics:
             print(f"{metrics_summary(metrics)}\nWrote the records to {folder}.")
 
 
 def _evaluate(config: "Config", checkpoint: Path, folder: Path) -> dict[str, dict[str, float]]:
-    from bcn_mm.study.single_config import evaluate_config, evaluate_model
+    from bcn_mm.study.single_config import evaluate_config, evaluate_model, is_retrieval
 
-    if _is_retrieval(config):
+    if is_retrieval(config):
         return evaluate_model(config, checkpoint, folder)
     paths = {name: folder / f"{name}.json" for name in config.benchmarks}
     return evaluate_config(config, checkpoint, paths)
 
 
-def _first_rank_writing(output: Path, *, wait: bool) -> AbstractContextManager[None]:
-    return writing(output, wait=wait) if _is_first_rank() else nullcontext()
+@contextmanager
+def _first_rank_writing(folder: Path, own: Callable[[], AbstractContextManager[None]], *, wait: bool) -> Iterator[None]:
+    if _is_first_rank():
+        with writing(folder, wait=wait), own():
+            yield
+    else:
+        yield
 
 
 def _is_first_rank() -> bool:
@@ -103,12 +111,9 @@ def _load_config(arguments: argparse.Namespace) -> "Config":
 def _on_profile(config: "Config", path: Path, params_file: Path, seed: int) -> "Config":
     from bcn_mm.study.by_hand import profile_config, retrieval_config
     from bcn_mm.study.params import load_params
+    from bcn_mm.study.single_config import is_retrieval
 
     params = load_params(params_file)
-    if _is_retrieval(config):
+    if is_retrieval(config):
         return retrieval_config(params, next(iter(params.retrieval), "sea"), path, seed)
     return profile_config(params, path)
-
-
-def _is_retrieval(config: "Config") -> bool:
-    return "encoders" in config

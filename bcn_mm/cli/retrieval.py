@@ -42,19 +42,19 @@ def features(
     model: Annotated[str | None, typer.Option(help="Any model that `embed` takes.")] = None,
 ) -> None:
     """Extract one feature a video into a three-file store, with the id list and any captions."""
+    from bcn_mm.core.stored import own_folder
     from bcn_mm.formats.captions import write_visualsearch
+    from bcn_mm.retrieval.features import extract_store
     from bcn_mm.retrieval.settings import FeatureSource
+    from bcn_mm.retrieval.sources import make_extractor
 
     source = FeatureSource(name, (), image_model, checkpoint, config, samples, model=model)
     collection = _read(path, format, part)
-    if format != "visualsearch" or path.resolve() != out.resolve():
-        write_visualsearch(out, collection)
-
-    from bcn_mm.retrieval.features import extract_store
-    from bcn_mm.retrieval.sources import make_extractor
-
     store, listed = out / "FeatureData" / name, len(collection.videos)
-    unreadable = extract_store(collection.videos, make_extractor(source), store, workers)
+    with own_folder("features", store):
+        if format != "visualsearch" or path.resolve() != out.resolve():
+            write_visualsearch(out, collection)
+        unreadable = extract_store(collection.videos, make_extractor(source), store, workers)
     summary = {"out": str(store), "listed": listed, "extracted": listed - len(unreadable), "unreadable": unreadable}
     show(summary, f"Wrote the features of {summary['extracted']:,} / {listed:,} videos to {store}.", as_json)
 
@@ -76,17 +76,22 @@ def index(
     ] = None,
 ) -> None:
     """Index videos for `search`, or bring an index up to date. Unreadable videos are named and left out."""
-    collection, models = _read(path, format, part), list(map(str, model or []))
-    if not are_trained(models):
-        options = {"model": models[0] if models else None, "views": views, "window": window}
-        summary = index_pretrained(collection.videos, out, options, cache_folder(cache), workers)
-    elif views or window:
-        raise InputError("--views and --window go with a pretrained model; a trained one has its own features")
-    else:
-        from bcn_mm.retrieval.features import FeatureLibrary
-        from bcn_mm.retrieval.index import build_index
+    from bcn_mm.core.stored import own_folder
 
-        summary = build_index(collection, list(map(Path, models)), out, FeatureLibrary(cache_folder(cache), workers))
+    collection, models = _read(path, format, part), list(map(str, model or []))
+    with own_folder("index", out):
+        if not are_trained(models):
+            options = {"model": models[0] if models else None, "views": views, "window": window}
+            summary = index_pretrained(collection.videos, out, options, cache_folder(cache), workers)
+        elif views or window:
+            raise InputError("--views and --window go with a pretrained model; a trained one has its own features")
+        else:
+            from bcn_mm.retrieval.features import FeatureLibrary
+            from bcn_mm.retrieval.index import build_index
+
+            summary = build_index(
+                collection, list(map(Path, models)), out, FeatureLibrary(cache_folder(cache), workers)
+            )
     left_out = [f"  left out: {video}" for video in summary["left_out"][:SHOWN]]
     show(summary, "\n".join([f"Indexed {summary['indexed']:,} / {summary['listed']:,} videos.", *left_out]), as_json)
 
@@ -108,6 +113,7 @@ def search(
     ] = False,
 ) -> None:
     """Find the videos that fit a sentence, a picture or a clip best. The search is exact."""
+    from bcn_mm.core.outputs import own_outputs
     from bcn_mm.formats.trecvid import MOST_SHOTS, read_topics, write_run
 
     if (sentence is not None) + (topics is not None) + interactive != 1 or (run and not topics):
@@ -117,18 +123,21 @@ def search(
     from bcn_mm.retrieval.index import Index
     from bcn_mm.retrieval.page import write_page
 
-    opened, start = Index(index), time.monotonic()
-    if interactive:
-        return answer_queries(opened, top or 10, html, as_json)
-    queries = _answerable(topics, sentences, opened) if topics else {"": parse_query(sentence or "")}
-    found = dict(zip(queries, opened.search([*queries.values()], top or (MOST_SHOTS if topics else 10)), strict=True))
-    if run:
-        shots = {topic: [(hit["id"], hit["score"]) for hit in hits] for topic, hits in found.items()}
-        write_run(
-            run, shots, tag=team, attributes={"pid": team}, seconds=round((time.monotonic() - start) / len(shots))
+    with own_outputs("bcn-mm search", run, html, inputs=[topics]):
+        opened, start = Index(index), time.monotonic()
+        if interactive:
+            return answer_queries(opened, top or 10, html, as_json)
+        queries = _answerable(topics, sentences, opened) if topics else {"": parse_query(sentence or "")}
+        found = dict(
+            zip(queries, opened.search([*queries.values()], top or (MOST_SHOTS if topics else 10)), strict=True)
         )
-    if html:
-        write_page(html, {str(queries[topic]): hits for topic, hits in found.items()})
+        if run:
+            shots = {topic: [(hit["id"], hit["score"]) for hit in hits] for topic, hits in found.items()}
+            write_run(
+                run, shots, tag=team, attributes={"pid": team}, seconds=round((time.monotonic() - start) / len(shots))
+            )
+        if html:
+            write_page(html, {str(queries[topic]): hits for topic, hits in found.items()})
     plain = {topic: plain_hits(hits) for topic, hits in found.items()}
     lines = (f"{topic} {hit_line(hit)}".strip() for topic, hits in found.items() for hit in hits)
     show(plain if topics else plain[""], f"Wrote {len(found)} topics to {run}." if run else "\n".join(lines), as_json)

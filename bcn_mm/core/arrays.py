@@ -2,6 +2,8 @@
 
 import os
 from pathlib import Path
+from tokenize import TokenError
+from zipfile import ZipFile
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -12,8 +14,17 @@ from bcn_mm.core.errors import InputError
 def map_array(path: Path) -> np.ndarray:
     try:
         return np.asarray(np.load(path, mmap_mode="r"))
-    except (ValueError, EOFError) as error:
+    except (ValueError, EOFError, TokenError) as error:
         raise InputError.at(path, "is damaged or cut short; make its folder again") from error
+
+
+def is_whole_archive(path: Path) -> bool:
+    """Whether an .npz or a checkpoint is there, and all its members match their checksums."""
+    try:
+        with ZipFile(path) as archive:
+            return archive.testzip() is None
+    except Exception:  # zipfile meets damage with errors of half a dozen kinds
+        return False
 
 
 def new_mapped_array(path: Path, dtype: DTypeLike, shape: tuple[int, ...]) -> np.memmap:

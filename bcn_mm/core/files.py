@@ -6,8 +6,9 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 LEAST_FREE_BYTES = 2**16
 _NAME_SHOWN = 48
 _SHORT_WRITE = re.compile(r"unexpected pos|StreamWriter failed|requested and \d+ written|No space left")
+_guards: ContextVar[tuple[Callable[[Path, Path], None], ...]] = ContextVar("guards", default=())
 
 
 @contextmanager
@@ -37,7 +39,19 @@ def move_into_place(finished: Path, path: Path) -> None:
     # Flushed first, or a power cut could leave the new name on an empty file.
     with finished.open("rb") as file:
         os.fsync(file.fileno())
+    for guard in _guards.get():
+        guard(finished, path)
     finished.replace(path)
+
+
+@contextmanager
+def before_replacing(guard: Callable[[Path, Path], None]) -> Iterator[None]:
+    """Within the block, `guard` sees each finished file and the path that it is about to take, and may raise."""
+    token = _guards.set((*_guards.get(), guard))
+    try:
+        yield
+    finally:
+        _guards.reset(token)
 
 
 @contextmanager

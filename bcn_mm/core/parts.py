@@ -1,8 +1,8 @@
 """Long work in numbered parts. Each is saved as it ends, so a kill costs one part and several jobs can share them."""
 
 import re
-import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -10,12 +10,14 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike
 
+from bcn_mm.core.arrays import is_whole_archive
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.stored import stamp
 
 UNFINISHED = ".parts"
+_PART_NAME = re.compile(r"[a-z]-[0-9]{5}-[0-9a-f]{16}\.")
 
 
 @dataclass(frozen=True)
@@ -44,12 +46,19 @@ class Parts:
 
     def __init__(self, folder: Path, step: str, count: int, inputs: Callable[[int], object]) -> None:
         self.count = count
+        self._whole: set[int] = set()
         self.path = cache(
             lambda part: folder / f"{step}-{part:05d}-{digest_json([stamp('part'), inputs(part)])[:16]}.npz"
         )
 
+    def has(self, part: int) -> bool:
+        """A damaged part counts as absent, and so is made again."""
+        if part not in self._whole and is_whole_archive(self.path(part)):
+            self._whole.add(part)
+        return part in self._whole and self.path(part).exists()
+
     def missing(self, shard: Shard = EVERY_PART) -> list[int]:
-        return [part for part in shard.of(self.count) if not self.path(part).exists()]
+        return [part for part in shard.of(self.count) if not self.has(part)]
 
     def save(self, part: int, **arrays: ArrayLike) -> None:
         with atomic_file(self.path(part)) as temporary, temporary.open("wb") as file:
@@ -65,4 +74,9 @@ def spans(count: int, size: int) -> list[slice]:
 
 
 def discard_parts(output: Path) -> None:
-    shutil.rmtree(output / UNFINISHED, ignore_errors=True)
+    """With their journals and half-written files. Other programs keep a folder of this name too."""
+    for path in (output / UNFINISHED).glob("*"):
+        if _PART_NAME.search(path.name):
+            path.unlink(missing_ok=True)
+    with suppress(OSError):
+        (output / UNFINISHED).rmdir()

@@ -3,15 +3,18 @@
 import json
 import shutil
 import tempfile
+import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from bcn_mm.core.arrays import is_whole_archive, map_array
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import move_into_place, naming_a_full_disk, write_json
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.locks import writing
+from bcn_mm.core.outputs import Replaceable, in_the_way, own_outputs, written_by
 
 FORMAT_VERSIONS = {
     "checkpoint": 1,
@@ -33,6 +36,17 @@ FORMAT_VERSIONS = {
     "title-cache": 1,
     "weights": 1,
 }
+# What the command of each name may write into its folder, beside the manifest.
+_FOLDER_FILES = {
+    "features": ("feature.bin", "id.txt", "shape.txt"),
+    "index": ("vectors.npy", "clips.*.npy", "model[0-9].safetensors", "model[0-9][0-9].safetensors"),
+    "pack": ("index.npy", "clips.*.npy", "shard-[0-9]*.bin"),
+    "prototypes": (
+        *("prototypes.npy", "prototype_query.npy", "title_features.npy", "target_ids.npy", "target_weights.npy"),
+        *("clip_title.npy", "clip_cluster.npy", "summary.txt"),
+    ),
+}
+_LONGEST_HEADER = 2**26
 
 
 def stamp(kind: str) -> dict[str, Any]:
@@ -69,6 +83,37 @@ def seal_is_whole(values: Mapping[str, Any]) -> bool:
     return values.get("checksum") == digest_json({key: value for key, value in values.items() if key != "checksum"})
 
 
+def stamped_as(*kinds: str) -> Replaceable:
+    """For `own_outputs`: a file that came without its note, or from an earlier release, is known by its stamp.
+
+    One that has changed since its note is replaced only if it is a damaged archive, which holds no edit.
+    """
+
+    def replaceable(path: Path, noted: bool) -> bool:
+        if noted:
+            with path.open("rb") as file:
+                return file.read(2) == b"PK" and not is_whole_archive(path)
+        with suppress(ValueError, LookupError, TypeError, AttributeError, zipfile.BadZipFile):
+            return any(_bears_stamp(path, f"bcn_mm.{kind}") for kind in kinds)
+        return False
+
+    return replaceable
+
+
+def _bears_stamp(path: Path, name: str) -> bool:
+    if path.suffix == ".json":
+        values = json.loads(path.read_bytes())
+        return values["format"] == name and seal_is_whole(values)
+    if path.suffix == ".safetensors":
+        with path.open("rb") as file:
+            header = file.read(min(int.from_bytes(file.read(8), "little"), _LONGEST_HEADER))
+        return json.loads(json.loads(header)["__metadata__"]["bcn_mm"])["format"] == name
+    with zipfile.ZipFile(path) as archive:
+        if path.suffix == ".npz":
+            return archive.read("format.npy").endswith(name.encode("utf-32-le"))
+        return any(name.encode() in archive.read(part) for part in archive.namelist() if part.endswith("/data.pkl"))
+
+
 def manifest_path(kind: str, folder: Path) -> Path:
     return folder / f"{kind}.json"
 
@@ -83,6 +128,47 @@ def read_manifest(kind: str, folder: Path) -> dict[str, Any]:
     return manifest
 
 
+def own_folder(kind: str, folder: Path) -> AbstractContextManager[None]:
+    """`own_outputs` for the command that writes a folder of this kind. A file that is damaged there is made again."""
+    manifest = manifest_path(kind, folder)
+
+    def replaceable(path: Path, noted: bool) -> bool:
+        return path.name in _earlier_files(kind, folder) and (not noted or _is_damaged(path))
+
+    patterns = [folder / pattern for pattern in _FOLDER_FILES[kind]]
+    return own_outputs(f"bcn-mm {kind}", manifest, patterns=patterns, replaceable=replaceable)
+
+
+def _is_damaged(path: Path) -> bool:
+    """A changed file that still opens may hold a user's edit."""
+    try:
+        if path.suffix == ".npy":
+            map_array(path)
+        elif path.suffix in (".json", ".txt"):
+            (json.loads if path.suffix == ".json" else bytes.decode)(path.read_bytes())
+    except ValueError:
+        return True
+    return path.name.startswith(("shard-", "model"))
+
+
+def _earlier_files(kind: str, folder: Path) -> set[str]:
+    """The manifest and what it lists. Where it is damaged or gone, what else shows that a file is this folder's."""
+    path = manifest_path(kind, folder)
+    text = path.read_bytes() if path.is_file() else b""
+    try:
+        manifest = json.loads(text)
+    except ValueError:
+        if noted := written_by(f"bcn-mm {kind}", folder):
+            return set(noted)
+        if f'"format": "bcn_mm.{kind}"'.encode() not in text:
+            return set()
+        return {path.name, *(file.name for pattern in _FOLDER_FILES.get(kind, ()) for file in folder.glob(pattern))}
+    if not isinstance(manifest, dict) or manifest.get("format") != f"bcn_mm.{kind}":
+        return set()
+    check_stamp(kind, manifest, path)
+    return {path.name, *manifest.get("files", ())}
+
+
 @contextmanager
 def staged_folder(
     kind: str, folder: Path, *, adopted: Mapping[str, Path] | None = None
@@ -94,8 +180,8 @@ def staged_folder(
     """
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        manifest_file = manifest_path(kind, folder)
-        earlier = read_stamped(kind, manifest_file)["files"] if manifest_file.exists() else []
+        manifest_file, earlier = manifest_path(kind, folder), _earlier_files(kind, folder)
+        _require_room(kind, folder, {manifest_file.name} - earlier)
         for left_by_a_kill in folder.glob(f".partial-{kind}-*"):
             shutil.rmtree(left_by_a_kill)
         with (
@@ -105,17 +191,21 @@ def staged_folder(
             scratch, manifest = Path(name), stamp(kind)
             yield scratch, manifest
             files = {path.name: path for path in scratch.iterdir()} | dict(adopted or {})
-            _replace_files(kind, folder, earlier, files)
+            _replace_files(kind, folder, earlier - {manifest_file.name}, files)
             write_json(manifest_file, {**manifest, "files": sorted(files)})
 
 
-def _replace_files(kind: str, folder: Path, earlier: list[str], files: Mapping[str, Path]) -> None:
-    for file in set(files) - set(earlier):
-        if (folder / file).exists():
-            raise InputError.at(folder / file, "is in the way; move it or choose another output folder")
+def _require_room(kind: str, folder: Path, names: set[str]) -> None:
+    for path in sorted(folder / name for name in names):
+        if path.exists() and path.stat().st_size:
+            raise in_the_way(path, f"nothing shows that `bcn-mm {kind}` wrote it")
+
+
+def _replace_files(kind: str, folder: Path, earlier: set[str], files: Mapping[str, Path]) -> None:
+    _require_room(kind, folder, set(files) - earlier)
     write_json(manifest_path(kind, folder), {**stamp(kind), "unfinished": True, "files": sorted({*earlier, *files})})
     # An adopted file may already lie in its place.
-    for file in set(earlier) - set(files):
+    for file in earlier - set(files):
         (folder / Path(file).name).unlink(missing_ok=True)
     for file, source in files.items():
         move_into_place(source, folder / file)

@@ -10,13 +10,14 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.locks import writing
+from bcn_mm.core.outputs import own_outputs
 from bcn_mm.corpus.downloader import Downloader
 from bcn_mm.corpus.sampling import uniform_sections
 from bcn_mm.corpus.sessions import SiteOptions, search_session
 from bcn_mm.corpus.settings import Politeness, Sampling
 from bcn_mm.corpus.status import DONE, StatusLog
 from bcn_mm.formats.clip_table import with_arrow_text
-from bcn_mm.formats.yovo import CLIPS, VIDEO_ID, write_yovo
+from bcn_mm.formats.yovo import CLIPS, IDS, QUERIES, TITLES, VIDEO_ID, write_yovo
 
 CLIP_COLUMNS = ["video", "title", "start", "end", "label"]
 
@@ -36,9 +37,8 @@ def collect(
     if not re.fullmatch(r"[\w-]+", part) or not re.fullmatch(r"[a-z]*search[a-z]*", search):
         raise InputError(f"expected a plain part name and a search prefix such as ytsearch, not {part!r}, {search!r}")
     status = folder / f"{part}_search_status.jsonl"
-    with writing(status):
-        if (folder / f"{part}{CLIPS}").exists() and not status.exists():
-            raise InputError.at(folder / f"{part}{CLIPS}", "is in the way; choose another part name")
+    lists = [folder / f"{part}{suffix}" for suffix in (CLIPS, QUERIES, IDS, TITLES)]
+    with writing(status), own_outputs("bcn-mm collect", *lists):
         log, labels = StatusLog(status), {f"{search}{videos}:{query}": label for label, query in enumerate(queries)}
         done = {entry["search"] for entry in log if entry["state"] == DONE}
         due, failed = [request for request in labels if request not in done], []

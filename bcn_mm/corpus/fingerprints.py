@@ -60,7 +60,7 @@ def fingerprint_parts(table: ClipTable, cache: Path, shard: Shard = EVERY_PART) 
     for part in shard.of(parts.count):
         clips = table.take(rows[part])
         # A whole cache needs no lock, so it may be read-only.
-        if not parts.path(part).exists() or _due(clips, _stored(parts, part)):
+        if not parts.has(part) or _due(clips, _stored(parts, part)):
             with writing(parts.path(part)):
                 _complete(parts, part, clips)
     return parts
@@ -76,7 +76,7 @@ def _part_key(clips: ClipTable) -> str:
 
 
 def _stored(parts: Parts, part: int) -> Fingerprints | None:
-    return Fingerprints(**parts.load(part)) if parts.path(part).exists() else None
+    return Fingerprints(**parts.load(part)) if parts.has(part) else None
 
 
 def _due(clips: ClipTable, earlier: Fingerprints | None) -> dict[int, Clip]:

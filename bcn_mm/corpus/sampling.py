@@ -8,7 +8,6 @@ from typing import Any
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.locks import writing
 from bcn_mm.core.spreadsheet import write_csv
 from bcn_mm.corpus.settings import Sampling
 from bcn_mm.formats import ClipTable
@@ -29,13 +28,6 @@ def uniform_sections(length: float, sampling: Sampling) -> list[tuple[float, flo
 
 def write_clips(videos: ClipTable, out: Path, sampling: Sampling) -> dict[str, Any]:
     """A corpus table of clips from one of whole videos. A row with a start or an end is sampled within those."""
-    with writing(out):
-        if out.exists():
-            raise InputError.at(out, "is in the way; move it or choose another name")
-        return _write_clips(videos, out, sampling)
-
-
-def _write_clips(videos: ClipTable, out: Path, sampling: Sampling) -> dict[str, Any]:
     segments = map(videos.segment, range(len(videos)))
     clips, left_out = [], []
     for row, length in enumerate(map_clips(segment_seconds, segments, "Measuring videos", len(videos))):

@@ -16,13 +16,14 @@ class StatusLog:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        if not path.exists():
-            write_text(path, json.dumps(stamp("status")) + "\n")
+        header = json.dumps(stamp("status")) + "\n"
+        if not path.exists() or (path.stat().st_size < len(header) and header.encode().startswith(path.read_bytes())):
+            write_text(path, header)
         check_stamp("status", next(self._lines(), None), path)
         self._line_open = _ends_within_a_line(path)
 
     def __iter__(self) -> Iterator[dict[str, Any]]:
-        return (entry for entry in self._lines() if "state" in entry)
+        return (entry for entry in self._lines() if isinstance(entry, dict) and "state" in entry)
 
     def add(self, entry: dict[str, Any]) -> None:
         with self.path.open("a", encoding="utf-8") as file:

@@ -6,10 +6,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from mmengine.dist import master_only
 from mmengine.hooks import Hook, LoggerHook, logger_hook
 from mmengine.logging import MMLogger
 from mmengine.runner import Runner
 
+from bcn_mm.core.files import write_text
 from bcn_mm.core.progress import Progress, note
 from bcn_mm.engine.optimizer import surviving_skipped_steps
 
@@ -31,6 +33,12 @@ class QuietRunner(Runner):
         logger = super().build_logger(*arguments, **options)
         logger.handlers[0] = _Notes(logger.handlers[0].level)
         return logger
+
+    @master_only
+    def dump_config(self) -> None:
+        """As mmengine's, but through `write_text`, which a command can keep from replacing a user's config."""
+        path = Path(self.work_dir, Path(self.cfg.filename or f"{self.timestamp}.py").name)
+        write_text(path, self.cfg.dump())
 
     def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
         return surviving_skipped_steps(super().build_optim_wrapper(optim_wrapper))

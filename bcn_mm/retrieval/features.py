@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.locks import writing
-from bcn_mm.core.parts import UNFINISHED, spans
+from bcn_mm.core.parts import spans
 from bcn_mm.core.progress import note
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.captions import Collection
@@ -21,6 +21,7 @@ from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.retrieval.sources import Extractor, make_extractor
 
 PART_VIDEOS, VIDEOS_AT_ONCE, NAMED_FAILURES = 4096, 8192, 5
+_OWN_CACHE = ".bcn-mm-cache"
 
 
 class VideoFeatures:
@@ -84,11 +85,11 @@ class FeatureLibrary:
 def extract_store(videos: ClipTable, extractor: Extractor, folder: Path, workers: int) -> list[dict[str, str]]:
     """A stopped run continues. Returns the unreadable videos, which are left out."""
     extractor, unreadable = copy(extractor), list[dict[str, str]]()
-    extractor.cache = extractor.cache or folder / UNFINISHED
+    extractor.cache = extractor.cache or folder / _OWN_CACHE
     with writing(folder):
         blocks = _extract_blocks(videos, extractor, workers, unreadable)
         write_store(folder, blocks, {"extractor": extractor.digest, "unreadable": unreadable})
-        shutil.rmtree(folder / UNFINISHED, ignore_errors=True)
+        shutil.rmtree(folder / _OWN_CACHE, ignore_errors=True)
     return unreadable
 
 

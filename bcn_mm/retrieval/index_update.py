@@ -1,6 +1,7 @@
 """An index under a pretrained model. Only the videos that it does not hold yet are encoded."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from sklearn.preprocessing import normalize
 
 from bcn_mm.core.arrays import new_mapped_array
 from bcn_mm.core.content import digest_contents
+from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import make_key
 from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import spans
@@ -62,7 +64,9 @@ def update_index(videos: ClipTable, model: Pretrained, folder: Path, *, cache: P
     key = make_key([__name__], model.window, encoder=encoder.key().digest).digest
     listed = videos.clips[["id", "video"]].assign(content=list(_contents(videos)))
     with writing(folder):
-        earlier = Index(folder) if "columns" in _manifest(folder) else None
+        earlier = _whole_index(folder)
+        if not earlier and manifest_path("index", folder).exists():
+            note(f"{folder} is damaged or unfinished, so it is made anew with {encoder.name}.")
         reusable = earlier is not None and earlier.manifest.get("key") == key
         if earlier and not reusable:
             note(f"{folder} was made with another model, other settings or other code, so it is made anew.")
@@ -102,9 +106,16 @@ def _contents(videos: ClipTable) -> Iterable[str]:
 
 
 def _manifest(folder: Path) -> dict:
-    """That of an interrupted write lists only files."""
-    path = manifest_path("index", folder)
-    return read_stamped("index", path) if path.is_file() else {}
+    """That of an interrupted write lists only files. Empty if it is damaged."""
+    with suppress(InputError, FileNotFoundError):
+        return read_stamped("index", manifest_path("index", folder))
+    return {}
+
+
+def _whole_index(folder: Path) -> Index | None:
+    with suppress(InputError, FileNotFoundError):
+        return Index(folder)
+    return None
 
 
 def _stored(index: Index) -> _Windows:

@@ -12,6 +12,7 @@ from mmengine.config import Config
 from mmengine.dist import is_distributed
 from torch.utils.data import DataLoader, Dataset
 
+from bcn_mm.core.arrays import is_whole_archive
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.fast_linear import speed_up_linear_layers
@@ -128,7 +129,7 @@ class Training:
 
         selection, saved = BestEpochHook(validate, self.schedule), self._saved_epoch(phase)
         sampler = KeyedEpochSampler(batches, self.seed)
-        resumed = bool(self.config.resume and saved and saved.is_file())
+        resumed = bool(self.config.resume and saved and is_whole_archive(saved))
         QuietRunner(
             Trainee(model),
             self.config.work_dir,

@@ -21,7 +21,7 @@ _IGNORED_BY_DVC = (".*.lock",)
 def create_study(folder: Path) -> list[str]:
     """Adds what `folder` lacks and replaces nothing. Returns the files that it has in another form than the package."""
     link = folder / CODE_LINK
-    if link.exists() and not link.is_symlink():
+    if os.path.lexists(link) and not (link.is_symlink() and link.readlink().name == PACKAGE.name):
         raise InputError.at(link, "is in the way; a study keeps its link to the installed code there")
     folder.mkdir(parents=True, exist_ok=True)
     is_new = not (folder / ".git").exists()
@@ -61,17 +61,18 @@ def template_files() -> Iterator[tuple[str, Path]]:
 
 def _add(source: Path, target: Path) -> bool:
     """Whether `target` then equals `source`."""
-    if not target.exists():
+    if not os.path.lexists(target):
         with atomic_file(target) as temporary:
             shutil.copyfile(source, temporary)
-    return target.read_bytes() == source.read_bytes()
+    return target.is_file() and target.read_bytes() == source.read_bytes()
 
 
 def _add_lines(path: Path, lines: tuple[str, ...]) -> None:
     present = path.read_bytes() if path.exists() else b""
     if absent := [line for line in map(str.encode, lines) if line not in present.splitlines()]:
-        with atomic_file(path) as temporary:
-            temporary.write_bytes(b"\n".join([*present.splitlines(), *absent, b""]))
+        # Appended, so that the user's lines, their ends and a link to them all stay as they are.
+        with path.open("ab") as file:
+            file.write(b"\n" * (present[-1:] not in b"\n") + b"\n".join([*absent, b""]))
 
 
 def _start_repository(folder: Path) -> None:

@@ -1,8 +1,10 @@
 """`dvc.yaml`, written from the stages' declarations."""
 
 import io
+import os
 import re
 import shutil
+from itertools import count
 from pathlib import Path
 
 from ruamel.yaml import YAML, YAMLError
@@ -39,7 +41,8 @@ def write_graph(params: Params, path: Path) -> bool:
     present = path.read_text(encoding="utf-8") if path.exists() else None
     text = graph_text(params, path)
     if present is not None and KEYS_STAGE not in _load(path).get("stages", {}):
-        shutil.copyfile(path, path.with_name(f"{path.name}.old"))
+        names = (path.with_name(f"{path.name}.old{number or ''}") for number in count())
+        shutil.copyfile(path, next(name for name in names if not os.path.lexists(name)))
     if text != present:
         write_text(path, text)
     return text != present

@@ -116,7 +116,9 @@ def _check_room(folder: Path, data: Path, text: str) -> None:
     if present.exists() and present.read_bytes() not in harmless:
         raise InputError.at(present, "is there already, and is not replaced; delete it or choose a new folder")
     target = (data if data.is_dir() else data.parent).resolve()
-    if link.exists() and not link.is_symlink() and link.resolve() != target:
+    # Only the link of a study that is made again, after its clips have moved, is ours.
+    is_ours = link.is_symlink() and present.exists() and present.read_bytes() == text.encode()
+    if os.path.lexists(link) and not is_ours and link.resolve() != target:
         raise InputError.at(link, "is in the way; the study keeps its link to the clips there")
 
 

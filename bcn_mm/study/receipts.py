@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -63,7 +64,7 @@ class Receipts:
 
     def add(self, job: Job, key: Key) -> None:
         code = digest_json(key.code)
-        if not self._modules_file(code).exists():
+        if self._modules(code) is None:
             write_json(self._modules_file(code), dict(key.code))
         self.of_job[job.name] = Receipt(key.settings, dict(key.inputs), code, self.digest_outputs(job))
         self._save()
@@ -89,14 +90,20 @@ class Receipts:
         write_json(self.path, {**stamp("receipts"), **listed})
 
     def _code_change(self, earlier: str, modules: Mapping[str, str]) -> str:
-        if not self._modules_file(earlier).is_file():
+        if (before := self._modules(earlier)) is None:
             return "its code has changed"
-        before = json.loads(self._modules_file(earlier).read_text(encoding="utf-8"))
         changed = [name for name in {**before, **modules} if before.get(name) != modules.get(name)]
         return f"code has changed in {', '.join(changed)}"
 
     def _mark(self, job: str) -> Path:
         return self.params.work / "made_here" / digest_json(asdict(self.of_job[job]))[:16]
+
+    def _modules(self, code: str) -> dict[str, str] | None:
+        """None if their file is gone or damaged."""
+        with suppress(OSError, ValueError):
+            modules = json.loads(self._modules_file(code).read_bytes())
+            return modules if digest_json(modules) == code else None
+        return None
 
     def _modules_file(self, code: str) -> Path:
         """Only to say which module changed, so it is not worth a place in git."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from mmengine.dist import barrier, get_world_size, is_main_process
 
+from bcn_mm.core.arrays import is_whole_archive
 from bcn_mm.core.keys import make_key
 from bcn_mm.core.progress import note
 
@@ -31,6 +32,10 @@ def _prepare(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for half_written in folder.glob(".*.partial"):
         half_written.unlink()
+    for checkpoint in folder.glob("*.pth"):
+        if not is_whole_archive(checkpoint):
+            note(f"{checkpoint} is damaged, so its run starts again.")
+            checkpoint.unlink()
     for other in sorted({checkpoint.parent for checkpoint in folder.parent.glob("*/*.pth")}):
         if other == folder:
             note(f"Continuing the interrupted run in {folder}.")

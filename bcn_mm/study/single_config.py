@@ -1,13 +1,18 @@
 """What `mim train` and `mim test` do with one config, outside the stage graph."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from mmengine.config import Config
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.outputs import own_outputs
 from bcn_mm.core.settings import parse_settings
+from bcn_mm.core.stored import stamped_as
+from bcn_mm.engine.checkpoint import checkpoint_path
 from bcn_mm.engine.resources import configure_process
+from bcn_mm.engine.train import UNREADABLE_FILE
 from bcn_mm.evaluation.benchmark import evaluate
 from bcn_mm.evaluation.protocols.retrieval import Examination
 from bcn_mm.evaluation.settings import Benchmark
@@ -18,6 +23,35 @@ from bcn_mm.retrieval.train import MODEL_FILE, Training
 from bcn_mm.study.work.search_record import run_files
 
 Metrics = dict[str, dict[str, float]]  # by data set
+
+
+def is_retrieval(config: Config) -> bool:
+    return "encoders" in config
+
+
+def own_training_outputs(config: Config) -> AbstractContextManager[None]:
+    work = Path(config.work_dir)
+    if is_retrieval(config):
+        return own_outputs("mim train", work / MODEL_FILE, replaceable=stamped_as("retrieval-model"))
+    hook = config.get("default_hooks", {}).get("checkpoint") or {}
+    checkpoint, dumped = checkpoint_path(hook.get("path"), config.work_dir), work / Path(config.filename).name
+
+    def replaceable(path: Path, noted: bool) -> bool:
+        if path == dumped:
+            # mmengine keeps a second copy of each run's config with its log.
+            return any(copy.read_bytes() == path.read_bytes() for copy in work.glob("*/vis_data/config.py"))
+        # A checkpoint to resume may have been brought from another machine, and is checked as it is loaded.
+        return path == checkpoint and (config.resume or stamped_as("checkpoint")(path, noted))
+
+    outputs, start = (checkpoint, dumped, work / UNREADABLE_FILE), None if config.resume else config.get("load_from")
+    return own_outputs("mim train", *outputs, inputs=[start], replaceable=replaceable)
+
+
+def own_records(config: Config, folder: Path) -> AbstractContextManager[None]:
+    names = (config.data.get("tests") or {}) if is_retrieval(config) else config.benchmarks
+    runs = [path for name in names for path in run_files(folder, name)] if is_retrieval(config) else []
+    records = [folder / f"{name}.json" for name in names]
+    return own_outputs("mim test", *records, *runs, replaceable=stamped_as("record", "retrieval-record"))
 
 
 def evaluate_config(config: Config, checkpoint: Path, record_paths: Mapping[str, Path]) -> Metrics:

@@ -34,16 +34,14 @@ class ShardParts:
         self.parts, self.folder = parts, folder
 
     def find(self, part: int) -> FinishedShard | None:
-        if not self.parts.path(part).exists():
+        if not self.parts.has(part):
             return None
         stored = self.parts.load(part)
         index, digest = stored["index"], str(stored["digest"])
-        file = self._clips_file(part, np.count_nonzero(index["frames"]))
-        if not file.exists():
-            file = shard_path(self.folder, part)
-            if digest_content(file) != digest:
-                return None
-        return FinishedShard(file, index, stored["failures"].tolist(), digest)
+        for file in (self._clips_file(part, np.count_nonzero(index["frames"])), shard_path(self.folder, part)):
+            if digest_content(file) == digest:
+                return FinishedShard(file, index, stored["failures"].tolist(), digest)
+        return None
 
     def make(self, part: int, segments: Sequence[Segment], settings: PackSettings) -> None:
         """Transcode the clips that the shard lacks. A failure may have passed, so that clip is tried again."""
@@ -65,7 +63,7 @@ class ShardParts:
             _copy_if_possible(self.parts.path(part), self._remembered(part))
 
     def _recall(self, part: int) -> None:
-        if not self.parts.path(part).exists() and shard_path(self.folder, part).exists():
+        if not self.parts.has(part) and shard_path(self.folder, part).exists():
             _copy_if_possible(self._remembered(part), self.parts.path(part))
 
     def _remembered(self, part: int) -> Path:

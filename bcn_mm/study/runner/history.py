@@ -1,14 +1,18 @@
 """How long each stage took here, and how much memory, for planning the next run."""
 
-import json
 from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
 
 from bcn_mm.core.files import write_json
 
 _FIRST_GUESS_BYTES = 2 * 2**30
+_Step = Annotated[dict[Literal["seconds", "bytes"], float], Field(min_length=2)]
+_STEPS: TypeAdapter[dict[str, dict[str, float]]] = TypeAdapter(dict[str, _Step])
 
 
 class History:
@@ -18,7 +22,7 @@ class History:
         self.path = path
         self.steps: dict[str, dict[str, float]] = {}
         with suppress(OSError, ValueError):
-            self.steps = json.loads(path.read_text(encoding="utf-8"))
+            self.steps = _STEPS.validate_json(path.read_bytes())
 
     def add(self, step: str, seconds: float, peak_bytes: int) -> None:
         self.steps[step] = {"seconds": round(seconds, 1), "bytes": peak_bytes}

@@ -1,0 +1,116 @@
+"""We replace only what we wrote.
+
+A command notes the digest of each file that it writes in a hidden file beside it, so the note moves with the folder.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ValidationError
+
+from bcn_mm.core.content import digest_content
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.files import before_replacing, write_text
+from bcn_mm.core.locks import writing
+
+LEDGER = ".bcn-mm-written.json"
+
+# Is asked about a file that the ledger does not vouch for, and told whether the command once wrote that name.
+Replaceable = Callable[[Path, bool], bool]
+
+
+class _Entry(BaseModel):
+    command: str
+    # The earlier one too, since a kill may come between the note and the renaming.
+    digests: list[str]
+
+
+class _Ledger(BaseModel):
+    format: Literal["bcn_mm.written"] = "bcn_mm.written"
+    version: Literal[1] = 1
+    files: dict[str, _Entry] = {}
+
+
+@contextmanager
+def own_outputs(
+    command: str,
+    *paths: Path | None,
+    inputs: Iterable[Path | str | None] = (),
+    patterns: Iterable[Path] = (),
+    replaceable: Replaceable = lambda path, noted: False,
+) -> Iterator[None]:
+    """Refuses at once if a file is in the way of `paths`, and again as the block writes each through `atomic_file`.
+
+    In the way is all but an empty file and what `command` itself wrote, unchanged and none of its `inputs`.
+    `patterns` are further outputs, with wildcards in their last part.
+    """
+    named, patterns = [path for path in paths if path], list(patterns)
+    places, read = list(map(_place, named)), [path for path in inputs if path and Path(path).exists()]
+    for path in named:
+        if places.count(_place(path)) > 1:
+            raise InputError.at(path, "is named for two outputs; give each a name of its own")
+        if path.exists() and any(map(path.samefile, read)):
+            raise InputError.at(path, "is an input, and would be replaced; choose another place for the output")
+    for path in [*named, *(path for pattern in patterns for path in sorted(pattern.parent.glob(pattern.name)))]:
+        _check(command, path, replaceable)
+
+    def admit(finished: Path, path: Path) -> None:
+        place = _place(path)
+        matches = (place.parent == one.parent.resolve() and fnmatchcase(path.name, one.name) for one in patterns)
+        if place in places or any(matches):
+            _check(command, path, replaceable)
+            _note(command, finished, path)
+
+    with before_replacing(admit):
+        yield
+
+
+def written_by(command: str, folder: Path) -> list[str]:
+    """The names that `command` has written in `folder`, whatever has become of the files."""
+    return [name for name, entry in _read_ledger(folder).files.items() if entry.command == command]
+
+
+def in_the_way(path: Path, why: str) -> InputError:
+    return InputError.at(path, f"is in the way, since {why}; move or delete it, or choose another place for the output")
+
+
+def _check(command: str, path: Path, replaceable: Replaceable) -> None:
+    if not os.path.lexists(path):
+        return
+    if path.is_symlink() or not path.is_file():
+        raise in_the_way(path, "it is a link" if path.is_symlink() else "it is no plain file")
+    if not path.stat().st_size:
+        return
+    entry = _read_ledger(path.parent).files.get(path.name)
+    if entry is None or entry.command != command:
+        if not replaceable(path, False):
+            raise in_the_way(path, f"nothing shows that `{command}` wrote it")
+    elif digest_content(path) not in entry.digests and not replaceable(path, True):
+        raise in_the_way(path, f"it has changed since `{command}` wrote it")
+
+
+def _note(command: str, finished: Path, path: Path) -> None:
+    digests = [digest_content(finished)]
+    # In a shared folder the ledger may be another user's. The output is still written, and a rerun refuses.
+    with suppress(PermissionError), writing(path.with_name(LEDGER)):
+        ledger = _read_ledger(path.parent)
+        if path.exists():
+            digests.append(digest_content(path))
+        ledger.files[path.name] = _Entry(command=command, digests=digests)
+        write_text(path.with_name(LEDGER), ledger.model_dump_json(indent=1) + "\n")
+
+
+def _read_ledger(folder: Path) -> _Ledger:
+    try:
+        return _Ledger.model_validate_json((folder / LEDGER).read_bytes())
+    except (OSError, ValidationError):
+        return _Ledger()
+
+
+def _place(path: Path) -> Path:
+    """The same however the folder is spelt."""
+    return path.parent.resolve() / path.name
