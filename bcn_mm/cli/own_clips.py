@@ -8,7 +8,7 @@ import typer
 from bcn_mm.cli.options import MODEL_HELP, PICTURE_MODEL, Cache, DataFormat, Modules, Views, Workers, cache_folder
 from bcn_mm.cli.output import SHOWN, Json, show
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.progress import note
+from bcn_mm.core.progress import kept_notes, note
 from bcn_mm.core.registry import import_own
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 TITLE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="One folder a class, a corpus table, or see --format.")]
-Copies = Annotated[bool, typer.Option(help="Search the clips for copies of each other, which decodes them all.")]
+Copies = Annotated[bool, typer.Option(help="Search for clips that look the same, which decodes them all.")]
 Resize = Annotated[bool, typer.Option(help="Otherwise a picture model sees frames at their own size.")]
 
 
@@ -43,19 +43,21 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Say which model is better on your labelled clips, and how sure that is."""
-    table = _read(data, format, module, out)
+    with kept_notes() as of_reading:
+        table = _read(data, format, module, out)
     chosen = _protocol(protocol, shots=shots, prompt=prompt)
 
     from bcn_mm.encoders import load_encoder
     from bcn_mm.evaluation.comparison import Division, compare_models
     from bcn_mm.reporting.model_comparison import PAGE, ModelComparison
 
-    encoders = [(model, load_encoder(model, views=views, resize=resize)) for model in models]
     division, dataset = Division(split, folds, copies), data.absolute().name
-    records = compare_models(
-        table, encoders, chosen, division, dataset=dataset, cache=cache_folder(cache), workers=workers
-    )
-    comparison = ModelComparison(records)
+    with kept_notes() as of_scoring:
+        encoders = [(model, load_encoder(model, views=views, resize=resize)) for model in models]
+        records = compare_models(
+            table, encoders, chosen, division, dataset=dataset, cache=cache_folder(cache), workers=workers
+        )
+    comparison = ModelComparison(records, [*of_reading, *of_scoring])
     if out:
         comparison.write(out)
         note(f"Wrote {out / PAGE}, with its tables as markdown, CSV and LaTeX beside it.")

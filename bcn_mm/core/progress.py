@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from time import monotonic
 from typing import Self, TypeVar
@@ -15,7 +16,26 @@ Item = TypeVar("Item")
 SECONDS_BETWEEN_LINES = 30
 
 
+_keepers: list[list[str]] = []
+
+
 def note(message: str) -> None:
+    for kept in _keepers:
+        kept.append(message)
+    _say(message)
+
+
+@contextmanager
+def kept_notes() -> Iterator[list[str]]:
+    """Yields a list that gathers the notes, though not the progress, so that a report can carry them too."""
+    _keepers.append([])
+    try:
+        yield _keepers[-1]
+    finally:
+        _keepers.pop()
+
+
+def _say(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
 
@@ -33,7 +53,7 @@ class Progress:
         if self.on_terminal:
             self.bars.start()
         else:
-            note(f"{self.description} ({self.total})")
+            _say(f"{self.description} ({self.total})")
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -47,7 +67,7 @@ class Progress:
         elif (now := monotonic()) - self.last_line >= SECONDS_BETWEEN_LINES and self.done < self.total:
             self.last_line = now
             left = timedelta(seconds=round((now - self.started) * (self.total - self.done) / self.done))
-            note(f"{self.description}: {self.done:,} of {self.total:,}, {left} left")
+            _say(f"{self.description}: {self.done:,} of {self.total:,}, {left} left")
 
 
 def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:

@@ -5,7 +5,7 @@ import platform
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -45,7 +45,8 @@ _LAYOUTS = {
 class SplitResult:
     """Per-video predictions on one train/test split. `predictions[i]` holds the five best classes, best first.
 
-    `groups[i]` names the source that a clip was cut from, in data sets where clips share one.
+    `groups[i]` names the source that a clip was cut from, in data sets where clips share one. `leaking` training clips
+    were left out for sharing a source with a test clip, and `seen` test clips since the model was trained on them.
     """
 
     split: int
@@ -58,6 +59,11 @@ class SplitResult:
     labels: list[int]
     predictions: list[list[int]]
     groups: list[str] = field(default_factory=list)
+    leaking: int = 0
+    seen: int = 0
+
+    def as_stored(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value or name not in ("leaking", "seen")}
 
     def hits(self, guesses: int) -> list[bool]:
         return [label in best[:guesses] for label, best in zip(self.labels, self.predictions, strict=True)]
@@ -156,7 +162,7 @@ class Record:
     def as_stored(self) -> dict[str, Any]:
         """The values of its file, without the format's stamp and the checksum."""
         values = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)} | self.details
-        values |= {name: list(map(asdict, values[name])) for name in ("splits", "knn")}
+        values |= {name: list(map(SplitResult.as_stored, values[name])) for name in ("splits", "knn")}
         if self.results:
             values["metrics"] = self._retrieval_metrics()
         return {name: values[name] for name in (*_LAYOUTS[self.kind], *self.details)}
@@ -173,7 +179,7 @@ class Record:
         }:
             return self.save(path)
         splits = [
-            {name: value for name, value in vars(split).items() if name not in _LISTED}
+            {name: value for name, value in split.as_stored().items() if name not in _LISTED}
             | {"predictions": pack_predictions(split.predictions, split.labels)}
             for split in self.splits
         ]

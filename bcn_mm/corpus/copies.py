@@ -4,14 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from bcn_mm.core.content import MISSING, UNREADABLE, digest_contents
 from bcn_mm.corpus.fingerprints import Fingerprints, load_fingerprints
 from bcn_mm.corpus.rules import OverlapRule
 from bcn_mm.corpus.settings import THRESHOLDS
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.marks import UNKNOWN
 
 Pairs = NDArray[np.intp]  # (pairs, 2) row numbers: a clip, and an earlier one
 
@@ -50,8 +49,7 @@ def find_own_copies(table: ClipTable, cache: Path) -> OwnCopies:
 
 
 def _first_with_same_bytes(table: ClipTable) -> NDArray[np.intp]:
-    contents = pd.Series(digest_contents(map(table.root.joinpath, table.clips["video"])), dtype=object)
-    # A pack's clips have no files of their own.
-    contents = contents.mask(contents.isin([MISSING, UNREADABLE]), table.clips["video"].astype(object))
-    clips = table.clips.reindex(columns=["start", "end"]).assign(content=contents, row=np.arange(len(table)))
+    marks, rows = table.content_marks(), np.arange(len(table))
+    clips = table.clips.reindex(columns=["start", "end"]).assign(row=rows)
+    clips["content"] = np.where(marks == UNKNOWN, -1 - rows, marks)
     return clips.groupby(["content", "start", "end"], dropna=False)["row"].transform("first").to_numpy(np.intp)

@@ -2,36 +2,28 @@
 
 import warnings
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 from sklearn.model_selection import StratifiedGroupKFold
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
-from bcn_mm.corpus.copies import NOT_SEARCHED, OwnCopies, Pairs
+from bcn_mm.corpus.copies import NOT_SEARCHED, OwnCopies
 from bcn_mm.formats.clip_table import TEXT, UNLABELLED, ClipTable
-from bcn_mm.formats.groups import named_sources
+from bcn_mm.formats.groups import Table, joined_groups, known_sources
 
-Table = TypeVar("Table", bound=ClipTable)
-
-_FEWEST_REPEATS = 4
+_FEWEST_REPEATS, _WHOLE_CLASS = 4, 0.9
 _CLASSES_NAMED = 5
 
 
 def with_groups(table: Table, copies: OwnCopies = NOT_SEARCHED) -> Table:
     """With the column `group`, which the clips of one source video share with each other and with their copies."""
-    sources = named_sources(table)
-    source_of, names = pd.factorize(sources)
-    group_of = np.arange(len(names))
-    for pairs in (copies.identical, np.concatenate([copies.alike, copies.overlapping])):
-        joined = _joined(group_of, source_of[pairs])
-        repeated = _fill_a_class(table, joined[source_of], group_of[source_of])
-        group_of = np.where(np.isin(joined, repeated), group_of, joined)
+    source_of, names = pd.factorize(known_sources(table))
+    alone = np.arange(len(names))
+    joined = joined_groups(alone, source_of[np.concatenate([copies.alike, copies.overlapping])])
+    group_of = np.where(np.isin(joined, _fill_a_class(table, joined[source_of], source_of)), alone, joined)
     return replace(table, clips=table.clips.assign(group=pd.array(names[group_of[source_of]], TEXT)))
 
 
@@ -82,20 +74,12 @@ def _sources_of_classes(table: ClipTable) -> pd.Series:
     return table.sources().groupby(table.clips["label"]).nunique().drop(UNLABELLED, errors="ignore")
 
 
-def _joined(group_of: NDArray[np.intp], links: Pairs) -> NDArray[np.intp]:
-    """Each source's group once the linked sources are joined. A group goes by its first source."""
-    count = len(group_of)
-    ends = np.concatenate([links, np.stack([np.arange(count), group_of], axis=1)]).T
-    _, component = connected_components(coo_array((np.ones(ends.shape[1]), ends), (count, count)), directed=False)
-    return np.unique(component, return_index=True)[1][component]
-
-
 def _fill_a_class(table: ClipTable, joined: NDArray[np.intp], before: NDArray[np.intp]) -> NDArray[np.intp]:
-    """The joined groups that hold most of a class. That is one scene, as from a fixed camera, and not one video."""
+    """The joined groups that hold nearly all of a class. That is one scene, as from a fixed camera."""
     clips = pd.DataFrame({"label": table.clips["label"], "joined": joined, "before": before})
     parts = clips.groupby(["label", "joined"])["before"].nunique().reset_index(name="sources")
     in_class = parts.groupby("label")["sources"].transform("sum")
-    filling = parts[(parts["sources"] >= _FEWEST_REPEATS) & (2 * parts["sources"] > in_class)]
+    filling = parts[(parts["sources"] >= _FEWEST_REPEATS) & (parts["sources"] >= _WHOLE_CLASS * in_class)]
     if len(filling):
         example = table.classes[filling["label"].iat[0]]
         alike = f"in {len(filling):,} classes, such as {example!r}, most clips look alike"

@@ -13,7 +13,8 @@ from bcn_mm.diagnosis.evidence import Scores, weigh, witnesses
 from bcn_mm.encoders import Encoder
 from bcn_mm.encoders.batches import note_failures
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.groups import named_sources
+from bcn_mm.formats.feature_table import with_stand_ins
+from bcn_mm.formats.groups import named_sources, note_seen, with_their_sources
 
 FOLDS = 10
 PICTURE, TITLE, NO_VOTE = "picture", "title", -1
@@ -37,12 +38,18 @@ class Audit:
 def audit_labels(
     table: ClipTable, encoder: Encoder, *, text_model: str | None, cache: Path, workers: int = 1, copies: bool = True
 ) -> Audit:
-    """Without `text_model`, titles are not used. A clip whose class has no other source is not judged, and scores 0."""
+    """Without `text_model`, titles are not used.
+
+    A clip scores 0, unjudged, if its class has no other source, or if the model was trained on it and so on its label.
+    """
+    table = table.with_content_marks()
     features = encoder.extract(table, workers=workers, cache=cache)
     note_failures(table, features.failures)
     found = find_own_copies(table, cache / "fingerprints") if copies else NOT_SEARCHED
-    grouped, readable = with_groups(table, found), np.flatnonzero(features.readable)
-    rows = readable[testable_rows(grouped.take(readable))]
+    grouped, readable = with_groups(with_stand_ins(table, [features.values]), found), np.flatnonzero(features.readable)
+    seen = with_their_sources(grouped, encoder.has_seen(table))[readable]
+    note_seen(grouped.take(readable), seen, encoder.name)
+    rows = readable[~seen][testable_rows(grouped.take(readable[~seen]))]
     judged, failures, pictures = grouped.take(rows), features.failures, features.values[rows]
     del features  # a large data set's would otherwise be held twice
 

@@ -80,6 +80,10 @@ class Encoder(Generic[Batch]):
         clips = encoder.read_clips(table)
         return map_videos(clips, encoder.encode_batch, batch_size=encoder.batch_size, workers=workers)
 
+    def has_seen(self, table: "ClipTable") -> NDArray[np.bool_]:
+        """Which clips it is known to have been trained on. Those are never scored."""
+        return np.zeros(len(table), bool)
+
     @property
     def reads_text(self) -> bool:
         return type(self).encode_sentences is not Encoder.encode_sentences

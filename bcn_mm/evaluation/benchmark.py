@@ -11,7 +11,7 @@ from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.evaluation.protocols.linear import Linear
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import ClipTable, read_dataset
-from bcn_mm.formats.groups import warn_of_shared_groups
+from bcn_mm.formats.groups import without_leaks
 
 
 def run_protocol(
@@ -42,8 +42,7 @@ def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: 
 def read_benchmark(benchmark: Benchmark) -> ClipTable:
     table = read_dataset(benchmark.path, benchmark.format, classes=benchmark.classes)
     table.require_splits(benchmark.protocol.splits)
-    warn_of_shared_groups(table, benchmark.protocol.splits)
-    return table.for_evaluation()
+    return without_leaks(table.for_evaluation(), benchmark.protocol.splits)
 
 
 def evaluate_encoder(encoder: Encoder, name: str, benchmark: Benchmark, workers: int) -> Record | None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note, track
@@ -17,16 +18,19 @@ from bcn_mm.encoders import Encoder
 from bcn_mm.encoders.batches import VideoRows, note_failures
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.groups import leaking_rows
+from bcn_mm.formats.clip_table import LEAKING, SEEN
+from bcn_mm.formats.feature_table import with_stand_ins
+from bcn_mm.formats.groups import named_sources, note_seen, with_their_sources, without_leaks, without_seen
 
 FOLDS = 5
+_SEEN_BY = "seen_by"  # a column that names a model which was trained on the clip
 
 
 @dataclass(frozen=True)
 class Division:
     """How clips are divided for training and testing. Without `folds`, a data set's own `split` is used if it has one.
 
-    `copies` says whether the clips are searched for copies of each other.
+    `copies` says whether the clips are searched for look-alikes. The same bytes count as one source in any case.
     """
 
     split: int = 1
@@ -44,16 +48,24 @@ def compare_models(
     cache: Path,
     workers: int = 1,
 ) -> list[Record]:
-    """One record for each named model. Each has a single split, in which the folds' predictions are pooled."""
+    """One record for each named model. Each has a single split, in which the folds' predictions are pooled.
+
+    Their `details` count the `clips` that were set aside, by cause, and name the `side` of a split that was scored.
+    """
     for _, encoder in models:
         protocol.check(encoder)
     if division.split != 1:
         table.require_splits([division.split])
     own_split = not division.folds and table.has_both_sides(division.split)
+    side = ("val" if len(table.rows("val", division.split)) else "test") if own_split else None
+    table = _with_seen(table, models)
     if own_split:
         train = table.rows("train", division.split) if protocol.learns else np.empty(0, np.intp)
         table = with_splits(table, [(train, table.held_out(division.split))]).for_evaluation()
     listed = len(table.held_out()) if own_split else len(table)
+    table = table.with_content_marks()
+    if (tested := table.test_side([1]) if own_split else table).clips[_SEEN_BY].ne("").all():
+        note_seen(tested, np.ones(len(tested), bool), _seers(tested))
 
     cache.mkdir(parents=True, exist_ok=True)
     # On disk, so that only one model's features are in memory at a time.
@@ -64,23 +76,25 @@ def compare_models(
             failures |= _save_features(encoder, table, file, cache, workers)
         note_failures(table, failures)
         numbered = replace(table, clips=table.clips.assign(feature_row=np.arange(len(table))))
-        readable = numbered.take(np.setdiff1d(np.arange(len(table)), list(failures)))
-        divided = _divided(readable, protocol, division, own_split, cache)
+        marked = with_stand_ins(numbered, [np.load(file, mmap_mode="r") for file in files])
+        readable = marked.take(np.setdiff1d(np.arange(len(table)), list(failures)))
+        divided, counts = _divided(readable, protocol, division, own_split, cache)
         scored = [
             _score(protocol.for_model(encoder, divided.classes), divided, file, name)
             for (name, encoder), file in zip(models, files, strict=True)
         ]
 
     folds = len(divided.splits) if protocol.learns and not own_split else None
+    details = {"side": side, "clips": {"unreadable": len(failures), **counts}}
     records = []
     for (name, encoder), splits in zip(models, scored, strict=True):
-        pooled = _pooled(splits, division.split, listed)
+        pooled = replace(_pooled(splits, division.split, listed), leaking=counts.get("leaking", 0), seen=counts["seen"])
         model = encoder.provenance().as_given({"name": name})
         record = protocol.record(model, table, dataset, [pooled], device=encoder.device)
         settings = {key: value for key, value in record.protocol.items() if key not in ("views", "interval", "splits")}
         settings |= {"folds": folds, "own_split": own_split, "copies_searched": division.copies}
         training = {**record.training, "sampling": encoder.sampling}
-        records.append(replace(record, protocol=settings, training=training, classes=divided.classes))
+        records.append(replace(record, protocol=settings, training=training, classes=divided.classes, details=details))
     return records
 
 
@@ -90,32 +104,56 @@ def _save_features(encoder: Encoder, table: ClipTable, file: Path, cache: Path, 
     return features.failures
 
 
-def _divided(table: ClipTable, protocol: FeatureProtocol, division: Division, own: bool, cache: Path) -> ClipTable:
-    """The clips that can be used, with only their classes, and with the splits to score."""
+def _with_seen(table: ClipTable, models: Sequence[tuple[str, Encoder]]) -> ClipTable:
+    """Before any clip is set aside, since that one may be all that ties a test clip to a model's training."""
+    seen_by = pd.Series("", table.clips.index)
+    for name, encoder in models:
+        seen_by = seen_by.mask(with_their_sources(table, encoder.has_seen(table)), name)
+    return replace(table, clips=table.clips.assign(**{_SEEN_BY: seen_by}))
+
+
+def _seers(table: ClipTable) -> str:
+    return " or ".join(filter(None, table.clips[_SEEN_BY].unique()))
+
+
+def _divided(
+    table: ClipTable, protocol: FeatureProtocol, division: Division, own: bool, cache: Path
+) -> tuple[ClipTable, dict[str, int]]:
+    """The clips that can be used, with only their classes and with the splits to score, and counts of the others."""
+    named = named_sources(table).nunique()
     table = with_groups(table, find_own_copies(table, cache / "fingerprints") if division.copies else NOT_SEARCHED)
+    counts = {"copies": named - table.sources().nunique()}
+    if counts["copies"]:
+        note(f"{counts['copies']:,} videos are copies of others, and count as one source with them.")
+    seen = with_their_sources(table, table.clips[_SEEN_BY].ne("").to_numpy(bool))
+    if own:
+        table = without_leaks(without_seen(table, seen, [1], _seers(table)), [1])
+        counts |= {"seen": len(table.rows(SEEN)), "leaking": len(table.rows(LEAKING))}
+        table = table.for_evaluation()
+    else:
+        note_seen(table, seen, _seers(table))
+        table, counts["seen"] = table.take(np.flatnonzero(~seen)), int(seen.sum())
     if protocol.learns and not own:
-        table = table.take(testable_rows(table))
+        testable = testable_rows(table)
+        table, counts["untestable"] = table.take(testable), len(table) - len(testable)
     table = table.restrict([table.classes[label] for label in np.unique(table.clips["label"])])
     if len(table.classes) < 2:
         raise InputError.at(table.root, f"has readable clips of only one class, {table.classes[0]!r}")
     if own:
-        _warn_of_own_split(table, protocol.learns)
-        return table
+        return table, counts | {"unlearnable": _count_unlearnable(table) if protocol.learns else 0}
     if not protocol.learns:
-        return with_splits(table, [(np.empty(0, np.intp), np.arange(len(table)))])
-    return in_folds(table, most_folds(table, division.folds or FOLDS))
+        return with_splits(table, [(np.empty(0, np.intp), np.arange(len(table)))]), counts
+    return in_folds(table, most_folds(table, division.folds or FOLDS)), counts
 
 
-def _warn_of_own_split(table: ClipTable, learns: bool) -> None:
-    if len(leaking := leaking_rows(table, 1)):
-        shared = f"{len(leaking):,} training clips share a source with a test clip or look like one"
-        example = table.clips["id"].iat[leaking[0]]
-        note(f"warning: {shared}, such as {example}. The split is kept as it is; --folds would keep them apart.")
+def _count_unlearnable(table: ClipTable) -> int:
     labels = table.clips["label"].to_numpy()
-    unseen = np.setdiff1d(labels[table.held_out()], labels[table.rows("train")])
-    if learns and len(unseen):
-        example = table.classes[unseen[0]]
-        note(f"warning: {len(unseen):,} classes, such as {example!r}, have no training clip, so no model can get them.")
+    tested = labels[table.held_out()]
+    lost = tested[~np.isin(tested, labels[table.rows("train")])]
+    if len(classes := np.unique(lost)):
+        cause = f"{len(classes):,} classes, such as {table.classes[classes[0]]!r}, have no training clip"
+        note(f"warning: {cause}, so no model can get their {len(lost):,} test clips.")
+    return len(lost)
 
 
 def _score(protocol: FeatureProtocol, table: ClipTable, file: Path, name: str) -> list[SplitResult]:

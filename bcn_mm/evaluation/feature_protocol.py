@@ -58,7 +58,10 @@ class FeatureProtocol:
         # Imported here, so that a module that defines a protocol stays light.
         from mmengine.dist import is_main_process
 
+        from bcn_mm.formats.groups import without_seen
+
         self.check(encoder)
+        unseen = without_seen(table, encoder.has_seen(table), self.settings.splits, encoder.name)
         encoder = encoder.resampled(self.settings.views, self.settings.interval)
         features = encoder.extract(table, workers=workers, cache=cache)
         if not is_main_process():
@@ -67,10 +70,10 @@ class FeatureProtocol:
             row, reason = next(iter(features.failures.items()))
             example = f"{table.clips['id'].iat[row]} ({reason})"
             note(f"{dataset}: {len(features.failures)} videos are left out, such as {example}")
-        splits = self.for_model(encoder, table.classes).score(table, features)
+        splits = self.for_model(encoder, table.classes).score(unseen, features)
         record = self.record(encoder.provenance(), table, dataset, splits, device=encoder.device)
         twin = self.twin()
-        return replace(record, knn=twin.score(table, features)) if twin else record
+        return replace(record, knn=twin.score(unseen, features)) if twin else record
 
     def record(
         self, model: Provenance, table: "ClipTable", dataset: str, splits: list[SplitResult], *, device: str

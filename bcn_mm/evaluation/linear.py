@@ -9,6 +9,7 @@ from sklearn.preprocessing import normalize
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import SplitResult
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.clip_table import LEAKING, SEEN
 
 TOP = 5
 
@@ -44,10 +45,11 @@ def rank_classes(
     labels = table.clips["label"].to_numpy()[rows]
     best = np.argsort(-scores, axis=1, kind="stable")[:, : min(TOP, (scores[0] != -np.inf).sum())]
     hits = best == labels[:, None]
+    seen = len(table.rows(SEEN, split))
     return SplitResult(
         split=split,
         trained=trained,
-        listed=len(table.held_out(split)),
+        listed=len(table.held_out(split)) + seen,
         scored=len(rows),
         top1=100 * float(hits[:, 0].mean()),
         top5=100 * float(hits.any(axis=1).mean()),
@@ -55,4 +57,6 @@ def rank_classes(
         labels=labels.tolist(),
         predictions=best.tolist(),
         groups=table.clips["group"].iloc[rows].tolist() if "group" in table.clips else [],
+        leaking=len(table.rows(LEAKING, split)),
+        seen=seen,
     )

@@ -15,12 +15,15 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes, digest_texts
 from bcn_mm.core.limits import DECODING_SECONDS
 from bcn_mm.formats.columns import text_buffers
+from bcn_mm.formats.marks import CONTENT_MARK, UNKNOWN, Marks, marks_of_digests
 from bcn_mm.video.decode import Clip, Segment, UnreadableClip
 from bcn_mm.video.frame_folder import FrameFolder
 from bcn_mm.video.isolation import map_clips
 
 TEXT = "string[pyarrow]"  # no Python object per clip
 PARTS = ("train", "val", "test")
+# Parts for the clips that a split must leave out: those of a test clip's source, and those that the model trained on.
+LEAKING, SEEN = "leaking", "seen"
 UNLABELLED = -1
 OPPOSITES = {"left": "right", "right": "left"}
 
@@ -73,12 +76,29 @@ class ClipTable:
         """The clips that any of these splits scores."""
         return self.take(np.unique(np.concatenate([self.held_out(split) for split in splits])))
 
+    def training_side(self) -> Self:
+        """What pre-training may read. If split 1 holds clips out, that is its `train` part, or else the rest."""
+        held = np.concatenate([self.rows("val"), self.rows("test")])
+        if not len(held):
+            return self
+        if len(held) == len(self):
+            raise InputError.at(self.root, "has only val and test clips, which are never trained on")
+        return self.take(self.rows("train") if len(self.rows("train")) else np.delete(np.arange(len(self)), held))
+
     def take(self, rows: NDArray[np.intp] | slice) -> Self:
         return replace(self, clips=self.clips.iloc[rows].reset_index(drop=True))
 
     def sources(self) -> pd.Series:
         """For each clip, the video that it was cut from."""
         return self.clips["group" if "group" in self.clips else "video"]
+
+    def content_marks(self) -> Marks:
+        """Each clip's file as a number, which the same bytes share. A pack and a feature table keep the originals'."""
+        return self.clips[CONTENT_MARK].to_numpy() if CONTENT_MARK in self.clips else self._find_content_marks()
+
+    def with_content_marks(self) -> Self:
+        """So that they are found only once."""
+        return replace(self, clips=self.clips.assign(**{CONTENT_MARK: self.content_marks()}))
 
     def mirrored_labels(self) -> dict[int, int]:
         """The classes that a mirror turns into others: those whose names differ only in "left" and "right"."""
@@ -135,7 +155,8 @@ class ClipTable:
 
     def digest(self) -> str:
         """Of the listing, and of the clips' content."""
-        return digest_texts([*self.classes, digest_frame(self.clips), self.video_state()])
+        listing = self.clips[self.clips.columns.drop(CONTENT_MARK, errors="ignore")]
+        return digest_texts([*self.classes, digest_frame(listing), self.video_state()])
 
     def listing_digest(self) -> str:
         """Of the listing and the files' sizes. Older checkpoints name their data by it, so it must not change."""
@@ -161,6 +182,15 @@ class ClipTable:
         parts = {part: self.rows(part, split) for part in PARTS}
         counts = {part: {"listed": len(rows), "found": int(found[rows].sum())} for part, rows in parts.items()}
         return {"classes": len(self.classes), "splits": {part: n for part, n in counts.items() if n["listed"]}}
+
+    def _find_content_marks(self) -> Marks:
+        marks = marks_of_digests(digest_contents(self._paths()))
+        # Files that are the same and no video, such as saved error pages, are no copies of each other.
+        files = np.flatnonzero((marks != UNKNOWN) & ~self.clips["video"].duplicated().to_numpy())
+        repeats = files[pd.Index(marks[files]).duplicated()]
+        if len(repeats := repeats[~pd.Index(marks[repeats]).duplicated()]):
+            marks[np.isin(marks, marks[repeats[self.take(repeats).checked().clips["failure"] != ""]])] = UNKNOWN
+        return marks
 
     def _paths(self) -> Iterator[Path]:
         return map(self.root.joinpath, self.clips["video"])

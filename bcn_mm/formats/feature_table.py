@@ -1,7 +1,7 @@
 """The `features` format: a clip table with one model's feature for each clip, in place of its frames."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +15,7 @@ from bcn_mm.core.stored import read_manifest, staged_folder
 from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.columns import map_columns, save_columns
+from bcn_mm.formats.marks import CONTENT_MARK, UNKNOWN, Marks, marks_of_features
 from bcn_mm.video.decode import Clip
 
 KIND, _FEATURES = "feature-table", "features.npy"
@@ -35,7 +36,7 @@ class FeatureTable(ClipTable):
         cls, table: ClipTable, values: NDArray[np.float32], failures: Mapping[int, str], model: str
     ) -> "FeatureTable":
         reasons = pd.array([failures.get(row, "") for row in range(len(table))], TEXT)
-        clips = table.clips.assign(feature_row=np.arange(len(table)), failure=reasons)
+        clips = with_stand_ins(table, [values]).clips.assign(feature_row=np.arange(len(table)), failure=reasons)
         return cls(table.root, table.classes, clips, values, model)
 
     @property
@@ -67,6 +68,22 @@ class FeatureTable(ClipTable):
         with staged_folder(KIND, folder) as (scratch, manifest):
             np.save(scratch / _FEATURES, self.values)
             manifest.update(model=self.model, classes=self.classes, columns=save_columns(clips, scratch))
+
+    def _find_content_marks(self) -> Marks:
+        """Of a table that was saved without them."""
+        return marks_of_features(self.values)
+
+
+def with_stand_ins(table: ClipTable, features: Sequence[NDArray[np.float32]]) -> ClipTable:
+    """With content marks. A clip whose file is not at hand gets one from the models' features, which copies share."""
+    marks = table.content_marks().copy()
+    rows = np.flatnonzero(marks == UNKNOWN)
+    for values in features:
+        found = marks_of_features(values[row] for row in rows)
+        # A model with a vector or two for each class gives the same one to unrelated clips.
+        if len(np.unique(found)) > min(2 * len(table.classes), len(rows) / 2):
+            marks[rows] += found
+    return replace(table, clips=table.clips.assign(**{CONTENT_MARK: marks}))
 
 
 @READERS.register("features")

@@ -18,6 +18,7 @@ from bcn_mm.core.stored import read_manifest, staged_folder
 from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import TEXT, ClipTable, digest_frame
 from bcn_mm.formats.columns import map_columns, save_columns
+from bcn_mm.formats.marks import Marks, marks_of_names
 from bcn_mm.video.decode import Clip
 from bcn_mm.video.pack import INDEX_FILE, PackSettings, shard_path
 from bcn_mm.video.shard_parts import ShardParts
@@ -52,6 +53,10 @@ class PackedTable(ClipTable):
 
     def video_state(self) -> str:
         return digest_bytes([self.content_digest.encode(), self.clips["packed_row"].to_numpy().tobytes()])
+
+    def _find_content_marks(self) -> Marks:
+        """Of a pack that was written without them. They hold only within that pack."""
+        return marks_of_names(f"{self.content_digest}/{video}" for video in self.clips["video"])
 
 
 def pack_parts(table: ClipTable, folder: Path, settings: PackSettings, shard: Shard = EVERY_PART) -> Parts:
@@ -128,6 +133,7 @@ def _join_shards(table: ClipTable, shards: ShardParts, settings: PackSettings) -
         discard_parts(folder)
         raise InputError.at(table.segment(0).path, f"{failure[0]}, and no other listed clip is readable either")
     clips = table.clips.assign(packed_row=np.arange(len(table)), failure=failure)
+    clips = replace(table, clips=clips).with_content_marks().clips
     shard_files = {shard_path(folder, part).name: file for part, file in enumerate(files)}
     with staged_folder("pack", folder, adopted=shard_files) as (scratch, manifest):
         np.save(scratch / INDEX_FILE, index)

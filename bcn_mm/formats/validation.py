@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats.clip_table import PARTS, TEXT, UNLABELLED, ClipTable, with_arrow_text
+from bcn_mm.formats.clip_table import LEAKING, PARTS, SEEN, TEXT, UNLABELLED, ClipTable, with_arrow_text
 
 _REQUIRED = ("id", "video", "label")
 
@@ -59,6 +59,6 @@ def _cell_fault(clips: pd.DataFrame) -> str | None:
         if str(name).startswith("split_"):
             if not re.fullmatch(r"split_\d+", str(name)):
                 return f"with the column {name!r}; splits are named split_1, split_2 and so on"
-            if strange := [part for part in cells.dropna().unique() if part not in (*PARTS, "")]:
+            if strange := [part for part in cells.dropna().unique() if part not in (*PARTS, LEAKING, SEEN, "")]:
                 return f"whose {name} holds {strange[0]!r}; a part is {', '.join(PARTS)} or nothing"
     return None

@@ -32,6 +32,15 @@ _PAIR_NOTES = (
     "if that is more, four times in five. The true gap may be smaller, or none.",
 )
 
+_COUNTED = {
+    "unreadable": "left out, since they cannot be read",
+    "seen": "not scored, since a model was trained on them or on their source",
+    "leaking": "left out of training, since they share a source with a test clip or copy one",
+    "untestable": "left out, since their class has only one source",
+    "unlearnable": "scored, though their class has no training clip",
+    "copies": "held together with a video that they copy",
+}
+
 
 @dataclass(frozen=True)
 class Pair:
@@ -55,10 +64,15 @@ class Mistakes:
 
 
 class ModelComparison:
-    """Of records that each have one split, with the same clips in the same order."""
+    """Of records that each have one split, with the same clips in the same order.
 
-    def __init__(self, records: Sequence[Record]) -> None:
+    `notes` are what was said on standard error while the records were made.
+    """
+
+    def __init__(self, records: Sequence[Record], notes: Sequence[str] = ()) -> None:
         check_column(records)
+        self.notes, self.side = [" ".join(note.split()) for note in notes], records[0].details.get("side")
+        self.counts: dict[str, int] = dict.fromkeys(_COUNTED, 0) | records[0].details.get("clips", {})
         self.records, self.clips, self.classes = records, records[0].splits[0], records[0].classes
         self.names = [str(record.method["name"]) for record in records]
         self.hits = [np.array(record.outcomes("top1")) for record in records]
@@ -100,17 +114,19 @@ class ModelComparison:
             }
             for pair in self.pairs
         ]
-        return {"listed": self.clips.listed, "scored": self.clips.scored, "rows": rows, "pairs": pairs}
+        clips: dict[str, Json] = {name: getattr(self.clips, name) for name in ("listed", "scored", "trained")}
+        found: dict[str, Json] = {"side": self.side, "counts": {**self.counts}, "notes": [*self.notes]}
+        return {**clips, **found, "rows": rows, "pairs": pairs}
 
     def as_text(self) -> str:
         width = max(map(len, self.names))
         lines = [self._introduction]
         for name, accuracy in zip(self.names, self.accuracies, strict=True):
             lines.append(f"  {name:<{width}}  {_figure(accuracy)}")
-        return "\n".join([*lines, *map(_sentence, self.pairs)])
+        return "\n".join([*lines, *map(_sentence, self.pairs), *self._count_sentences()])
 
     def write(self, folder: Path) -> None:
-        tables = [self._model_table(), self._pair_table(), self._class_table()]
+        tables = [self._model_table(), self._pair_table(), self._count_table(), self._class_table()]
         write_text(folder / "compare.md", pages.page(tables))
         for table in tables:
             write_text(folder / f"{table.name}.csv", to_csv(table))
@@ -122,7 +138,7 @@ class ModelComparison:
     def _introduction(self) -> str:
         protocol = self.records[0].protocol
         scored = f"{self.clips.scored:,} / {self.clips.listed:,} clips in {len(self.classes):,} classes"
-        division = f", on the test side of split {self.clips.split}" if protocol["own_split"] else ""
+        division = f", on the {self.side or 'test'} side of split {self.clips.split}" if protocol["own_split"] else ""
         division = f", cross-validated in {protocol['folds']} folds" if protocol["folds"] else division
         return f"Top-1 in percent [95% interval] under the {protocol['name']} protocol: {scored}{division}."
 
@@ -134,12 +150,23 @@ class ModelComparison:
     def _notes(self) -> Iterator[str]:
         protocol, largest = self.records[0].protocol, np.bincount(self.clips.labels).max() / self.clips.scored
         yield f"Chance is {100 / len(self.classes):.1f}, and always naming the largest class gives {100 * largest:.1f}."
-        copies = "with their copies" if protocol["copies_searched"] else "which were not searched for copies"
+        copies = "with their copies" if protocol["copies_searched"] else "which were not searched for look-alikes"
         yield f"The intervals cover the choice of clips. These are from {self.groups.max() + 1:,} sources, {copies}."
         if "shots" in protocol:
             yield f"All models learned from the same draw of at most {protocol['shots']} clips a class."
         if "prompt" in protocol:
             yield f'A class is the sentence "{protocol["prompt"]}", with its name filled in.'
+        yield from self._count_sentences()
+
+    def _count_sentences(self) -> list[str]:
+        return [f"{count:,} clips are {_COUNTED[cause]}." for cause, count in self.counts.items() if count]
+
+    def _count_table(self) -> Table:
+        counts = {"listed for scoring": self.clips.listed, "scored": self.clips.scored}
+        counts["trained on by a classifier"] = self.clips.trained
+        counts |= {_COUNTED[cause]: count for cause, count in self.counts.items() if count}
+        rows: list[list[Cell | str]] = [[what, Cell(f"{count:,}", count)] for what, count in counts.items()]
+        return Table("counts", "Counts", "What became of the clips.", ["Clips", "Count"], rows, self.notes)
 
     def _pair_table(self) -> Table:
         rows: list[list[Cell | str]] = []

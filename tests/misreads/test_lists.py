@@ -173,7 +173,7 @@ def test_word_vectors_that_are_not_utf_8_are_read_bytewise(tmp_path):
 
 
 @pytest.mark.parametrize("format", ["ucf101", "folders"])
-def test_a_group_on_both_sides_gets_a_warning(tmp_path, capsys, format):
+def test_a_group_on_both_sides_is_not_trained_on(tmp_path, capsys, format):
     (lists := tmp_path / "ucfTrainTestlist").mkdir()
     (lists / "classInd.txt").write_text("1 Yoga")
     for part, names in {"train": ["g08_c01", "g09_c01"], "test": ["g08_c02", "g01_c01"]}.items():
@@ -181,10 +181,10 @@ def test_a_group_on_both_sides_gets_a_warning(tmp_path, capsys, format):
         (tmp_path / part / "Yoga").mkdir(parents=True)
         for name in names:
             (tmp_path / part / f"Yoga/v_Yoga_{name}.avi").touch()
-    read_benchmark(Benchmark(str(tmp_path), format))
-    warning = capsys.readouterr().err
-    assert "split 1 has clips of 1 groups on both sides" in warning
-    assert "v_Yoga_g08" in warning
+    table = read_benchmark(Benchmark(str(tmp_path), format))
+    assert [name[-11:-4] for name in table.clips["id"].iloc[table.rows("train")]] == ["g09_c01"]
+    assert len(table.held_out()) == 2
+    assert "1 of 2 training clips share a source with a test clip" in capsys.readouterr().err
 
 
 def test_the_official_splits_get_none(shared_data, capsys):

@@ -80,22 +80,16 @@ def test_copies_and_clips_of_one_source_stay_on_one_side(twin):
     np.savez("a.npz", ids=ids, features=rng.normal(size=(40, 64)).repeat(2, axis=0))
     command = ["compare", "clips", "a.npz", "--protocol", "knn"]
     assert answer(*command)[0]["rows"][0]["top1"] < 70
-    if "_g" not in twin:
-        assert answer(*command, "--no-copies")[0]["rows"][0]["top1"] > 80
+    unsearched = answer(*command, "--no-copies")[0]["rows"][0]["top1"]
+    assert unsearched > 80 if "webm" in twin else unsearched < 70
 
 
 def test_a_class_of_look_alikes_is_still_scored_with_a_warning():
     for number in range(12):
-        write_texture(Path(f"clips/{'ab'[number % 2]}/{number}.mp4"), number % 2)
+        clip = write_texture(Path(f"clips/{'ab'[number % 2]}/{number}.mp4"), number % 2)
+        clip.write_bytes(clip.read_bytes() + (8 + number).to_bytes(4) + b"free" + bytes(number))
     found, noted = answer("compare", "clips", MODEL)
     assert (found["scored"], "most clips look alike" in noted) == (12, True)
-
-
-def test_a_leak_in_the_datas_own_split_is_named():
-    write_classes(Path("clips/train"), 2)
-    write_colour(Path("clips/val/red/0.mp4"), "red")
-    write_colour(Path("clips/val/blue/0.mp4"), "blue", shade=-20)
-    assert "1 training clips share a source with a test clip" in answer("compare", "clips", MODEL)[1]
 
 
 def test_broken_videos_and_a_class_of_one_are_counted_skips_for_every_model():

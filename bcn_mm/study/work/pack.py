@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bcn_mm.formats import read_dataset
-from bcn_mm.formats.groups import warn_of_shared_groups
 from bcn_mm.formats.packed import write_pack
 from bcn_mm.video.pack import PackSettings
 
@@ -13,6 +12,4 @@ def pack_source(
     path: Path, format: str, classes: Sequence[str] | None, for_evaluation: bool, pack: PackSettings, folder: Path
 ) -> dict[str, object]:
     table = read_dataset(path, format, classes=classes)
-    if for_evaluation:
-        warn_of_shared_groups(table, table.splits)
     return write_pack(table.for_evaluation() if for_evaluation else table, folder, pack)
