@@ -12,11 +12,12 @@ from transformers import AutoModel, AutoTokenizer
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.parts import Shard
+from bcn_mm.core.pretrained import load_pretrained
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.corpus import read_titles
 from bcn_mm.text import cache, prototypes
 from bcn_mm.text.cache import TitleFeatures
-from bcn_mm.text.encoder import TitleEncoder, load_pretrained
+from bcn_mm.text.encoder import TitleEncoder
 from bcn_mm.text.gap import cluster_by_gap
 from bcn_mm.text.prototypes import PrototypeBuilder, build_prototypes
 from bcn_mm.text.settings import TextSettings

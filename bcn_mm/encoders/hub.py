@@ -10,9 +10,11 @@ import numpy as np
 import torch
 from mmengine.device import get_device
 from numpy.typing import NDArray
+from PIL import Image
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
+from bcn_mm.core.pretrained import last_layer_mean, picture_inputs, position_mean
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.encoders.frames import SpreadFrames
 from bcn_mm.encoders.hub_model import HubModel
@@ -20,7 +22,7 @@ from bcn_mm.encoders.hub_shortcuts import summary_only
 from bcn_mm.formats import ClipTable
 
 if TYPE_CHECKING:
-    from transformers import BaseImageProcessor, PreTrainedModel
+    from transformers import BatchFeature
 
 # On one thread, torch takes its faster 1x1 convolution only from 16 pictures on. This is 20 at 224x224.
 VIDEOS_AT_ONCE, PIXELS_AT_ONCE = 16, 2**20
@@ -59,8 +61,10 @@ class _HubEncoder(Encoder[list[torch.Tensor]]):
         if not self.model.reads_text:
             return super().encode_sentences(sentences)
         network, vectors = self.model.network, []
-        # SigLIP reads its last position, and was trained with every sentence padded to the full length.
-        padding = "max_length" if network.config.model_type.startswith("siglip") else "longest"
+        padding = "longest"
+        # SigLIP was trained on lower case, padded to the full length. SigLIP 2's tokenizer sees to neither.
+        if network.config.model_type.startswith("siglip"):
+            sentences, padding = [sentence.lower() for sentence in sentences], "max_length"
         options = {
             "padding": padding,
             "truncation": True,
@@ -102,7 +106,7 @@ class ImageEncoder(_HubEncoder):
         return other
 
     def read_clips(self, table: ClipTable) -> SpreadFrames:
-        return _Pictures(table, self.frames, self.model.image_processor, self.resize)
+        return _Pictures(table, self.frames, self.model, self.resize)
 
     def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
         """Each video is (frames, 3, H, W). Those of one size share the model's batches."""
@@ -119,30 +123,33 @@ class ImageEncoder(_HubEncoder):
         return torch.stack([features[number] for number in range(len(batch))])
 
     def _pooled(self, pictures: torch.Tensor) -> torch.Tensor:
-        network = self.model.network
         try:
-            return self._vectors(network, pictures.to(self.device, memory_format=torch.channels_last))
+            return self._vectors(pictures.to(self.device, memory_format=torch.channels_last))
+        except InputError:
+            raise
         except (AttributeError, TypeError, ValueError) as error:
             raise InputError(f"the model {self.name!r} cannot encode these pictures: {error}") from error
 
-    def _vectors(self, network: "PreTrainedModel", pictures: torch.Tensor) -> torch.Tensor:
+    def _vectors(self, pictures: torch.Tensor) -> torch.Tensor:
         """(N, 3, H, W) -> (N, width)."""
-        return _position_mean(getattr(network, "vision_model", network)(pixel_values=pictures).last_hidden_state)
+        return last_layer_mean(self.model.vision_network, pictures)
 
 
 class PictureEncoder(ImageEncoder):
     """A frame's feature is the model's own summary of a picture: with a text side, the one in their common space."""
 
-    def _vectors(self, network: "PreTrainedModel", pictures: torch.Tensor) -> torch.Tensor:
+    def _vectors(self, pictures: torch.Tensor) -> torch.Tensor:
+        network = self.model.network
+        inputs = picture_inputs(network, pictures)
         if self.model.reads_text:
-            return network.get_image_features(pixel_values=pictures).pooler_output  # type: ignore[operator]
+            return network.get_image_features(**inputs).pooler_output  # type: ignore[operator]
         with summary_only(network):
-            outputs = network(pixel_values=pictures)
+            outputs = network(**inputs)
         pooler = getattr(network, "pooler", None)
         # A pooler's weights, such as ViT's, are seldom in the checkpoint, and would then be random.
         has_weights = pooler is not None and any(True for _ in pooler.parameters())
         if has_weights or outputs.get("pooler_output") is None:
-            return _position_mean(outputs.last_hidden_state)
+            return position_mean(outputs.last_hidden_state)
         return outputs.pooler_output.flatten(1)
 
 
@@ -158,7 +165,7 @@ class ClipEncoder(_HubEncoder):
         self.batch_size = max(1, _CLIP_FRAMES_AT_ONCE // self.frames)
 
     def read_clips(self, table: ClipTable) -> SpreadFrames:
-        return _Pictures(table, self.frames, self.model.image_processor, resize=True, repeats=True)
+        return _Pictures(table, self.frames, self.model, resize=True, repeats=True)
 
     def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
         """Each video is (frames, 3, H, W)."""
@@ -166,27 +173,19 @@ class ClipEncoder(_HubEncoder):
         try:
             if self.model.reads_text:
                 return network.get_video_features(pixel_values=clips).pooler_output  # type: ignore[operator]
-            # V-JEPA 2 would also run its predictor.
-            if hasattr(network, "get_vision_features"):
-                return _position_mean(network.get_vision_features(clips))  # type: ignore[operator]
-            return _position_mean(network(clips).last_hidden_state)
+            return last_layer_mean(network, clips)
         except (AttributeError, TypeError, ValueError) as error:
             raise InputError(f"the model {self.name!r} cannot encode these clips: {error}") from error
-
-
-def _position_mean(states: torch.Tensor) -> torch.Tensor:
-    """(N, C, H, W) or (N, positions, C) -> (N, C)."""
-    return states.mean(dim=(2, 3) if states.ndim == 4 else 1)
 
 
 class _Pictures(SpreadFrames):
     """Frames as the model's own processor prepares them. Only with `repeats` does a short clip give any twice."""
 
-    def __init__(
-        self, table: ClipTable, count: int, processor: "BaseImageProcessor", resize: bool, repeats: bool = False
-    ) -> None:
+    def __init__(self, table: ClipTable, count: int, model: HubModel, resize: bool, repeats: bool = False) -> None:
         super().__init__(table, count)
-        self.processor, self.repeats = processor, repeats
+        if not resize and (model.is_timm or model.is_naflex):
+            raise InputError(f"the model {model.name} always resizes its frames")
+        self.processor, self.repeats, self.is_timm = model.image_processor, repeats, model.is_timm
         self.options: dict = {"return_tensors": "pt", "input_data_format": "channels_last"}
         if not resize:
             self.options |= {"do_resize": False, "do_center_crop": False}
@@ -195,5 +194,18 @@ class _Pictures(SpreadFrames):
         clip = self.table.clip(row)
         places = self.places(clip)
         frames = clip.read(places if self.repeats else np.unique(places))
+        # timm's processor takes no options.
+        if self.is_timm:
+            return self.processor([Image.fromarray(frame) for frame in frames])["pixel_values"]
+        prepared = self.processor(list(frames), **self.options)
+        if "spatial_shapes" in prepared:
+            return _joined_patches(prepared, self.processor.patch_size)
         # A video model's processor adds a dimension for the batch.
-        return self.processor(list(frames), **self.options)["pixel_values"].flatten(end_dim=-4)
+        return prepared["pixel_values"].flatten(end_dim=-4)
+
+
+def _joined_patches(prepared: "BatchFeature", side: int) -> torch.Tensor:
+    """NaFlex's padded rows of patches -> (frames, 3, H, W), so that they are batched like any pictures."""
+    rows, columns = prepared["spatial_shapes"][0].tolist()
+    grid = prepared["pixel_values"][:, : rows * columns].reshape(-1, rows, columns, side, side, 3)
+    return grid.permute(0, 5, 1, 3, 2, 4).reshape(-1, 3, rows * side, columns * side)

@@ -1,22 +1,20 @@
 """One revision of a transformers model, by hub name or folder. No code from the hub is run."""
 
-import json
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-import torch
 from mmengine.device import get_device
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files
-from bcn_mm.core.revisions import model_revision, split_revision
+from bcn_mm.core.pretrained import clip_frames, load_network, load_pretrained, load_tokenizer
+from bcn_mm.core.revisions import model_revision, read_model_json, split_revision
 from bcn_mm.encoders.hub_shortcuts import fold_normalisation
 
 if TYPE_CHECKING:
     from transformers import BaseImageProcessor, PreTrainedModel, PreTrainedTokenizerBase
 
-_VIDEO_PROCESSOR = "video_preprocessor_config.json"
 _STEPS = ("do_resize", "do_center_crop", "do_rescale", "do_normalize")
 _FRAME_SETTINGS = (*_STEPS, "size", "crop_size", "resample", "rescale_factor", "image_mean", "image_std")
 
@@ -25,24 +23,25 @@ class HubModel:
     """Its parts load when they are needed, so cached features need no transformers."""
 
     def __init__(self, model: str) -> None:
-        self.source, folder = split_revision(model)[0], Path(model)
+        folder = Path(model)
         if folder.is_dir():
             if not (folder / "config.json").is_file():
                 raise InputError.at(folder, "not a transformers model: config.json is missing")
-            self.name, self._commit = folder.resolve().name, None
+            self.name, self._source = folder.resolve().name, model
             # Trained retrieval models hold this very digest.
             self.revision = digest_files(sorted(path for path in folder.iterdir() if path.is_file()))
         else:
             self.name, self.revision = model, model_revision(model)
-            self._commit = self.revision
+            self._source = f"{split_revision(model)[0]}@{self.revision}"
 
     @cached_property
-    def config(self) -> dict[str, object]:
-        return self._read_json("config.json") or {}
+    def config(self) -> dict[str, Any]:
+        return read_model_json(self._source, "config.json")
 
     @property
     def reads_text(self) -> bool:
-        return "text_config" in self.config or "vocab_size" in self.config
+        # BEiT's vocabulary is one of patches.
+        return "text_config" in self.config or ("vocab_size" in self.config and "image_size" not in self.config)
 
     @property
     def reads_pictures(self) -> bool:
@@ -50,49 +49,53 @@ class HubModel:
 
     @property
     def clip_frames(self) -> int | None:
-        """The number that a video model takes at once; None for a model of single pictures."""
-        vision = self.config.get("vision_config", self.config)
-        assert isinstance(vision, dict)
-        return vision.get("num_frames") or vision.get("frames_per_clip")
+        return clip_frames(self.config)
+
+    @property
+    def is_timm(self) -> bool:
+        return "pretrained_cfg" in self.config
+
+    @property
+    def is_naflex(self) -> bool:
+        """SigLIP 2's models of a fixed size are of the type `siglip`."""
+        return self.config.get("model_type", "").startswith("siglip2")
 
     @cached_property
     def image_processor(self) -> "BaseImageProcessor":
-        from transformers import BitImageProcessorPil
         from transformers.models.auto.image_processing_auto import AutoImageProcessor
 
-        from bcn_mm.text.encoder import load_pretrained
-
-        # transformers' video processors need torchvision. Their steps are those of this one, frame by frame.
-        if self.clip_frames and (video := self._read_json(_VIDEO_PROCESSOR)):
-            return BitImageProcessorPil.from_dict({name: video[name] for name in _FRAME_SETTINGS if name in video})
-        return load_pretrained(AutoImageProcessor, self.source, revision=self._commit)
+        return self._processor_without_torchvision() or load_pretrained(AutoImageProcessor, self._source)
 
     @cached_property
     def tokenizer(self) -> "PreTrainedTokenizerBase":
-        from transformers import AutoTokenizer
-
-        from bcn_mm.text.encoder import load_pretrained
-
-        return load_pretrained(AutoTokenizer, self.source, revision=self._commit)
+        return load_tokenizer(self._source)
 
     @cached_property
     def network(self) -> "PreTrainedModel":
-        from transformers import AutoModel
+        return _for_inference(load_network(self._source))
 
-        from bcn_mm.text.encoder import load_pretrained
+    @cached_property
+    def vision_network(self) -> "PreTrainedModel":
+        """Without any text side."""
+        return _for_inference(load_network(self._source, vision_only=True))
 
-        network = load_pretrained(AutoModel, self.source, revision=self._commit, dtype=torch.float32)
-        fold_normalisation(network.eval())
-        return network.to(get_device())
+    def _processor_without_torchvision(self) -> "BaseImageProcessor | None":
+        """In place of DINOv3's and the video processors, which need it. Their steps are the same, frame by frame."""
+        from transformers import BitImageProcessorPil, VivitImageProcessor
 
-    def _read_json(self, name: str) -> dict[str, object] | None:
-        from huggingface_hub import hf_hub_download
-
-        try:
-            is_folder = self._commit is None
-            path = Path(self.source, name) if is_folder else hf_hub_download(self.source, name, revision=self._commit)
-            return json.loads(Path(path).read_bytes())
-        except OSError:
+        kind, settings = self.config.get("model_type", ""), {}
+        if kind.startswith("dinov3"):
+            settings = read_model_json(self._source, "preprocessor_config.json")
+        elif self.clip_frames:
+            settings = read_model_json(self._source, "video_preprocessor_config.json")
+        if not settings:
             return None
-        except ValueError as error:
-            raise InputError(f"the model {self.name!r} has a {name} that cannot be read: {error}") from error
+        steps = {name: settings[name] for name in _FRAME_SETTINGS if settings.get(name) is not None}
+        # ViViT's also subtracts 1 from every value.
+        processor = VivitImageProcessor if kind == "vivit" else BitImageProcessorPil
+        return processor.from_dict({"do_center_crop": False} | steps)
+
+
+def _for_inference(network: "PreTrainedModel") -> "PreTrainedModel":
+    fold_normalisation(network.eval())
+    return network.to(get_device())

@@ -60,6 +60,8 @@ class AnyDeviceDataParallel(MMDistributedDataParallel):
 
     def __init__(self, module: nn.Module, device_ids: list[int], **options: Any) -> None:
         devices = [torch.cuda.current_device()] if torch.cuda.is_available() else None
+        if any(getattr(part, "has_unused_weights", False) for part in module.modules()):
+            options["find_unused_parameters"] = True
         # Every rank updates CPD's banks alike, so they need no broadcast.
         super().__init__(module=module, device_ids=devices, broadcast_buffers=False, **options)
 

@@ -4,14 +4,14 @@ import math
 from typing import Any
 
 import torch
-import transformers
 from mmaction.registry import MODELS
 from mmengine.dist import all_gather
 from torch import Tensor, nn
 from torch.nn.functional import normalize, softplus
 
+from bcn_mm.core.pretrained import load_network, load_tokenizer
 from bcn_mm.models.pretext_head import PretextHead
-from bcn_mm.text.encoder import MAX_TOKENS, load_pretrained, token_mean
+from bcn_mm.text.encoder import MAX_TOKENS, token_mean
 
 
 class MemoryBank(nn.Module):
@@ -71,9 +71,9 @@ class CPDHead(PretextHead):
         self.negatives, self.text_lr, self.title_lr = negatives, text_lr, title_lr
         self.reads_text, text_channels = text_model is not None, self.title_channels
         if text_model is not None:
-            self.tokenizer = load_pretrained(transformers.AutoTokenizer, text_model)
+            self.tokenizer = load_tokenizer(text_model)
             depth = {"num_hidden_layers": text_layers} if text_layers else {}
-            self.text_model = load_pretrained(transformers.AutoModel, text_model, dtype=torch.float32, **depth)
+            self.text_model = load_network(text_model, **depth)
             self.text_model.get_input_embeddings().requires_grad_(not text_layers)
             text_channels = self.text_model.config.hidden_size
         self.fc_video = nn.Linear(self.in_channels, embed_channels)

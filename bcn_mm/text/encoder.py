@@ -12,12 +12,12 @@ import transformers
 from numpy.typing import NDArray
 
 from bcn_mm.core.device import compute_device
-from bcn_mm.core.errors import InputError
 from bcn_mm.core.fast_linear import speed_up_linear_layers
 from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.keys import make_key
+from bcn_mm.core.pretrained import load_network, load_pretrained, load_tokenizer
 from bcn_mm.core.progress import note
-from bcn_mm.core.revisions import model_revision, split_revision
+from bcn_mm.core.revisions import model_revision
 
 BATCH_SIZE = 64
 # YouTube stops titles at 100 characters.
@@ -72,11 +72,11 @@ class TitleEncoder:
 
     @cached_property
     def _tokenizer(self) -> Any:
-        return load_pretrained(transformers.AutoTokenizer, self.name)
+        return load_tokenizer(self.name)
 
     @cached_property
     def _model(self) -> Any:
-        model = load_pretrained(transformers.AutoModel, self.name, dtype=torch.float32)
+        model = load_network(self.name)
         speed_up_linear_layers(model)
         return model.to(compute_device()).eval()
 
@@ -95,16 +95,3 @@ def token_mean(model: Any, batch: Any) -> torch.Tensor:
     """A padded batch of N tokenised titles -> (N, width)."""
     real = batch["attention_mask"].unsqueeze(-1)
     return (model(**batch).last_hidden_state * real).sum(1) / real.sum(1).clamp(min=1)
-
-
-def load_pretrained(kind: Any, name: str, **options: object) -> Any:
-    """`kind.from_pretrained`, quietly, with a failure named. A model's own code is never run."""
-    transformers.logging.set_verbosity_error()
-    transformers.logging.disable_progress_bar()
-    source, revision = split_revision(name)
-    options = {"revision": revision or "main", **options, "trust_remote_code": False}
-    try:
-        return kind.from_pretrained(source, **options)
-    except (OSError, ValueError) as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise InputError(f"the model {name!r} could not be loaded or downloaded: {cause}") from error
