@@ -12,7 +12,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.core.registry import Registry
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES, find_videos
-from bcn_mm.formats.listing import PART_NAMES, only_file, video_stem, walk
+from bcn_mm.formats.listing import PART_NAMES, only_file, video_stem, walk, walk_folders
 from bcn_mm.formats.text_files import QUOTED_CELL, numbered_lines, plain_sentence, read_json, read_lines, unquote
 from bcn_mm.video.picture import PICTURE_SUFFIXES
 
@@ -124,7 +124,8 @@ def read_conceptual(path: Path, part: str | None) -> Collection:
         captions.append((str(row), text))
     if not captions:
         raise InputError.at(path, "holds no captions")
-    images = {str(int(file.stem)): file for file in sorted(path.parent.rglob("[0-9]*.*")) if _is_numbered_image(file)}
+    files = sorted(folder / name for folder, _, names in walk_folders(path.parent) for name in names)
+    images = {str(int(file.stem)): file for file in files if _is_numbered_image(file)}
     return _from_files(path.parent, [image for image, _ in captions], captions, images)
 
 
