@@ -34,6 +34,7 @@ COLUMNS = {
     _GROUP: _spellings(_GROUP),
 }
 _NUMBERED_SPLIT = re.compile(r"split[ _-]?([1-9]\d*)")
+_SPREADSHEET_ERRORS = ["#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"]
 _SIDES = {"start": "start|begin", "end": "end|stop"}
 # Such as start_time, time_start and "Start (s)", once all but letters are gone.
 _IN_SECONDS = "(clip|segment|t|time)?({0})(time)?(s|sec|secs|second|seconds)?"
@@ -116,19 +117,23 @@ def _read_rows(path: Path, header: list[str], required: tuple[str, ...], times: 
     rows = read_table(path, list(dict.fromkeys(sure)), others, numbers=list(times))
     rows = rows.rename(columns={name: ours for ours, name in theirs.items()} | times)
     _refuse_first(path, rows["query"] == "", f"no {theirs['query']}")
+    failed = rows["query"].isin(_SPREADSHEET_ERRORS)
+    _refuse_first(path, failed, f"{theirs['query']} is a spreadsheet's error, and no class")
     splits = {name: _parts(path, rows.pop(name), theirs[name]) for name in sorted(rows.filter(like="split_"))}
     return rows.assign(**{name: parts for name, parts in splits.items() if parts is not None})
 
 
 def _parts(path: Path, cells: pd.Series, column: str) -> pd.Series | None:
     """None for a column that has another meaning, which shows in that no cell names a part."""
-    parts = cells.str.lower().map(SIDE_NAMES)
+    parts = cells.map({cell: SIDE_NAMES.get(search_form(cell)) for cell in cells.unique()})
     if parts.isna().all() and (column != "split_1" or (cells == "").all()):
         note(f"{path}: the column {column!r} is not read as a split, since no cell of it is train, val or test.")
         return None
     if (wrong := parts.isna() & (cells != "")).any():
         cause = f"{column} is {cells[wrong].iloc[0]!r}, not train, val, test or empty"
         _refuse_first(path, wrong, f"{cause}; if the column has another meaning, rename it")
+    if parts.hasnans:
+        note(f"{path}: {parts.isna().sum():,} rows have an empty {column}, so they are on neither side of that split.")
     return parts.fillna("")
 
 
@@ -167,7 +172,9 @@ def _locate(path: Path) -> Path:
 def _labels(queries: pd.Series) -> tuple[np.ndarray, list[str]]:
     """Each row's class number, and the classes."""
     spelling, spellings = pd.factorize(queries)
-    _, first, query = np.unique([search_form(text) for text in spellings], return_index=True, return_inverse=True)
+    # pandas writes the class 3 as 3.0 once its column has had a gap.
+    forms = [re.sub(r"^(\d+)\.0$", r"\1", search_form(text)) for text in spellings]
+    _, first, query = np.unique(forms, return_index=True, return_inverse=True)
     return query[spelling], list(spellings[first])
 
 

@@ -73,3 +73,16 @@ def test_one_side_of_a_section_is_not_passed_over(read, names):
 def test_a_faulty_json_line_is_named(read, line, message):
     with pytest.raises(InputError, match=f"line 3: {message}"):
         read(f'{{"file_name": "a", "label": 1}}\n\n{line}', "t.jsonl")
+
+
+def test_half_an_emoji_in_a_json_line_is_replaced(read):
+    assert read(r'{"video": "a", "label": 1, "title": "Cats \ud83d"}', "t.jsonl").titles().tolist() == ["Cats ?"]
+
+
+def test_a_class_number_may_be_written_as_a_fraction(read):
+    assert read("video,label\na,3\nb,3.0\nc,30\nd,3.5").clips["label"].tolist() == [0, 0, 2, 1]
+
+
+def test_a_failed_look_up_is_no_class(read):
+    with pytest.raises(InputError, match="line 3: label is a spreadsheet's error"):
+        read("video,label\na,cat\nb,#N/A")

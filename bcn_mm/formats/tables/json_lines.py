@@ -13,7 +13,12 @@ def open_json_lines(path: Path, required: Required) -> Sheet:
     header = list(dict.fromkeys(name for _, row in _objects(path) for name in row))
     if lacking(required, header):
         raise no_header(path, required, [header])
-    return Sheet(None, header, ((line, [as_text(row.get(name)) for name in header]) for line, row in _objects(path)))
+    return Sheet(None, header, ((line, [_text(row.get(name)) for name in header]) for line, row in _objects(path)))
+
+
+def _text(value: object) -> str:
+    # JSON can hold half of an emoji, as where a site has cut a title.
+    return value.encode(errors="replace").decode() if isinstance(value, str) else as_text(value)
 
 
 def _objects(path: Path) -> Iterator[tuple[int, dict[str, object]]]:
