@@ -1,8 +1,11 @@
 """A table's columns under their usual names."""
 
 import pytest
+from videos import write_numbered
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.corpus.sampling import write_clips
+from bcn_mm.corpus.settings import Sampling
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.corpus import read_titles
 
@@ -86,3 +89,14 @@ def test_a_class_number_may_be_written_as_a_fraction(read):
 def test_a_failed_look_up_is_no_class(read):
     with pytest.raises(InputError, match="line 3: label is a spreadsheet's error"):
         read("video,label\na,cat\nb,#N/A")
+
+
+def test_clips_keep_the_side_and_the_source_of_their_video(read, tmp_path):
+    for name in "abc":
+        write_numbered(tmp_path / f"{name}.mp4", 40)
+    videos = read("video,query,split,source_group\na.mp4,cat,train,x\nb.mp4,dog,test,y\nc.mp4,dog,test,y")
+    write_clips(videos, tmp_path / "clips.csv", Sampling(2, 1, 1))
+    clips = read_dataset(tmp_path / "clips.csv", "corpus").clips
+    each = [["a.mp4", 0, "train", "x"], ["b.mp4", 1, "test", "y"], ["c.mp4", 1, "test", "y"]]
+    assert clips[["video", "label", "split_1", "group"]].to_numpy().tolist() == sorted(each * 2)
+    assert clips["start"].tolist() == [0.5, 2.5] * 3
