@@ -3,8 +3,7 @@
 A command notes the digest of each file that it writes in a hidden file beside it, so the note moves with the folder.
 """
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -18,6 +17,7 @@ from bcn_mm.core.files import before_replacing, write_text
 from bcn_mm.core.locks import writing
 
 LEDGER = ".bcn-mm-written.json"
+_NAMES_SHOWN = 12
 
 # Is asked about a file that the ledger does not vouch for, and told whether the command once wrote that name.
 Replaceable = Callable[[Path, bool], bool]
@@ -55,14 +55,16 @@ def own_outputs(
             raise InputError.at(path, "is named for two outputs; give each a name of its own")
         if path.exists() and any(map(path.samefile, read)):
             raise InputError.at(path, "is an input, and would be replaced; choose another place for the output")
-    for path in [*named, *(path for pattern in patterns for path in sorted(pattern.parent.glob(pattern.name)))]:
-        _check(command, path, replaceable)
+    present = [*named, *(path for pattern in patterns for path in sorted(pattern.parent.glob(pattern.name)))]
+    if blocked := [(path, why) for path in present if (why := _why_kept(command, path, replaceable))]:
+        raise in_the_way(*blocked[0], others=[path for path, _ in blocked[1:]])
 
     def admit(finished: Path, path: Path) -> None:
         place = _place(path)
         matches = (place.parent == one.parent.resolve() and fnmatchcase(path.name, one.name) for one in patterns)
         if place in places or any(matches):
-            _check(command, path, replaceable)
+            if why := _why_kept(command, path, replaceable):
+                raise in_the_way(path, why)
             _note(command, finished, path)
 
     with before_replacing(admit):
@@ -74,23 +76,25 @@ def written_by(command: str, folder: Path) -> list[str]:
     return [name for name, entry in _read_ledger(folder).files.items() if entry.command == command]
 
 
-def in_the_way(path: Path, why: str) -> InputError:
-    return InputError.at(path, f"is in the way, since {why}; move or delete it, or choose another place for the output")
+def in_the_way(path: Path, why: str, others: Sequence[Path] = ()) -> InputError:
+    cause = f"is in the way, since {why}; move or delete it, or choose another place for the output"
+    names = [other.name for other in others[:_NAMES_SHOWN]] + ["..."] * (len(others) > _NAMES_SHOWN)
+    return InputError.at(path, f"{cause}. In the way too: {', '.join(names)}" if others else cause)
 
 
-def _check(command: str, path: Path, replaceable: Replaceable) -> None:
-    if not os.path.lexists(path):
-        return
-    if path.is_symlink() or not path.is_file():
-        raise in_the_way(path, "it is a link" if path.is_symlink() else "it is no plain file")
-    if not path.stat().st_size:
-        return
+def _why_kept(command: str, path: Path, replaceable: Replaceable) -> str | None:
+    if path.is_symlink():
+        return "it is a link"
+    if path.exists() and not path.is_file():
+        return "it is no plain file"
+    if not path.exists() or not path.stat().st_size:
+        return None
     entry = _read_ledger(path.parent).files.get(path.name)
     if entry is None or entry.command != command:
-        if not replaceable(path, False):
-            raise in_the_way(path, f"nothing shows that `{command}` wrote it")
-    elif digest_content(path) not in entry.digests and not replaceable(path, True):
-        raise in_the_way(path, f"it has changed since `{command}` wrote it")
+        return None if replaceable(path, False) else f"nothing shows that `{command}` wrote it"
+    if digest_content(path) in entry.digests or replaceable(path, True):
+        return None
+    return f"it has changed since `{command}` wrote it"
 
 
 def _note(command: str, finished: Path, path: Path) -> None:

@@ -158,6 +158,14 @@ def test_our_own_file_is_kept_as_an_input_and_from_another_command(command):
     assert contents("out") == before
 
 
+def test_one_message_names_all_that_is_in_the_way(tmp_path):
+    for name in "ac":
+        put(tmp_path / name, MINE)
+    refusal = pytest.raises(InputError, match=r"/a: is in the way.* too: c$")
+    with refusal, own_outputs("test", *(tmp_path / name for name in "abc")):
+        pass
+
+
 def test_a_file_that_appears_during_the_work_is_kept(tmp_path):
     with own_outputs("test", tmp_path / "a.csv"):
         put(tmp_path / "a.csv", MINE)
