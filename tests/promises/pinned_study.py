@@ -12,17 +12,14 @@ from pathlib import Path
 from string import Template
 
 import torch
+from by_stage import perform_stages
 from promises.release import HERE, TREE
 from promises.tiny_models import write_image_model, write_text_model
 
-from bcn_mm.core.records import Record
-from bcn_mm.core.retrieval_records import RetrievalRecord
+from bcn_mm.core.records import Record, load_record
 from bcn_mm.engine.checkpoint import load_checkpoint
-from bcn_mm.formats.packed import read_pack, write_pack
-from bcn_mm.study import comparisons, corpora, prepare, retrieval, runs
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
-from bcn_mm.text.prototypes import build_prototypes
 
 PINNED = HERE / "pinned_results.json"
 SEED = 3
@@ -38,15 +35,9 @@ def run_pinned_study(folder):
     (folder / "configs").symlink_to(TREE / "configs")
     params = load_params(folder / "params.yaml")
 
-    prepare.generate_data(params)
-    prepare_data(params)
-    for method, group in {"untrained": "from_scratch", **TRAINED}.items():
-        runs.train_method(params, group, method, SEED)
-    for group in ("from_scratch", "second_stage"):
-        runs.evaluate_group(params, group, SEED)
-    comparisons.run_transfer(params, "large", "cpd", SEED)
-    comparisons.run_baseline_seeds(params, "i3d")
-    retrieval.run_study(params, "sea")
+    perform_stages(params, "generate", "pack_benchmark", "pack_corpus", "dedup", "prototypes")
+    perform_stages(params, "from_scratch", "first_stage", "second_stage", "pretrain")
+    perform_stages(params, "evaluate", "transfer", "baseline", "retrieval")
     return {
         "arithmetic": arithmetic(),
         "losses": {method: _losses(params.checkpoint(group, SEED, method)) for method, group in TRAINED.items()},
@@ -54,18 +45,6 @@ def run_pinned_study(folder):
         "searches": dict(_searches(params)),
         "tables": _tables(Report(params)),
     }
-
-
-def prepare_data(params):
-    """Every stage from the source files to training."""
-    for name in params.benchmarks:
-        write_pack(*prepare.benchmark_to_pack(params, name))
-    for name in params.corpora:
-        write_pack(*prepare.corpus_to_pack(params, name))
-        corpora.remove_copies(params, name)
-        kept = read_pack(params.corpus_pack(name))
-        build_prototypes(kept, params.prototypes(name), params.text, cache=params.work / "title_cache" / name)
-        corpora.record_corpus(params, name)
 
 
 def arithmetic():
@@ -113,7 +92,7 @@ def _searches(params):
     study = params.retrieval["sea"]
     for row in study.rows:
         for test in study.data.tests:
-            record = RetrievalRecord.load(params.retrieval_record("sea", SEED, row, test))
+            record = load_record(params.retrieval_record("sea", SEED, row, test))
             yield f"{row} {test}", " ".join(f"{value:.4g}" for value in record.flat)
 
 

@@ -1,4 +1,4 @@
-"""What the scripts that record the release share: where its tree is, and archives that name no machine."""
+"""What the scripts that record a release share: where its tree and its files are, and archives that name no machine."""
 
 import lzma
 import sys
@@ -10,12 +10,16 @@ import bcn_mm
 HERE = Path(__file__).resolve().parent
 PACKAGE = Path(bcn_mm.__file__).resolve().parent
 TREE = PACKAGE.parent
+# A folder for each release, named by its commit.
+RELEASES = HERE / "releases"
+FIRST_RELEASE = "4a76750"
+EVERY_RELEASE = sorted(folder.name for folder in RELEASES.iterdir())
 
 
 def require_another_tree():
     """A record of the release that this checkout wrote would promise nothing."""
     if HERE.is_relative_to(TREE):
-        sys.exit("error: unpack the release with `git archive 4a76750`, and put that folder on PYTHONPATH")
+        sys.exit("error: unpack the release with `git archive COMMIT`, and put that folder on PYTHONPATH")
 
 
 def write_archive(archive, folder, patterns):

@@ -1,28 +1,23 @@
-"""A study folder as the release's `bcn-mm init` made it.
-
-To write the archive from the release in TREE, run in tests/:  PYTHONPATH=TREE python -m promises.released_study
-"""
+"""Study folders as their owners have them after upgrading the package."""
 
 import subprocess
-import tempfile
-from pathlib import Path
 
-from promises.release import HERE, PACKAGE, read_archive, require_another_tree, write_archive
+from promises.release import RELEASES, read_archive
 from ruamel.yaml import YAML
 
-from bcn_mm.study.create import create_study
 
-ARCHIVE = HERE / "released_study.tar.xz"
-# All but git's own folder, DVC's scratch files and the link to the code.
-KEPT = ("*", ".dvc/config", ".dvc/.gitignore", "configs/**/*", "profiles/**/*", "tools/*")
+def unpack_released_study(release, folder):
+    """From the release's `bcn-mm init`."""
+    read_archive(RELEASES / release / "study.tar.xz", folder)
+    return _with_git_and_link(folder)
 
 
-def unpack_released_study(folder):
-    """The folder as its owner has it after upgrading the package: old files, and a link to today's code."""
-    read_archive(ARCHIVE, folder)
-    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
-    (folder / "bcn_mm").symlink_to(PACKAGE, target_is_directory=True)
-    return folder
+def unpack_own_study(release, folder):
+    """From the release's `bcn-mm init --data`, and run to its end there."""
+    read_archive(RELEASES / release / "own_study.tar.xz", folder)
+    (folder / "data").mkdir()
+    (folder / "data/own").symlink_to(folder / "clips", target_is_directory=True)
+    return _with_git_and_link(folder)
 
 
 def shrink_released_study(folder, text_model):
@@ -49,8 +44,8 @@ def shrink_released_study(folder, text_model):
     YAML().dump(values, folder / "params.yaml")
 
 
-if __name__ == "__main__":
-    require_another_tree()
-    with tempfile.TemporaryDirectory() as scratch:
-        create_study(Path(scratch))
-        write_archive(ARCHIVE, Path(scratch), KEPT)
+def _with_git_and_link(folder):
+    """These releases linked a study to their code, which the upgrade has removed."""
+    subprocess.run(["git", "init", "--quiet"], cwd=folder, check=True)
+    (folder / "bcn_mm").symlink_to("/uninstalled/bcn_mm", target_is_directory=True)
+    return folder

@@ -1,7 +1,7 @@
 """What the package reads from each sample of a stored format, as plain values.
 
 Each function runs in a fresh copy of the samples, as its working folder: once under the release, which gave
-stored_samples.json, and in the tests under today's code.
+its readings.json, and in the tests under today's code.
 """
 
 from dataclasses import replace
@@ -9,36 +9,42 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from bcn_mm.evaluation.features import VideoEncoder
+from by_stage import redo
 from intervals import without_intervals
 from mmaction.registry import HOOKS, MODELS
 from mmengine.hooks import Hook
 from mmengine.runner import load_checkpoint as load_into
 from promises.pinned_study import table_rows
-from promises.release import HERE, read_archive
-from promises.released_study import ARCHIVE as STUDY_ARCHIVE
+from promises.release import FIRST_RELEASE, RELEASES, read_archive
+from promises.released_study import unpack_own_study
 
-from bcn_mm.core.records import Record
-from bcn_mm.core.retrieval_records import RetrievalRecord
+from bcn_mm.core.records import Record, load_record
 from bcn_mm.core.stored import read_stamped, seal_is_whole
 from bcn_mm.corpus.status import StatusLog
+from bcn_mm.encoders.adapted import AdaptedEncoder
+from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.checkpoint import load_checkpoint
-from bcn_mm.engine.config import load_config
+from bcn_mm.engine.config import load_config, with_imports
 from bcn_mm.engine.train import train
 from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.formats.feature_store import FeatureStore
+from bcn_mm.formats.feature_table import read_feature_table
 from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.index import Index, build_index
-from bcn_mm.study import corpora, runs
+from bcn_mm.retrieval.zero_shot import Vectors
+from bcn_mm.study.configs import method_config
 from bcn_mm.study.params import load_params
+from bcn_mm.study.receipts import Receipts
 from bcn_mm.study.report import Report
+from bcn_mm.study.stages import find_cell
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.supervision import TextSupervision
 from bcn_mm.video.pack import PackSettings
 
-ARCHIVE, EXPECTED = HERE / "stored_samples.tar.xz", HERE / "stored_samples.json"
-VIDEOS = Path("videos")
+# An index stores absolute paths, so the samples are written where those say nothing of a machine.
+NEUTRAL_FOLDER = Path("/tmp/bcn_mm_samples")
+VIDEOS, OWN = Path("videos"), Path("own")
 TWO_SHARDS = PackSettings(short_side=16, crf=35, shard_clips=1)
 QUERIES = ["a ring bouncing", "a disc sliding in the forest"]
 
@@ -57,18 +63,24 @@ class SampleIterationsHook(Hook):
             print(runner.iter, file=file)
 
 
-def unpack_samples(folder):
+def unpack_samples(release, folder):
     """Among the release's own configs, since a checkpoint resumes only under the settings that it was made with."""
-    read_archive(STUDY_ARCHIVE, folder)
-    read_archive(ARCHIVE, folder)
+    read_archive(RELEASES / release / "study.tar.xz", folder)
+    read_archive(RELEASES / release / "samples.tar.xz", folder)
+    if release != FIRST_RELEASE:
+        unpack_own_study(release, folder / OWN)
 
 
 def study():
     return load_params(Path("params.yaml"))
 
 
+def own_study():
+    return load_params(OWN / "params.yaml")
+
+
 def interrupted_config(stop=None):
-    config = runs.profile_config(study(), study().config("bcn"))
+    config = with_imports(method_config(study(), study().config("bcn")))
     config.merge_from_dict({"work_dir": "interrupted", "resume": True})
     config.custom_hooks.append({"type": "SampleIterationsHook", "stop": stop})
     return config
@@ -103,8 +115,15 @@ def resumed_run():
 
 
 def second_stage():
-    study().checkpoint("second_stage", 0, "bcn").unlink()
-    return _training(runs.train_method(study(), "second_stage", "bcn", 0))
+    checkpoint = study().checkpoint("second_stage", 0, "bcn")
+    checkpoint.unlink()
+    redo(study(), "second_stage", method="bcn", seed=0)
+    return _training(checkpoint)
+
+
+def frozen_checkpoint():
+    encoder = AdaptedEncoder(own_study().work / "frozen/seed0/own/1.pth")
+    return encoder.extract(read_feature_table(own_study().work / "folds/benchmarks/labels")).values[:2, :4]
 
 
 def exported_backbone():
@@ -126,6 +145,20 @@ def result_record():
     }
 
 
+def short_record():
+    record = load_record(own_study().frozen_record("own.bcn", 0, "labels"), check_seal=True)
+    return {
+        "of": [record.method["name"], record.dataset, record.seed, record.classes, record.hashes["weights"]],
+        "metrics": record.metrics,
+        "videos": [[split.ids, split.labels, split.predictions, split.groups] for split in record.splits],
+    }
+
+
+def receipts():
+    of_job = Receipts(find_cell(own_study(), "frozen@0")).of_job
+    return {job: [sorted(receipt.inputs.values()), receipt.outputs] for job, receipt in of_job.items()}
+
+
 def corpus_record():
     sealed = seal_is_whole(read_stamped("corpus", study().corpus_record("small")))
     return {"sealed": sealed, "table": _figures(Report(study()).table_texts([1])["table1_corpora.md"])}
@@ -140,7 +173,7 @@ def diagnosis_record():
 
 def retrieval_record():
     path = study().retrieval_record("sea", 0, "model6", "captions")
-    record = RetrievalRecord.load(path)
+    record = load_record(path)
     return {
         "sealed": seal_is_whole(read_stamped("retrieval-record", path)),
         "results": record.results,
@@ -158,6 +191,18 @@ def embedded_videos():
         return {"ids": stored["ids"], "stored": stored["features"], "again": again.values, "same": same_weights}
 
 
+def zero_shot_vectors():
+    vectors = Vectors(study().work / "zero_shot/sea/colour.tests.captions.npz")
+    return [list(vectors.ids), vectors.videos, list(vectors.texts[:3]), vectors.queries[:3]]
+
+
+def feature_table():
+    table = read_feature_table(own_study().work / "folds/benchmarks/labels")
+    clips = {name: table.clips[name].tolist() for name in ("id", "label", "failure")}
+    tested = [table.held_out(fold) for fold in table.splits]
+    return {"classes": table.classes, "model": table.model, "clips": clips, "tested": tested, "values": table.values}
+
+
 def feature_store():
     store = FeatureStore(Path("store"))
     return store.read(store.rows_of(["second clip.mp4", "first.mp4"]))
@@ -172,6 +217,18 @@ def index_from_a_model():
 
 def search_in_an_index():
     return _hits(Path("index"))
+
+
+def search_by_sentence_in_windows():
+    found = Index(Path("colour_index")).search(QUERIES, 2)
+    return [[[hit["id"], hit["score"], hit.get("start"), hit.get("end")] for hit in hits] for hits in found]
+
+
+def search_by_clip_with_a_hub_model():
+    manifest = Path("image_index/index.json")
+    manifest.write_text(manifest.read_text().replace(str(NEUTRAL_FOLDER), str(Path.cwd())))
+    (hits,) = Index(manifest.parent).search([VIDEOS / "second clip.mp4"], 2)
+    return [[hit["id"], hit["score"]] for hit in hits]
 
 
 def status_log():
@@ -204,7 +261,7 @@ def copies_beside_fingerprints():
     params = study()
     benchmark = params.benchmarks["ucf101"]
     benchmark = replace(benchmark, protocol=replace(benchmark.protocol, splits=(1, 2, 3)))
-    corpora.remove_copies(replace(params, benchmarks={"ucf101": benchmark}), "small")
+    redo(replace(params, benchmarks={"ucf101": benchmark}), "dedup", corpus="small")
     return study().leakage("small").read_text(encoding="utf-8-sig").splitlines()
 
 
@@ -212,15 +269,18 @@ def copies_beside_fingerprints():
 READINGS = {
     "pack": [packed_corpus, packed_benchmark, selection],
     "prototypes": [prototypes],
-    "checkpoint": [features_from_a_checkpoint, resumed_run, second_stage],
+    "checkpoint": [features_from_a_checkpoint, resumed_run, second_stage, frozen_checkpoint],
     "weights": [exported_backbone],
     "record": [result_record],
+    "test-list": [short_record],
+    "receipts": [receipts],
     "corpus": [corpus_record],
     "diagnosis": [diagnosis_record],
     "retrieval-record": [retrieval_record],
-    "features": [embedded_videos, feature_store],
+    "features": [embedded_videos, feature_store, zero_shot_vectors],
+    "feature-table": [feature_table],
     "retrieval-model": [index_from_a_model],
-    "index": [search_in_an_index],
+    "index": [search_in_an_index, search_by_sentence_in_windows, search_by_clip_with_a_hub_model],
     "status": [status_log],
     "generated": [generator_settings],
     "title-cache": [prototypes_beside_a_title_cache],

@@ -14,10 +14,10 @@ generate:
     captioned: {train: 3, val: 2, test: 2, gifs: 2, images: 2, shots: 8, topics: 2}
 
 corpora:
-  small: {name: small, source: {path: corpus, format: yovo, watch: corpus}, truth: corpus/truth.csv}
+  small: {name: small, source: {path: corpus, format: yovo}, truth: corpus/truth.csv}
 
 benchmarks:
-  ucf101: {heading: Stand-in, source: {path: ucf101, format: ucf101, watch: ucf101}, protocol: {views: 2, splits: [1]}}
+  ucf101: {heading: Stand-in, source: {path: ucf101, format: ucf101}, protocol: {views: 2, splits: [1]}}
 
 pack:
   corpora: {short_side: 32, gop: 16, crf: 28}
@@ -52,7 +52,6 @@ diagnosis: {runs: [{method: bcn, group: second_stage}], snapshots: 0}
 retrieval:
   sea:
     description: Generated.
-    watch: retrieval
     weights: work/samples/checkpoints/second_stage
     data:
       train: [{path: retrieval/msrvtt, format: msrvtt, part: train}]
@@ -64,6 +63,8 @@ retrieval:
         clip: {name: BCN, checkpoint: work/samples/checkpoints/second_stage/seed0/bcn.pth, samples: 2}
         recognizer: {name: Recognizer, checkpoint: recognizer.pth, config: recognizer}
     models: [model6]
+    zero_shot:
+      colour: {name: Colour, model: "sample_encoder:Colour"}
     recipe:
       features: [image, clip, recognizer]
       model: {space: 2, encoders: [bow, w2v, netvlad, gru, bert]}

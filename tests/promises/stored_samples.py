@@ -1,24 +1,27 @@
-"""Writes a sample of every stored format from generated data, and what the same code then reads from them.
+"""Records a release: its study folders, a sample of every stored format, and what the same code reads from them.
 
-To write them from the release in TREE, run in tests/:  PYTHONPATH=TREE python -m promises.stored_samples
+With the release COMMIT unpacked in TREE, run in tests/:  PYTHONPATH=TREE python -m promises.stored_samples COMMIT
 """
 
 import json
 import shutil
+import subprocess
+import sys
 import tempfile
 from contextlib import chdir, suppress
 from pathlib import Path
 
 import torch
-from bcn_mm.retrieval.extractors import make_extractor
-from bcn_mm.study.diagnose import diagnose
+from by_stage import perform_stages
 from mmaction.registry import MODELS
+from own_clips.commands import invoke
+from own_clips.palette import COLOURS, write_colour
 from promises import sample_readings as samples
-from promises.pinned_study import prepare_data
-from promises.release import HERE, TREE, require_another_tree, write_archive
+from promises.release import HERE, RELEASES, require_another_tree, write_archive
+from promises.sample_readings import NEUTRAL_FOLDER
 from promises.tiny_models import write_image_model, write_text_model
+from ruamel.yaml import YAML
 
-from bcn_mm.cli.checkpoints import embed, export
 from bcn_mm.core.parts import Shard
 from bcn_mm.core.stored import FORMAT_VERSIONS
 from bcn_mm.corpus.status import DEAD, DONE, StatusLog
@@ -27,14 +30,11 @@ from bcn_mm.engine.config import load_config
 from bcn_mm.engine.train import train
 from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.formats.packed import pack_parts, read_pack
-from bcn_mm.retrieval.features import FeatureLibrary, extract_store
-from bcn_mm.retrieval.index import build_index
+from bcn_mm.retrieval.features import extract_store
 from bcn_mm.retrieval.settings import FeatureSource
-from bcn_mm.study import prepare, retrieval, runs
+from bcn_mm.retrieval.sources import Extractor
 from bcn_mm.text.prototypes import PrototypeBuilder
 
-# An index stores the absolute path of its videos, so they are written where that says nothing of a machine.
-NEUTRAL_FOLDER = Path("/tmp/bcn_mm_samples")
 RECOGNIZER = """\
 _base_ = "finetune/small.py"
 model = dict(
@@ -42,15 +42,24 @@ model = dict(
     cls_head=dict(in_channels=4, num_classes=2),
 )
 """
-KEPT = (
-    "*.*",
+# All but git's own folder, DVC's scratch files and the links.
+STUDY_FILES = ("*", ".dvc/config", ".dvc/.gitignore", "configs/**/*", "profiles/**/*", "tools/*")
+OWN_STUDY_FILES = (*STUDY_FILES, "clips/*", "reports/**/*.json", "text_model/*", "work/own/f*/**/*")
+SAMPLE_FILES = (
+    "*.npz",
+    "*.pth",
+    "*.safetensors",
+    "fetch_status.jsonl",
+    "params.yaml",
+    "sample_encoder.py",
     "*_model/*",
     "configs/recognizer.py",
     "data/samples/generated.json",
     "feature_cache/**/*",
-    "index/*",
+    "*index/*",
     "interrupted/checkpoint.pth",
-    "reports/**/*",
+    "reports/samples/leakage/*",
+    "reports/samples/records/**/*",
     "store/*",
     "unfinished_*/**/*",
     "videos/*",
@@ -60,30 +69,29 @@ KEPT = (
     "work/samples/prototypes/**/*",
     "work/samples/retrieval/models/**/*",
     "work/samples/title_cache/**/*",
+    "work/samples/zero_shot/**/*",
 )
 
 
 def _write_inputs():
     shutil.copyfile(HERE / "samples_params.yaml", "params.yaml")
-    shutil.copytree(TREE / "configs", "configs")
+    shutil.copy(HERE / "sample_encoder.py", ".")
     Path("configs/recognizer.py").write_text(RECOGNIZER)
     write_text_model(Path("text_model"), width=4)
     write_image_model(Path("image_model"), width=4)
 
 
 def _run_study(params):
-    prepare.generate_data(params)
+    perform_stages(params, "generate")
     # So that a pack and a record hold an unreadable clip.
     next(params.data.rglob("v_SlidingBar_g01_c01.avi")).write_bytes(b"no video")
-    prepare_data(params)
-    runs.train_method(params, "first_stage", "qs_ts", 0)
-    checkpoint = runs.train_method(params, "second_stage", "bcn", 0)
-    runs.evaluate_group(params, "second_stage", 0)
-    diagnose(params, "second_stage", "bcn", 0)
+    perform_stages(params, "pack_benchmark", "pack_corpus", "dedup", "prototypes")
+    perform_stages(params, "first_stage", "second_stage", "evaluate", "diagnose")
+    checkpoint = params.checkpoint("second_stage", 0, "bcn")
     recognizer = MODELS.build({**load_config(params.config("recognizer")).model, "_scope_": "mmaction"})
     recognizer.load_state_dict(_backbone(checkpoint), strict=False)
     torch.save({"state_dict": recognizer.state_dict()}, "recognizer.pth")
-    retrieval.run_study(params, "sea")
+    perform_stages(params, "zero_shot", "retrieval")
 
 
 def _backbone(checkpoint):
@@ -95,12 +103,17 @@ def _use_the_models(params):
     samples.VIDEOS.mkdir()
     for number, name in enumerate(["first.mp4", "second clip.mp4"]):
         shutil.copyfile(params.data / f"retrieval/msrvtt/videos/video{number}.mp4", samples.VIDEOS / name)
-    checkpoint, videos = params.checkpoint("second_stage", 0, "bcn"), read_plain_folder(samples.VIDEOS)
-    export(checkpoint, Path("exported.safetensors"))
-    embed(checkpoint, [samples.VIDEOS], Path("embedded.npz"), views=2, workers=0)
-    extract_store(videos.videos, make_extractor(FeatureSource(image_model="image_model")), Path("store"), 0)
-    model = params.retrieval_model("sea", 0, "model6")
-    build_index(videos, [model], Path("index"), FeatureLibrary(Path("feature_cache"), 0))
+    checkpoint, model = params.checkpoint("second_stage", 0, "bcn"), params.retrieval_model("sea", 0, "model6")
+    options = ("--workers", 0, "--cache", "feature_cache")
+    _command("export", checkpoint, "--out", "exported.safetensors")
+    _command("embed", checkpoint, samples.VIDEOS, "--out", "embedded.npz", "--views", 2, *options)
+    extractor = Extractor(FeatureSource(image_model="image_model"))
+    extract_store(read_plain_folder(samples.VIDEOS).videos, extractor, Path("store"), 0)
+    _command("index", samples.VIDEOS, "--model", model, "--out", "index", *options)
+    _command("index", samples.VIDEOS, "--model", "image_model", "--out", "image_index", *options)
+    write_colour(Path("colours/long.mp4"), "green", "red", seconds=10)
+    write_colour(Path("colours/short.mp4"), "blue")
+    _command("index", "colours", "--model", "sample_encoder:Colour", "--out", "colour_index", *options)
 
 
 def _leave_work_unfinished(params):
@@ -116,30 +129,68 @@ def _leave_work_unfinished(params):
     log.add({"id": "gen000001", "state": DEAD, "reason": "Video unavailable"})
 
 
-def _write_samples():
+def _run_own_study():
+    """With the clips inside its folder, and its parameters cut down to one seed and three methods."""
+    samples.OWN.mkdir()
+    with chdir(samples.OWN):
+        rows = ["video,query,title"]
+        for colour, thing in zip(COLOURS, ("ball", "disc", "ring"), strict=True):
+            for number, motion in enumerate(["sliding", "bouncing"] * 3):
+                clip = write_colour(Path(f"clips/{colour}{number}.mp4"), colour, shade=8 * number)
+                rows.append(f"{clip.name},{colour},a {thing} {motion} {number}")
+        Path("clips/corpus.csv").write_text("\n".join(rows) + "\n")
+        shutil.copy(HERE / "sample_encoder.py", ".")
+        write_text_model(Path("text_model"), width=4)
+        _command("init", ".", "--data", "clips/corpus.csv", "--model", "sample_encoder:Colour")
+
+        values = YAML().load(Path("params.yaml"))
+        values["seeds"] = [0]
+        values["frozen"].update(folds=2, adapter_channels=4)
+        values["text"].update(model="text_model", max_clusters=2)
+        values["methods"].update(from_scratch=["qs"], second_stage=["bcn"])
+        for stage in ("first", "second"):
+            values["recipe"]["train_cfg"][stage]["epochs"] = 2
+        YAML().dump(values, Path("params.yaml"))
+        subprocess.run(["bcn-mm", "run"], check=True)
+
+
+def _command(*words):
+    done = invoke(*words)
+    assert done.exit_code == 0, done.output
+
+
+def _write_archives(folder):
     NEUTRAL_FOLDER.mkdir()
     try:
         with chdir(NEUTRAL_FOLDER):
+            _command("init", ".")
+            write_archive(folder / "study.tar.xz", Path(), STUDY_FILES)
             _write_inputs()
             for step in (_run_study, _use_the_models, _leave_work_unfinished):
                 step(samples.study())
-        write_archive(samples.ARCHIVE, NEUTRAL_FOLDER, KEPT)
+            write_archive(folder / "samples.tar.xz", Path(), SAMPLE_FILES)
+            _run_own_study()
+            write_archive(folder / "own_study.tar.xz", samples.OWN, OWN_STUDY_FILES)
     finally:
         shutil.rmtree(NEUTRAL_FOLDER)
 
 
-def _write_readings():
+def _write_readings(release):
     values = {"kinds": list(FORMAT_VERSIONS)}
-    for readings in samples.READINGS.values():
-        for reading in readings:
-            with tempfile.TemporaryDirectory() as folder, chdir(folder):
-                samples.unpack_samples(Path(folder))
-                values[reading.__name__] = samples.plain(reading())
+    with tempfile.TemporaryDirectory() as scratch:
+        for readings in samples.READINGS.values():
+            for reading in readings:
+                folder = Path(scratch, reading.__name__)
+                samples.unpack_samples(release, folder)
+                with chdir(folder):
+                    values[reading.__name__] = samples.plain(reading())
     lines = [f"{json.dumps(name)}: {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
-    samples.EXPECTED.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+    (RELEASES / release / "readings.json").write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
 if __name__ == "__main__":
     require_another_tree()
-    _write_samples()
-    _write_readings()
+    (commit,) = sys.argv[1:]
+    (RELEASES / commit).mkdir(exist_ok=True)
+    _write_archives(RELEASES / commit)
+    _write_readings(commit)

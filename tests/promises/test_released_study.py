@@ -1,35 +1,51 @@
-"""A study folder that the release made keeps working with its old dvc.yaml, parameters and configs."""
+"""A study folder that a release made runs after `bcn-mm graph`, with its old parameters and configs."""
 
 import json
 import re
 
 import pytest
 from intervals import INTERVAL
-from promises.released_study import shrink_released_study, unpack_released_study
+from own_clips.commands import invoke
+from promises.release import EVERY_RELEASE, FIRST_RELEASE
+from promises.released_study import shrink_released_study, unpack_own_study, unpack_released_study
 
+from bcn_mm.core.records import load_record
+from bcn_mm.study.graph import check_graph
 from bcn_mm.study.params import load_params
 
 
-@pytest.mark.parametrize(
-    ("profile", "folder"),
-    [("demo", "."), ("controlled", "profiles/controlled"), ("mini", "profiles/mini"), ("paper", "profiles/paper")],
-)
-def test_its_parameters_load(tmp_path, profile, folder):
-    params = load_params(unpack_released_study(tmp_path) / folder / "params.yaml")
-    assert (params.profile, params.root) == (profile, tmp_path)
+@pytest.mark.parametrize("release", EVERY_RELEASE)
+def test_every_profile_gets_todays_graph(release, tmp_path, monkeypatch):
+    monkeypatch.chdir(unpack_released_study(release, tmp_path))
+    old_graph = (tmp_path / "dvc.yaml").read_text()
+    invoke("graph")
+    for folder in (tmp_path, *tmp_path.glob("profiles/*")):
+        params = load_params(folder / "params.yaml")
+        assert (params.profile, params.root) == ("demo" if folder == tmp_path else folder.name, tmp_path)
+        check_graph(params, folder / "dvc.yaml")
+    if release == FIRST_RELEASE:
+        assert (tmp_path / "dvc.yaml.old").read_text() == old_graph
 
 
-def test_its_old_graph_makes_table_3_and_verifies(run, text_model, tmp_path):
-    study = unpack_released_study(tmp_path)
-    shrink_released_study(study, text_model)
-    old_graph = (study / "dvc.yaml").read_bytes()
-
-    run("dvc", "repro", "ablations", cwd=study)
-    table = (study / "reports/demo/table3_calibration.md").read_text()
+@pytest.mark.parametrize("release", EVERY_RELEASE)
+def test_it_makes_table_3_and_verifies(release, run, text_model, tmp_path, monkeypatch):
+    monkeypatch.chdir(unpack_released_study(release, tmp_path))
+    shrink_released_study(tmp_path, text_model)
+    invoke("graph")
+    run("bcn-mm", "run")
+    table = (tmp_path / "reports/demo/table3_calibration.md").read_text()
     assert re.findall(rf"^\| (\w+) \|[ ✓|]+\d+\.\d{INTERVAL}", table, re.MULTILINE) == ["Untrained", "BCN"]
-
-    # `verify` wants every page.
-    run("dvc", "repro", "corpora", "summary", cwd=study)
-    (verified,) = json.loads(run("bcn-mm", "verify", "--json", cwd=study).stdout)
+    (verified,) = json.loads(invoke("verify", "--json").stdout)
     assert (verified["records"], verified["problems"]) == (3, [])
-    assert (study / "dvc.yaml").read_bytes() == old_graph
+
+
+@pytest.mark.parametrize("release", [release for release in EVERY_RELEASE if release != FIRST_RELEASE])
+def test_a_finished_study_of_own_clips_runs_again(release, run, tmp_path, monkeypatch):
+    monkeypatch.chdir(unpack_own_study(release, tmp_path))
+    invoke("graph")
+    run("bcn-mm", "run")
+    (verified,) = json.loads(invoke("verify", "--json").stdout)
+    assert verified["problems"] == []
+    # Each class is one colour, which the trunk sees.
+    record = load_record(tmp_path / "reports/own/records/frozen/seed0/trunk.labels.json")
+    assert (record.metrics["top1"], len(record.items().ids)) == (100, 18)

@@ -1,14 +1,22 @@
-"""All that the release stored opens whole: today's code reads from its samples what the release read."""
+"""All that a release stored opens whole: today's code reads from its samples what the release read."""
 
 import json
+import sys
 
 import pytest
 from promises import sample_readings as samples
+from promises.release import EVERY_RELEASE, RELEASES
 
 from bcn_mm.core.stored import FORMAT_VERSIONS
 
-EXPECTED = json.loads(samples.EXPECTED.read_text(encoding="utf-8"))
-READINGS = [reading for readings in samples.READINGS.values() for reading in readings]
+EXPECTED = {release: json.loads((RELEASES / release / "readings.json").read_bytes()) for release in EVERY_RELEASE}
+READINGS = [
+    pytest.param(release, reading, id=f"{release}-{reading.__name__}")
+    for release in EVERY_RELEASE
+    for readings in samples.READINGS.values()
+    for reading in readings
+    if reading.__name__ in EXPECTED[release]
+]
 
 
 def leaves(value, path=""):
@@ -24,16 +32,18 @@ def rounded(leaf):
     return pytest.approx(leaf, rel=2e-3, abs=1e-4) if isinstance(leaf, float) else leaf
 
 
-@pytest.mark.parametrize("kind", EXPECTED["kinds"])
-def test_every_released_kind_is_still_known_and_has_a_sample(kind):
-    assert kind in FORMAT_VERSIONS
-    assert samples.READINGS.get(kind)
+@pytest.mark.parametrize("release", EVERY_RELEASE)
+def test_every_released_kind_is_still_known_and_every_reading_is_still_made(release):
+    expected = EXPECTED[release]
+    assert set(expected["kinds"]) <= FORMAT_VERSIONS.keys() & samples.READINGS.keys()
+    made = {reading.__name__ for readings in samples.READINGS.values() for reading in readings}
+    assert expected.keys() - made == {"kinds"}
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning")
-@pytest.mark.parametrize("reading", READINGS, ids=lambda reading: reading.__name__)
-def test_a_sample_reads_as_it_did(reading, tmp_path, monkeypatch):
-    samples.unpack_samples(tmp_path)
+@pytest.mark.parametrize(("release", "reading"), READINGS)
+def test_a_sample_reads_as_it_did(release, reading, tmp_path, monkeypatch):
+    samples.unpack_samples(release, tmp_path)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delitem(sys.modules, "sample_encoder", raising=False)
     found = leaves(samples.plain(reading()))
-    assert found == {path: rounded(leaf) for path, leaf in leaves(EXPECTED[reading.__name__]).items()}
+    assert found == {path: rounded(leaf) for path, leaf in leaves(EXPECTED[release][reading.__name__]).items()}

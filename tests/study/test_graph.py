@@ -2,7 +2,6 @@ import json
 
 import pytest
 from conftest import REPOSITORY
-from promises.released_study import shrink_released_study, unpack_released_study
 from study.own_study import edited_params, replace_text
 
 from bcn_mm.study.create import ignore_outputs
@@ -21,18 +20,6 @@ def test_both_runners_refuse_a_graph_that_is_out_of_date(run, chores):
     for command in (("bcn-mm", "run"), ("dvc", "repro")):
         refusal = run(*command, "tidy", cwd=chores, succeeds=False).stderr
         assert "does not have the stage tidy as it is declared; run `bcn-mm graph`" in refusal
-
-
-def test_a_released_study_gets_the_new_graph_and_keeps_its_old_one(run, text_model, tmp_path):
-    study = unpack_released_study(tmp_path)
-    shrink_released_study(study, text_model)
-    old_graph = (study / "dvc.yaml").read_text()
-    run("dvc", "repro", "pack_benchmark", cwd=study)
-    assert "run `bcn-mm graph`" in run("bcn-mm", "run", cwd=study, succeeds=False).stderr
-    run("bcn-mm", "graph", cwd=study)
-    assert (study / "dvc.yaml.old").read_text() == old_graph
-    outcome = json.loads(run("bcn-mm", "run", "pack_benchmark", "--json", cwd=study).stdout)
-    assert (outcome["ran"], outcome["up_to_date"]) == ([], ["generate@demo", "pack_benchmark@ucf101"])
 
 
 def test_a_checkouts_source_is_not_ignored_as_a_studys_link_is(tmp_path):
