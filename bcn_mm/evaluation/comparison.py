@@ -59,11 +59,11 @@ def compare_models(
     own_split = not division.folds and table.has_both_sides(division.split)
     side = ("val" if len(table.rows("val", division.split)) else "test") if own_split else None
     table = _with_seen(table, models)
+    listed = len(table.held_out(division.split)) if own_split else len(table)
     if own_split:
         train = table.rows("train", division.split) if protocol.learns else np.empty(0, np.intp)
         table = with_splits(table, [(train, table.held_out(division.split))]).for_evaluation()
-    listed = len(table.held_out()) if own_split else len(table)
-    table = table.with_content_marks()
+    table = table.with_content_marks().with_one_label(by_content=True)
     if (tested := table.test_side([1]) if own_split else table).clips[_SEEN_BY].ne("").all():
         note_seen(tested, np.ones(len(tested), bool), _seers(tested))
 

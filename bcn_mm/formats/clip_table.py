@@ -14,6 +14,7 @@ from bcn_mm.core.content import digest_contents
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes, digest_texts
 from bcn_mm.core.limits import DECODING_SECONDS
+from bcn_mm.core.progress import note
 from bcn_mm.formats.columns import text_buffers
 from bcn_mm.formats.marks import CONTENT_MARK, UNKNOWN, Marks, marks_of_digests
 from bcn_mm.video.decode import Clip, Segment, UnreadableClip
@@ -68,9 +69,33 @@ class ClipTable:
             raise InputError.at(self.root, f"has no split {absent[0]}")
 
     def for_evaluation(self) -> "ClipTable":
-        """Without the clips that no split trains on or scores, such as Kinetics' test part."""
-        used = [rows for split in self.splits for rows in (self.rows("train", split), self.held_out(split))]
-        return self.take(np.unique(np.concatenate(used)))
+        """Without the clips that no split trains on or scores, such as Kinetics' test part, or with several labels."""
+        table = self.with_one_label()
+        used = [rows for split in table.splits for rows in (table.rows("train", split), table.held_out(split))]
+        return table.take(np.unique(np.concatenate(used)))
+
+    def with_one_label(self, *, by_content: bool = False) -> Self:
+        """Without the clips that have several labels. They are fine to pre-train on, but no one guess gets them right.
+
+        With `by_content`, files with the same bytes are one clip. An official benchmark keeps those.
+        """
+        clips = self.clips.reindex(columns=["id", "video", "start", "end"])
+        if by_content:
+            clips["content"] = self.content_marks()
+            clips.loc[clips["content"] != UNKNOWN, ["id", "video"]] = ""
+        clip_of = clips.groupby(list(clips.columns), dropna=False, sort=False).ngroup()
+        labels = self.clips["label"].mask(self.clips["label"] == UNLABELLED)
+        several = (labels.groupby(clip_of).transform("nunique") > 1).to_numpy(bool)
+        if not several.any():
+            return self
+        first = int(several.argmax())
+        one, other = labels[clip_of == clip_of.iat[first]].dropna().unique()[:2].astype(int)
+        example = f"such as {self.clips['id'].iat[first]} with {self.classes[one]!r} and {self.classes[other]!r}"
+        cause = f"{several.sum():,} of {len(self):,} rows are of clips that have several labels, {example}"
+        if any(2 * rows.sum() > len(rows) for rows in (several, *(several[self.held_out(n)] for n in self.splits))):
+            raise InputError.at(self.root, f"{cause}. Accuracy takes one label a clip; list each clip once")
+        note(f"{cause}. Accuracy takes one label a clip, so they are left out of scoring.")
+        return self.take(np.flatnonzero(~several))
 
     def test_side(self, splits: Sequence[int]) -> Self:
         """The clips that any of these splits scores."""
