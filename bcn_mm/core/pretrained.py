@@ -7,7 +7,8 @@ import errno
 import os
 import pickle
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -15,6 +16,7 @@ from safetensors import SafetensorError
 from torch import Tensor
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.progress import note
 from bcn_mm.core.revisions import load_failure, read_model_json, split_revision
 
 if TYPE_CHECKING:
@@ -147,3 +149,13 @@ def _listed(keys: list[str]) -> str:
 def _every_patch(patches: Tensor, noise: Tensor | None = None) -> tuple[Tensor, None, None]:
     """ViT-MAE would shuffle them and drop three in four, even outside training."""
     return patches, None, None
+
+
+def note_cuts(tokenizer: "PreTrainedTokenizerBase", texts: Sequence[str], limit: int) -> None:
+    """Tells the user of the texts that a model with room for `limit` tokens does not read to their end."""
+    room = limit - tokenizer.num_special_tokens_to_add()
+    tokens = tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]
+    if ends := [ids[room:] for ids in tokens if len(ids) > room]:
+        which = "this text is cut, and" if len(texts) == 1 else f"{len(ends):,} of {len(texts):,} texts are cut. One"
+        lost = shorten(str(tokenizer.decode(ends[0])), 80, placeholder=" ...")
+        note(f"warning: the model reads only the first {limit} tokens, so {which} loses its end: {lost!r}")

@@ -14,7 +14,7 @@ from PIL import Image
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
-from bcn_mm.core.pretrained import last_layer_mean, picture_inputs, position_mean
+from bcn_mm.core.pretrained import last_layer_mean, note_cuts, picture_inputs, position_mean
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.encoders.frames import SpreadFrames
 from bcn_mm.encoders.hub_model import HubModel
@@ -65,11 +65,9 @@ class _HubEncoder(Encoder[list[torch.Tensor]]):
         # SigLIP was trained on lower case, padded to the full length. SigLIP 2's tokenizer sees to neither.
         if network.config.model_type.startswith("siglip"):
             sentences, padding = [sentence.lower() for sentence in sentences], "max_length"
-        options = {
-            "padding": padding,
-            "truncation": True,
-            "max_length": network.config.text_config.max_position_embeddings,
-        }
+        limit = network.config.text_config.max_position_embeddings
+        note_cuts(self.model.tokenizer, sentences, limit)
+        options = {"padding": padding, "truncation": True, "max_length": limit}
         for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
             tokens = self.model.tokenizer(
                 list(sentences[start : start + _SENTENCES_AT_ONCE]), return_tensors="pt", **options

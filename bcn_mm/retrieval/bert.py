@@ -7,7 +7,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from bcn_mm.text.encoder import BATCH_SIZE, TitleEncoder, note_cuts
+from bcn_mm.core.pretrained import note_cuts
+from bcn_mm.text.encoder import BATCH_SIZE, TitleEncoder
 
 
 class InnerLayerEncoder(TitleEncoder):

@@ -1,5 +1,6 @@
 """An index of videos in a pretrained model's space or in trained models' common spaces, and exact search over it."""
 
+import re
 import shutil
 import warnings
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from bcn_mm.core.arrays import map_array, new_mapped_array
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.parts import spans
+from bcn_mm.core.progress import note
 from bcn_mm.core.stored import read_manifest, staged_folder
 from bcn_mm.encoders import Encoder
 from bcn_mm.formats.captions import Collection
@@ -24,6 +26,7 @@ from bcn_mm.retrieval.checkpoint import Trained
 from bcn_mm.retrieval.features import VIDEOS_AT_ONCE, FeatureLibrary
 from bcn_mm.retrieval.model import SentenceSet, text_revisions
 from bcn_mm.retrieval.pretrained import Pretrained, Query, embed_query
+from bcn_mm.retrieval.words import STOP_WORDS
 
 VECTORS = "vectors.npy"
 # Bounds the scores that are held at once, whatever the index's size.
@@ -126,6 +129,10 @@ class Index:
         if not self.models:
             return np.concatenate([embed_query(self.encoder, query) for query in queries])
         sentences = list(map(str, queries))
+        for sentence in sentences:
+            words = dict.fromkeys(word for word in re.findall(r"\w+", sentence) if word.lower() not in STOP_WORDS)
+            if unknown := [word for word in words if not any(model.knows(word) for model in self.models)]:
+                note(f"warning: {sentence!r} is searched without the words that the model lacks: {', '.join(unknown)}")
         return np.hstack([model.embed_texts(SentenceSet(model, sentences)) for model in self.models]) / len(self.models)
 
     def _hits(self, rows: NDArray[np.intp], scores: NDArray[np.float32], top: int) -> list[Hit]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from textwrap import shorten
 from typing import Any
 
 import numpy as np
@@ -15,8 +14,7 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.core.fast_linear import speed_up_linear_layers
 from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.keys import make_key
-from bcn_mm.core.pretrained import load_network, load_pretrained, load_tokenizer
-from bcn_mm.core.progress import note
+from bcn_mm.core.pretrained import load_network, load_pretrained, load_tokenizer, note_cuts
 from bcn_mm.core.revisions import model_revision
 
 BATCH_SIZE = 64
@@ -79,16 +77,6 @@ class TitleEncoder:
         model = load_network(self.name)
         speed_up_linear_layers(model)
         return model.to(compute_device()).eval()
-
-
-def note_cuts(tokenizer: "transformers.PreTrainedTokenizerBase", texts: Sequence[str], limit: int) -> None:
-    """Tells the user of the texts that a model with room for `limit` tokens does not read to their end."""
-    room = limit - tokenizer.num_special_tokens_to_add()
-    tokens = tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]
-    if ends := [ids[room:] for ids in tokens if len(ids) > room]:
-        which = "this text is cut, and" if len(texts) == 1 else f"{len(ends):,} of {len(texts):,} texts are cut. One"
-        lost = shorten(str(tokenizer.decode(ends[0])), 80, placeholder=" ...")
-        note(f"warning: the model reads only the first {limit} tokens, so {which} loses its end: {lost!r}")
 
 
 def token_mean(model: Any, batch: Any) -> torch.Tensor:
