@@ -36,7 +36,7 @@ def dedup(
     shard: ShardOption = None,
     as_json: Json = False,
 ) -> None:
-    """List the clips that are copies of others, each with its nearest match. Nothing is deleted."""
+    """List the clips that share frames with others, each with its nearest match. Nothing is deleted."""
     import pandas as pd
     from platformdirs import user_cache_path
 

@@ -22,7 +22,7 @@ def with_groups(table: Table, copies: OwnCopies = NOT_SEARCHED) -> Table:
     """With the column `group`, which the clips of one source video share with each other and with their copies."""
     source_of, names = pd.factorize(known_sources(table))
     alone = np.arange(len(names))
-    joined = joined_groups(alone, source_of[np.concatenate([copies.alike, copies.overlapping])])
+    joined = joined_groups(alone, source_of[copies.alike])
     group_of = np.where(np.isin(joined, _fill_a_class(table, joined[source_of], source_of)), alone, joined)
     return replace(table, clips=table.clips.assign(group=pd.array(names[group_of[source_of]], TEXT)))
 
