@@ -82,11 +82,13 @@ def pack(
     as_json: Json = False,
 ) -> None:
     """Transcode a data set's clips once, into shards that are quick to train from."""
+    from bcn_mm.core.stored import own_folder
     from bcn_mm.formats import read_dataset
     from bcn_mm.video.pack import PackSettings
 
     settings = PackSettings(short_side, gop, crf, shard_clips, time_limit)
-    run_pack(read_dataset(path, format), out, settings, shard, as_json)
+    with own_folder("pack", out):
+        run_pack(read_dataset(path, format), out, settings, shard, as_json)
 
 
 def prototypes(
@@ -109,6 +111,7 @@ def prototypes(
     """Cluster each query's titles into text prototypes, and compute every clip's text target."""
     from platformdirs import user_cache_path
 
+    from bcn_mm.core.stored import own_folder
     from bcn_mm.formats import read_dataset
     from bcn_mm.formats.corpus import read_titles
 
@@ -118,7 +121,9 @@ def prototypes(
     from bcn_mm.text.prototypes import PrototypeBuilder
     from bcn_mm.text.summary import SUMMARY_FILE
 
-    builder = PrototypeBuilder(corpus, out, settings, cache=cache or user_cache_path("bcn_mm") / "titles")
-    if summary := run_prototypes(builder, shard, as_json):
+    with own_folder("prototypes", out):
+        builder = PrototypeBuilder(corpus, out, settings, cache=cache or user_cache_path("bcn_mm") / "titles")
+        summary = run_prototypes(builder, shard, as_json)
+    if summary:
         details = [(out / SUMMARY_FILE).read_text(encoding="utf-8")] if summary["queries"] <= MOST_QUERIES_SHOWN else []
         show(summary, "\n".join([*details, prototypes_summary(summary, out / SUMMARY_FILE)]), as_json)

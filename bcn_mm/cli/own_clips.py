@@ -1,5 +1,7 @@
 """`bcn-mm compare` and `audit`."""
 
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from bcn_mm.formats import ClipTable
 
 TITLE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+_COMPARED = [name + end for name in ("models", "pairs", "counts", "classes") for end in (".csv", ".tex")]
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="One folder a class, a corpus table, or see --format.")]
 Copies = Annotated[bool, typer.Option(help="Search for clips that look the same, which decodes them all.")]
@@ -52,15 +55,16 @@ def compare(
     from bcn_mm.reporting.model_comparison import PAGE, ModelComparison
 
     division, dataset = Division(split, folds, copies), data.absolute().name
-    with kept_notes() as of_scoring:
-        encoders = [(model, load_encoder(model, views=views, resize=resize)) for model in models]
-        records = compare_models(
-            table, encoders, chosen, division, dataset=dataset, cache=cache_folder(cache), workers=workers
-        )
-    comparison = ModelComparison(records, [*of_reading, *of_scoring])
-    if out:
-        comparison.write(out)
-        note(f"Wrote {out / PAGE}, with its tables as markdown, CSV and LaTeX beside it.")
+    with _own_files("compare", out, [PAGE, "compare.md", *_COMPARED], data):
+        with kept_notes() as of_scoring:
+            encoders = [(model, load_encoder(model, views=views, resize=resize)) for model in models]
+            records = compare_models(
+                table, encoders, chosen, division, dataset=dataset, cache=cache_folder(cache), workers=workers
+            )
+        comparison = ModelComparison(records, [*of_reading, *of_scoring])
+        if out:
+            comparison.write(out)
+            note(f"Wrote {out / PAGE}, with its tables as markdown, CSV and LaTeX beside it.")
     show(comparison.as_json(), comparison.as_text(), as_json)
 
 
@@ -89,14 +93,13 @@ def audit(
     from bcn_mm.encoders import load_encoder
     from bcn_mm.study.audit_report import FILES, PAGE, AuditReport
 
-    if out and data.resolve() in [(out / name).resolve() for name in FILES]:
-        raise InputError.at(data, "would be replaced by the audit's file of that name; choose another --out")
-    encoder = load_encoder(model, views=views, resize=resize)
-    text = text_model if titles else None
-    found = audit_labels(table, encoder, text_model=text, cache=cache_folder(cache), workers=workers, copies=copies)
-    report = AuditReport(found)
-    if out:
-        report.write(out)
+    with _own_files("audit", out, [*FILES, PAGE], data):
+        encoder = load_encoder(model, views=views, resize=resize)
+        text = text_model if titles else None
+        found = audit_labels(table, encoder, text_model=text, cache=cache_folder(cache), workers=workers, copies=copies)
+        report = AuditReport(found)
+        if out:
+            report.write(out)
     ending = f"Open {out / PAGE} to review them." if out else "--out DIR lists all of these, with a page to review."
     note(f"{report.summary} {ending}")
     flagged = report.ranking[report.ranking["flagged"]].head(SHOWN).to_dict("records")
@@ -114,6 +117,12 @@ def _read(data: Path, format: str | None, modules: list[str] | None, out: Path |
         # Now, and not after an hour of extraction.
         out.mkdir(parents=True, exist_ok=True)
     return table
+
+
+def _own_files(command: str, out: Path | None, names: Sequence[str], data: Path) -> AbstractContextManager[None]:
+    from bcn_mm.core.outputs import own_outputs
+
+    return own_outputs(f"bcn-mm {command}", *(out / name for name in names if out), inputs=[data])
 
 
 def _protocol(name: str, **options: int | str | None) -> "FeatureProtocol":
