@@ -1,9 +1,7 @@
 """A reproducibility harness for weakly-supervised video representation learning."""
 
-from bcn_mm import moved
 from bcn_mm.core import repeatable as _repeatable
 
 __version__ = "0.1.0"
 
-moved.install()
 _repeatable.enter_if_asked()

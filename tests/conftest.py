@@ -136,7 +136,7 @@ def study(tmp_path_factory, write_tiny_params):
 def train_tiny(study, tmp_path_factory):
     """Trains a method on the tiny profile with dotted overrides, and returns the checkpoint's path."""
     from bcn_mm.engine.train import train
-    from bcn_mm.study.by_hand import profile_config
+    from bcn_mm.study.single_config import profile_config
 
     def train_tiny(method, overrides=None):
         config = profile_config(study, study.config(method))

@@ -8,13 +8,15 @@ from mmengine.dist import barrier, get_rank
 
 from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine import RunningTargetsHook
+from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.distributed import detect_launcher, join
 from bcn_mm.engine.loop import bare_model
 from bcn_mm.engine.train import build_runner
 from bcn_mm.evaluation.classifier import fine_tune
 from bcn_mm.formats import read_dataset
-from bcn_mm.study.by_hand import profile_config, supervised_config
+from bcn_mm.study.configs import classifier_config
 from bcn_mm.study.params import load_params
+from bcn_mm.study.single_config import profile_config
 
 
 def trained(method, overrides):
@@ -31,7 +33,7 @@ join(detect_launcher())
 bcn = trained("bcn", {"model.cls_head.calibration.store": "bounded"})
 cpd = bare_model(trained("cpd", params.comparisons.method_recipes["cpd"])).cls_head
 features = VideoEncoder(out / "bcn/checkpoint.pth").extract(read_dataset(out / "videos", "ucf101"), workers=0)
-config = supervised_config(params, "finetune/small", 0, out / "finetune")
+config = with_imports(classifier_config(params, "finetune/small", 0, out / "finetune"))
 held = {
     "store": next(hook.store for hook in bcn.hooks if isinstance(hook, RunningTargetsHook)).state_dict(),
     "weights": dict(bare_model(bcn).named_parameters()),

@@ -46,7 +46,7 @@ def test_embed_searches_folders_and_names_what_it_cannot_read(run, study, bcn_ch
         (["inspect", "absent", "--format", "corpus"], "absent: no such file"),
         (["inspect", ".", "--format", "vhs"], "unknown format 'vhs'"),
         (["inspect", "params.yaml", "--format", "corpus"], "params.yaml: no header row"),
-        (["stage", "generate"], "params.yaml: description: Field required"),
+        (["stage", "report"], "params.yaml: description: Field required"),
     ],
 )
 def test_a_mistake_is_one_message(run, tmp_path, arguments, message):

@@ -3,7 +3,7 @@ import ast
 import pytest
 from conftest import REPOSITORY
 
-LAYERS = ["moved", "core", "statistics", "video", "formats", "synthetic", "corpus", "text", "calibration", "networks"]
+LAYERS = ["core", "statistics", "video", "formats", "synthetic", "corpus", "text", "calibration", "networks"]
 LAYERS += ["models", "datasets", "engine", "encoders", "frozen", "retrieval", "evaluation", "diagnosis"]
 LAYERS += ["reporting", "study", "cli"]
 USES_OPENMMLAB = {"models", "datasets", "engine", "encoders", "frozen", "retrieval", "evaluation", "diagnosis"}

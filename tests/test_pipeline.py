@@ -71,7 +71,8 @@ def run_installed(run, tmp_path_factory):
 def test_a_tiny_dvc_repro_from_the_wheel(run_installed, write_tiny_params, tmp_path):
     run = run_installed
     run("bcn-mm", "init", tmp_path)
-    assert (tmp_path / "bcn_mm").resolve().parent.name == "site-packages"
+    found = run("python", "-c", "import bcn_mm; print(bcn_mm.__file__)", cwd=tmp_path).stdout
+    assert "site-packages" in found
     params = write_tiny_params(tmp_path)
     run("dvc", "repro", "ablations", cwd=tmp_path)
     (table3,) = (tmp_path / "reports/demo").glob("table3_*.md")

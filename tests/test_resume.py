@@ -2,14 +2,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+from by_stage import redo
 from mmengine.hooks import RuntimeInfoHook
 from ruamel.yaml import YAML
 from torch.testing import assert_close
 
 from bcn_mm.engine.checkpoint import load_checkpoint
-from bcn_mm.study.by_hand import run_transfer, train_method
 from bcn_mm.study.params import load_params
-from bcn_mm.study.schema import Transfer
+from bcn_mm.study.schema import Pretraining, Transfer
 
 HOOKS = ("StageSwitchHook", "RunningTargetsHook", "CalibrationMonitorHook", "KillHook")
 
@@ -40,6 +40,21 @@ def steps(monkeypatch):
     taken, original = Steps(), RuntimeInfoHook.before_train_iter
     monkeypatch.setattr(RuntimeInfoHook, "before_train_iter", before_train_iter)
     return taken
+
+
+def train_method(params, group, method, seed):
+    """`group` is one of the two stages, or a corpus to run both on."""
+    if group == "first_stage":
+        redo(params, group, seed=seed)
+    elif group == "second_stage":
+        redo(params, group, method=method, seed=seed)
+    else:
+        redo(params, "pretrain", run=Pretraining(method, group), seed=seed)
+    return params.checkpoint(group, seed, method)
+
+
+def run_transfer(params, group, method, seed):
+    redo(params, "transfer", run=Transfer(method, group, ("finetune",)), seed=seed)
 
 
 def assert_same(checkpoint, other, *parts):

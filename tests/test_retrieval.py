@@ -7,14 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from by_stage import perform_stages
 from conftest import REPOSITORY
 from mmaction.registry import MODELS
+from own_clips.commands import invoke
 from transformers import BertConfig, BertModel, ConvNextImageProcessorPil, ResNetConfig, ResNetModel
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.retrieval_records import RetrievalRecord
+from bcn_mm.core.records import load_record
 from bcn_mm.encoders import load_encoder
-from bcn_mm.engine.config import load_config
+from bcn_mm.engine.config import load_config, with_imports
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.feature_store import FeatureStore, write_store
 from bcn_mm.formats.trecvid import read_run
@@ -24,7 +26,7 @@ from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.index import Index, build_index, check_features
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.retrieval.train import Training
-from bcn_mm.study.by_hand import generate_data, retrieval_config, run_study
+from bcn_mm.study.configs import search_config
 from bcn_mm.study.explain import explain
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
@@ -58,16 +60,16 @@ def sea(tmp_path_factory, write_tiny_params, text_model, image_model, bcn_checkp
         study["recipe"]["optim_wrapper"]["optimizer"]["lr"] = 0.003
 
     params = load_params(write_tiny_params(tmp_path_factory.mktemp("sea"), retrieval=shrink))
-    generate_data(params)
+    perform_stages(params, "generate")
     (params.data / "retrieval/msrvtt/videos/video80.mp4").unlink()
-    run_study(params, "sea")
+    invoke("stage", "retrieval", "sea", "--params", params.root / "params.yaml")
     report = Report(params)
     report.write_tables(report.numbers), report.write_retrieval(["sea"]), report.write_summary()
     return params
 
 
 def training(params, name, folder, **overrides):
-    config = retrieval_config(params, "sea", params.config(f"sea/{name}"), 0)
+    config = with_imports(search_config(params, "sea", params.config(f"sea/{name}"), 0))
     config.merge_from_dict({"work_dir": str(folder), **overrides})
     return Training(config, FeatureLibrary(params.work / "retrieval/cache"))
 
@@ -78,7 +80,7 @@ def test_the_paper_configs_are_its_table_1():
     names = [f"model{number}{suffix}" for number in range(1, 7) for suffix in ("", "b", "c")]
     assert list(paper.retrieval["sea"].models) == names
     for name in names:
-        config, number = retrieval_config(paper, "sea", paper.config(f"sea/{name}"), 0), int(name[5])
+        config, number = with_imports(search_config(paper, "sea", paper.config(f"sea/{name}"), 0)), int(name[5])
         assert (config.model.type == "SEA", config.model.encoders) == (number > 2, encoders[number - 1].split())
         assert (config.pretrain, "clip" in config.features) == (name[-1] == "b", name[-1] == "c")
         assert (config.model.space, config.schedule.batch_size, config.optim_wrapper.optimizer.lr) == (2048, 128, 1e-4)
@@ -87,7 +89,7 @@ def test_the_paper_configs_are_its_table_1():
 
 def test_models_learn_and_a_missing_video_is_counted(sea):
     for name in MODEL_NAMES:
-        record = RetrievalRecord.load(sea.retrieval_record("sea", 0, name, "captions"))
+        record = load_record(sea.retrieval_record("sea", 0, name, "captions"))
         # Chance among 23 videos is 16.2.
         assert record.metrics["mAP"] > 22
     assert (len(record.flat), record.protocol["listed"], record.protocol["videos"]) == (92, 96, 23)
@@ -130,7 +132,7 @@ def test_the_reports_follow_from_the_records(sea, tmp_path):
 def test_finished_models_are_not_trained_again(sea, monkeypatch):
     monkeypatch.setattr(Training, "run", lambda self: pytest.fail("trained again"))
     before = sea.retrieval_record("sea", 0, "run1", "shots").read_text()
-    run_study(sea, "sea")
+    perform_stages(sea, "retrieval")
     assert sea.retrieval_record("sea", 0, "run1", "shots").read_text() == before
 
 
@@ -155,8 +157,8 @@ def test_mim_trains_and_tests_and_the_model_searches_a_folder(run, sea, tmp_path
     run("mim", "train", "bcn_mm", config, *profile, cwd=tmp_path)
     model = "work_dirs/model1/model.safetensors"
     run("mim", "test", "bcn_mm", config, "--checkpoint", model, *profile, cwd=tmp_path)
-    staged = RetrievalRecord.load(sea.retrieval_record("sea", 0, "model1", "captions"))
-    assert RetrievalRecord.load(tmp_path / "work_dirs/model1/records/captions.json").results == staged.results
+    staged = load_record(sea.retrieval_record("sea", 0, "model1", "captions"))
+    assert load_record(tmp_path / "work_dirs/model1/records/captions.json").results == staged.results
 
     shutil.copytree(sea.data / "retrieval/tgif", tmp_path / "videos/<b> mine")
     (tmp_path / "videos/bad.mp4").touch()

@@ -7,7 +7,7 @@ from sklearn.metrics import label_ranking_average_precision_score
 from sklearn.preprocessing import normalize
 from transformers import AutoModel, AutoTokenizer
 
-from bcn_mm.core.retrieval_records import RetrievalRecord
+from bcn_mm.core.records import Record
 from bcn_mm.retrieval import index
 from bcn_mm.retrieval.encoders import BagOfWords, BiGRU, FrozenBERT, MeanWord2Vec, NetVLAD, Sentences
 from bcn_mm.retrieval.model import SentenceSet, build_model, hardest_negative_loss
@@ -85,7 +85,7 @@ def test_ranks_and_their_metrics():
     scores, own = np.random.default_rng(0).integers(9, size=(50, 20)), np.arange(50) % 20
     expected = label_ranking_average_precision_score(np.eye(20)[own], scores)
     assert np.mean(1 / own_ranks(scores, own)) == pytest.approx(expected)
-    record = RetrievalRecord({}, "", 0, {"name": "captions"}, {}, {}, {}, {"a": [1, 5], "b": [10, 20]})
+    record = Record(protocol={"name": "captions"}, results={"a": [1, 5], "b": [10, 20]})
     assert record.metrics == pytest.approx({"R@1": 25, "R@5": 50, "R@10": 75, "mAP": 33.75, "median rank": 7})
 
 

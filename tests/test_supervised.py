@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from by_stage import redo
 from conftest import REPOSITORY
 from mmaction.registry import MODELS
 from mmengine.dataset import pseudo_collate
@@ -15,10 +16,11 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record
 from bcn_mm.datasets import LabelledClips, collate_labelled
 from bcn_mm.engine.checkpoint import load_checkpoint
+from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.supervised import build_supervised_runner
 from bcn_mm.evaluation.classifier import fine_tune, run_baseline
 from bcn_mm.formats import read_dataset
-from bcn_mm.study.by_hand import run_baseline_seeds, supervised_config
+from bcn_mm.study.configs import classifier_config
 from bcn_mm.study.params import load_params
 from bcn_mm.study.schema import Baseline
 
@@ -32,7 +34,7 @@ def benchmark(study):
 
 
 def config_of(study, name, tmp_path, **overrides):
-    config = supervised_config(study, name, 0, Path())
+    config = with_imports(classifier_config(study, name, 0, Path()))
     config.merge_from_dict({"work_dir": str(tmp_path), "method": {"name": name}, **overrides})
     return config
 
@@ -94,19 +96,19 @@ def test_any_mmaction2_config_and_checkpoint_is_one_entry(study, tmp_path):
         study, root=tmp_path, comparisons=replace(study.comparisons, baselines={"tsn": entry}, supervised_recipe=small)
     )
     (tmp_path / "work").symlink_to(study.root / "work")
-    model = MODELS.build({**supervised_config(params, name, 0, Path()).model, "_scope_": "mmaction"})
+    model = MODELS.build({**with_imports(classifier_config(params, name, 0, Path())).model, "_scope_": "mmaction"})
     model.cls_head.fc_cls.weight.data.zero_(), model.cls_head.fc_cls.bias.data.copy_(torch.tensor([1, 0, 2]))
     torch.save({"state_dict": model.state_dict()}, tmp_path / "tsn.pth")
     # The stock test takes 25 frames of each video; one does here.
-    pipeline = supervised_config(params, name, 0, Path()).to_dict()["test_dataloader"]["dataset"]["pipeline"]
+    pipeline = classifier_config(params, name, 0, Path()).to_dict()["test_dataloader"]["dataset"]["pipeline"]
     pipeline[1]["num_clips"] = 1
     small["test_dataloader"]["dataset"] = {"pipeline": pipeline}
-    run_baseline_seeds(params, "tsn")
+    redo(params, "baseline", key="tsn")
     assert Record.load(params.baseline_records("tsn") / "seed0.json").splits[0].predictions == [[2, 0, 1]] * 6
 
     small["model"]["backbone"]["depth"] = 34
     with pytest.raises(InputError, match="cannot be loaded into this model"):
-        run_baseline_seeds(params, "tsn")
+        redo(params, "baseline", key="tsn")
 
 
 @pytest.mark.parametrize("widths", [(2, 2), (2, 3)])

@@ -16,8 +16,8 @@ from bcn_mm.engine.config import load_config
 from bcn_mm.engine.monitor import firing_rates
 from bcn_mm.engine.schedule import StageSchedule
 from bcn_mm.engine.train import build_runner
-from bcn_mm.study.by_hand import profile_config
 from bcn_mm.study.params import load_params
+from bcn_mm.study.single_config import profile_config
 from bcn_mm.video.shards import Shards
 
 DEMO = load_params(REPOSITORY / "params.yaml")

@@ -30,4 +30,5 @@ for panel, commands in {
 
 def main() -> None:
     with plain_errors():
+        stages.refuse_first_release_graph()
         app()

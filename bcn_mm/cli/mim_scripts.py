@@ -109,11 +109,12 @@ def _load_config(arguments: argparse.Namespace) -> "Config":
 
 
 def _on_profile(config: "Config", path: Path, params_file: Path, seed: int) -> "Config":
-    from bcn_mm.study.by_hand import profile_config, retrieval_config
+    from bcn_mm.engine.config import with_imports
+    from bcn_mm.study.configs import search_config
     from bcn_mm.study.params import load_params
-    from bcn_mm.study.single_config import is_retrieval
+    from bcn_mm.study.single_config import is_retrieval, profile_config
 
     params = load_params(params_file)
     if is_retrieval(config):
-        return retrieval_config(params, next(iter(params.retrieval), "sea"), path, seed)
+        return with_imports(search_config(params, next(iter(params.retrieval), "sea"), path, seed))
     return profile_config(params, path)

@@ -52,8 +52,8 @@ def prototypes_summary(summary: dict[str, Any], details: Path) -> str:
     )
 
 
-def metrics_summary(metrics: dict[str, dict[str, float]], prefix: str = "") -> str:
-    return "\n".join(f"{prefix}{name}: {_figures(values)}" for name, values in metrics.items())
+def metrics_summary(metrics: dict[str, dict[str, float]]) -> str:
+    return "\n".join(f"{name}: {_figures(values)}" for name, values in metrics.items())
 
 
 def _figures(values: dict[str, float]) -> str:

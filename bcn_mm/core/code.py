@@ -15,12 +15,11 @@ from typing import NamedTuple
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files, digest_texts
-from bcn_mm.moved import new_modules
 
 # These lock, show, parse settings and start processes. None decides a result, so an upgrade of one reruns nothing.
 PLUMBING_MODULES = frozenset(
     f"bcn_mm.core.{name}" for name in ("code", "content", "errors", "keys", "locks", "progress", "revisions")
-) | {"bcn_mm.moved"}
+)
 _PLUMBING_LIBRARIES = frozenset(
     ["filelock", "joblib", "pebble", "platformdirs", "psutil", "pydantic", "rich", "ruamel", "threadpoolctl", "typer"]
 )
@@ -82,8 +81,6 @@ def digest_code(modules: Iterable[str]) -> dict[str, str]:
             source = _source(name, spec)
             digests[name] = source.digest
             due += source.imports
-        else:
-            due += new_modules(name)
         due.append(name.rpartition(".")[0] or name)
     return dict(sorted(digests.items()))
 

@@ -13,43 +13,33 @@ from bcn_mm.core.files import atomic_file
 PACKAGE = Path(__file__).resolve().parents[1]
 # setup.py copies the same files into the wheel.
 TEMPLATE_PATTERNS = Path(__file__).with_name("template.txt")
-CODE_LINK = "bcn_mm"
-IGNORED = (f"/{CODE_LINK}", "/data/", "/dvc_plots/", "/work/", "/work_dirs/", "__pycache__/", "*.pth", ".*.lock")
+_IGNORED = ("/data/", "/dvc_plots/", "/work/", "/work_dirs/", "__pycache__/", "*.pth", ".*.lock")
 _IGNORED_BY_DVC = (".*.lock",)
 
 
 def create_study(folder: Path) -> list[str]:
     """Adds what `folder` lacks and replaces nothing. Returns the files that it has in another form than the package."""
-    link = folder / CODE_LINK
-    if os.path.lexists(link) and not (link.is_symlink() and link.readlink().name == PACKAGE.name):
-        raise InputError.at(link, "is in the way; a study keeps its link to the installed code there")
     folder.mkdir(parents=True, exist_ok=True)
     is_new = not (folder / ".git").exists()
     _start_repository(folder)
     kept = [name for name, source in template_files() if not _add(source, folder / name)]
     ignore_outputs(folder)
+    remove_code_link(folder)
     if is_new:
         _commit_template(folder)
-    # A `dvc.yaml` from before `bcn-mm graph` watches the code through this link.
-    link.unlink(missing_ok=True)
-    link.symlink_to(PACKAGE, target_is_directory=True)
     return kept
 
 
 def ignore_outputs(folder: Path) -> None:
-    # In a checkout, the link's name is that of the source itself.
-    holds_source = (folder / CODE_LINK).is_dir() and not (folder / CODE_LINK).is_symlink()
-    _add_lines(folder / ".gitignore", tuple(line for line in IGNORED if not (holds_source and line == f"/{CODE_LINK}")))
+    _add_lines(folder / ".gitignore", _IGNORED)
     _add_lines(folder / ".dvcignore", _IGNORED_BY_DVC)
 
 
-def check_code_link(folder: Path) -> None:
-    link = folder / CODE_LINK
-    if link.is_symlink() and link.resolve() != PACKAGE:
-        cause = (
-            f"leads to another installation than this one, so DVC watches the wrong code; run `bcn-mm init {folder}`"
-        )
-        raise InputError.at(link, cause)
+def remove_code_link(folder: Path) -> None:
+    """Earlier releases linked a study to their code, which a script in the study would import in place of this one."""
+    link = folder / PACKAGE.name
+    if link.is_symlink() and link.readlink().name == PACKAGE.name:
+        link.unlink()
 
 
 def template_files() -> Iterator[tuple[str, Path]]:

@@ -21,14 +21,14 @@ from bcn_mm.encoders.notation import load_encoder, located_model
 from bcn_mm.engine.config import load_config
 from bcn_mm.engine.precision import autocast_type, sound_kernels
 from bcn_mm.engine.resources import configure_process
-from bcn_mm.formats import ClipTable
+from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.packed import write_pack
 from bcn_mm.networks.speed import TrainingStep, random_clips
-from bcn_mm.study.by_hand import profile_config, read_source
 from bcn_mm.study.draws import every_draw
 from bcn_mm.study.faults import find_faults
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import BenchmarkParams, CorpusParams
+from bcn_mm.study.single_config import profile_config
 from bcn_mm.synthetic.world import CONCEPTS
 from bcn_mm.video.pack import PackSettings
 
@@ -122,7 +122,7 @@ def _examine(params: Params, data: CorpusParams | BenchmarkParams, settings: Pac
     if params.profile in params.generate and not params.data.exists():
         return replace(guess, state="generated")
     try:
-        table = read_source(params, data.source)
+        table = read_dataset(params.data / data.source.path, data.source.format, classes=data.source.classes)
         table = table.for_evaluation() if isinstance(data, BenchmarkParams) and table.splits else table
         found = np.flatnonzero(table.found())
         size, seconds = _packing_trial(table, found, settings)

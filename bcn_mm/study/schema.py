@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from pydantic import JsonValue, model_validator
+from pydantic import JsonValue
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.evaluation.settings import LinearProtocol
@@ -19,7 +19,7 @@ FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE = "from_scratch", "first_stage", "second
 
 @dataclass(frozen=True)
 class Source:
-    """Paths are relative to `data/<profile>`. Only a `dvc.yaml` from before `bcn-mm graph` reads `watch`."""
+    """Paths are relative to `data/<profile>`. Nothing reads `watch`, which the first release's parameters have."""
 
     path: str
     format: str
@@ -253,7 +253,6 @@ class RetrievalStudy:
     """
 
     description: str
-    watch: str
     weights: str
     data: RetrievalData
     models: tuple[str, ...]
@@ -262,11 +261,7 @@ class RetrievalStudy:
     recipe: dict[str, Any] = field(default_factory=dict)
     zero_shot: dict[str, ZeroShot] = field(default_factory=dict)
     seeds: tuple[int, ...] = ()
-
-    @model_validator(mode="before")
-    @classmethod
-    def _watch_is_optional(cls, values: object) -> object:
-        return {"watch": "", **values} if isinstance(values, dict) else values
+    watch: str = ""  # as a `Source`'s
 
     def __post_init__(self) -> None:
         for model in [*self.by_features, *(model for fusion in self.fusions.values() for model in fusion.models)]:

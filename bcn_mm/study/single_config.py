@@ -11,6 +11,7 @@ from bcn_mm.core.outputs import own_outputs
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.stored import stamped_as
 from bcn_mm.engine.checkpoint import checkpoint_path
+from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.engine.train import UNREADABLE_FILE
 from bcn_mm.evaluation.benchmark import evaluate
@@ -20,6 +21,9 @@ from bcn_mm.retrieval.checkpoint import Trained
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import RetrievalData
 from bcn_mm.retrieval.train import MODEL_FILE, Training
+from bcn_mm.study.configs import method_config
+from bcn_mm.study.draws import draw_of
+from bcn_mm.study.params import Params
 from bcn_mm.study.work.search_record import run_files
 
 Metrics = dict[str, dict[str, float]]  # by data set
@@ -27,6 +31,13 @@ Metrics = dict[str, dict[str, float]]  # by data set
 
 def is_retrieval(config: Config) -> bool:
     return "encoders" in config
+
+
+def profile_config(params: Params, path: Path) -> Config:
+    """The pre-training config at `path` on a profile's data: of a controlled study, the first seed's without noise."""
+    if params.controlled:
+        params = draw_of(params, params.ablations.corpus, params.seeds[0])
+    return with_imports(method_config(params, path))
 
 
 def own_training_outputs(config: Config) -> AbstractContextManager[None]:

@@ -269,17 +269,14 @@ def test_init_and_graph_keep_the_users_links_and_files(tmp_path, monkeypatch):
     for folder in (".git", ".dvc", "my_code"):
         Path(folder).mkdir()
     Path("bcn_mm").symlink_to("my_code")
-    with pytest.raises(InputError, match="bcn_mm: is in the way"):
-        invoke("init", ".")
-    Path("bcn_mm").unlink()
     put(Path("ignored"), b"*.tmp\r\n*.bak")
     Path(".gitignore").symlink_to("ignored")
     put(Path("dvc.yaml"), b"stages: {}\n")
     put(Path("dvc.yaml.old"), MINE)
     invoke("init", ".")
     invoke("graph", "--params", "params.yaml")
-    assert Path(".gitignore").is_symlink()
-    assert Path("ignored").read_bytes().startswith(b"*.tmp\r\n*.bak\n/bcn_mm\n")
+    assert Path(".gitignore").is_symlink() and Path("bcn_mm").is_symlink()
+    assert Path("ignored").read_bytes().startswith(b"*.tmp\r\n*.bak\n/data/\n")
     assert (Path("dvc.yaml.old").read_bytes(), Path("dvc.yaml.old1").read_bytes()) == (MINE, b"stages: {}\n")
 
 

@@ -10,7 +10,6 @@ from records import split_of
 from bcn_mm.core import processors
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record, describe_environment, load_record
-from bcn_mm.core.retrieval_records import RetrievalRecord
 from bcn_mm.core.stored import write_sealed
 
 
@@ -40,12 +39,12 @@ def test_a_file_written_as_a_plain_mapping_is_a_record(tmp_path):
 def test_both_papers_give_an_outcome_for_each_item(tmp_path):
     classified = Record(splits=[split_of([1, 0], groups="gg")])
     assert (classified.outcomes("top1"), classified.items()) == ([1, 0], ([1, 1], ["v0", "v1"], ["g", "g"]))
-    searched = RetrievalRecord({}, "", 0, {"name": "captions"}, {}, {}, {}, {"a": [1, 4], "b": [2]})
+    searched = Record(protocol={"name": "captions"}, results={"a": [1, 4], "b": [2]})
     assert (searched.outcomes("mAP"), searched.items().groups) == ([1, 0.25, 0.5], ["a", "a", "b"])
     changed = replace(searched, results={"a": [5]})
     assert changed.metrics["mAP"] == 20
     changed.save(tmp_path / "record.json")
-    assert RetrievalRecord.load(tmp_path / "record.json") == changed
+    assert load_record(tmp_path / "record.json") == changed
 
 
 @pytest.mark.parametrize(

@@ -11,10 +11,11 @@ from mmengine.registry import OPTIM_WRAPPERS
 from bcn_mm.core.errors import InputError
 from bcn_mm.datasets import LabelledClips
 from bcn_mm.engine.checkpoint import load_checkpoint
+from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.precision import CpuAmpOptimWrapper, choose_precision
 from bcn_mm.engine.supervised import train_supervised
 from bcn_mm.formats import read_dataset
-from bcn_mm.study.by_hand import supervised_config
+from bcn_mm.study.configs import classifier_config
 
 TWO_STEPS = {f"train_cfg.{stage}.iterations": 1 for stage in ("first", "second")}
 
@@ -54,7 +55,7 @@ def test_every_kind_of_head_pretrains_in_bfloat16(train_tiny, text_model, convol
 
 
 def test_mmaction2s_heads_train_in_bfloat16(study, tmp_path, convolved_in):
-    config = supervised_config(study, "baselines/small/slowfast", 0, Path())
+    config = with_imports(classifier_config(study, "baselines/small/slowfast", 0, Path()))
     config.merge_from_dict({"work_dir": str(tmp_path), "mixed_precision": "bfloat16", "train_cfg.max_epochs": 1})
     table = read_dataset(study.benchmark_pack("ucf101"), "pack")
     model = train_supervised(

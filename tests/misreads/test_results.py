@@ -19,20 +19,20 @@ from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.overrides import lay_over
+from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.train import build_runner
 from bcn_mm.evaluation.classifier import run_baseline
 from bcn_mm.formats import read_dataset
 from bcn_mm.reporting import pages
 from bcn_mm.reporting.figures.picture import Picture
 from bcn_mm.reporting.table import Table
-from bcn_mm.study.by_hand import profile_config, supervised_config
 from bcn_mm.study.configs import classifier_config
 from bcn_mm.study.params import load_params
-from bcn_mm.study.single_config import evaluate_config
+from bcn_mm.study.single_config import evaluate_config, profile_config
 
 
 def test_a_checkpoints_classes_are_matched_by_name(study, tmp_path):
-    config = supervised_config(study, "baselines/small/i3d", 0, Path())
+    config = with_imports(classifier_config(study, "baselines/small/i3d", 0, Path()))
     config.merge_from_dict({"work_dir": str(tmp_path), "default_hooks.checkpoint.interval": 1})
     packed = study.packed_benchmark("ucf101")
     benchmark = replace(packed, protocol=replace(packed.protocol, splits=(1,)))

@@ -12,8 +12,8 @@ PACKAGE = Path(bcn_mm.__file__).resolve().parent
 TREE = PACKAGE.parent
 # A folder for each release, named by its commit.
 RELEASES = HERE / "releases"
-FIRST_RELEASE = "4a76750"
-EVERY_RELEASE = sorted(folder.name for folder in RELEASES.iterdir())
+EVERY_RELEASE = ("4a76750", "689afac")
+FIRST_RELEASE, LAST_RELEASE = EVERY_RELEASE[0], EVERY_RELEASE[-1]
 
 
 def require_another_tree():

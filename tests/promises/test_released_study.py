@@ -6,7 +6,7 @@ import re
 import pytest
 from intervals import INTERVAL
 from own_clips.commands import invoke
-from promises.release import EVERY_RELEASE, FIRST_RELEASE
+from promises.release import EVERY_RELEASE, FIRST_RELEASE, PACKAGE
 from promises.released_study import shrink_released_study, unpack_own_study, unpack_released_study
 
 from bcn_mm.core.records import load_record
@@ -25,6 +25,15 @@ def test_every_profile_gets_todays_graph(release, tmp_path, monkeypatch):
         check_graph(params, folder / "dvc.yaml")
     if release == FIRST_RELEASE:
         assert (tmp_path / "dvc.yaml.old").read_text() == old_graph
+
+
+def test_the_first_releases_graph_names_the_step_that_it_needs(run, tmp_path):
+    link = unpack_released_study(FIRST_RELEASE, tmp_path) / "bcn_mm"
+    # After an upgrade in place, it still leads to the code.
+    link.unlink()
+    link.symlink_to(PACKAGE)
+    refusal = run("dvc", "repro", "generate", cwd=tmp_path, succeeds=False).stderr
+    assert "dvc.yaml: is from the first release; run `bcn-mm graph`" in refusal
 
 
 @pytest.mark.parametrize("release", EVERY_RELEASE)

@@ -4,7 +4,6 @@ import pytest
 from conftest import REPOSITORY
 from study.own_study import edited_params, replace_text
 
-from bcn_mm.study.create import ignore_outputs
 from bcn_mm.study.graph import graph_text
 from bcn_mm.study.params import load_params
 
@@ -20,13 +19,6 @@ def test_both_runners_refuse_a_graph_that_is_out_of_date(run, chores):
     for command in (("bcn-mm", "run"), ("dvc", "repro")):
         refusal = run(*command, "tidy", cwd=chores, succeeds=False).stderr
         assert "does not have the stage tidy as it is declared; run `bcn-mm graph`" in refusal
-
-
-def test_a_checkouts_source_is_not_ignored_as_a_studys_link_is(tmp_path):
-    (tmp_path / "bcn_mm").mkdir()
-    ignore_outputs(tmp_path)
-    ignored = (tmp_path / ".gitignore").read_text().split()
-    assert "/work/" in ignored and "/bcn_mm" not in ignored
 
 
 def test_a_launched_stage_gives_the_weights_of_a_plain_one(run, own_copy):

@@ -12,8 +12,7 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
 from bcn_mm.core.progress import note
-from bcn_mm.core.records import describe_environment
-from bcn_mm.core.retrieval_records import CAPTIONS, TOPICS, RetrievalRecord
+from bcn_mm.core.records import CAPTIONS, TOPICS, Record, describe_environment
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.trecvid import MOST_SHOTS, read_qrels, read_topics, write_run
@@ -65,7 +64,7 @@ class Examination:
         *,
         zero_shot: Sequence[Path] = (),
         weights: Sequence[float] = (),
-    ) -> RetrievalRecord:
+    ) -> Record:
         """Of one model, or of the mean of several models' scores. A search of topics is written to `run_files`.
 
         `zero_shot` holds pretrained models' vectors of this set. With them, `weights` are those of `choose_weights`.
@@ -82,7 +81,7 @@ class Examination:
         if vectors:
             training |= {"trained_here": bool(trained), "weights": list(weights)}
             hashes["weights"] = digest_texts([hashes["weights"], *(one.model for one in vectors)])
-        return RetrievalRecord(
+        return Record(
             method=dict(method),
             dataset=self.name,
             seed=runs[0]["seed"] if runs else 0,
