@@ -7,6 +7,7 @@ from bcn_mm.engine.loop import TwoStageLoop
 from bcn_mm.engine.monitor import CalibrationMonitorHook
 from bcn_mm.engine.optimizer import TwoGroupConstructor
 from bcn_mm.engine.orthogonal import OrthogonalMomentum
+from bcn_mm.engine.precision import CpuAmpOptimWrapper
 from bcn_mm.engine.running_targets import RunningTargetsHook
 from bcn_mm.engine.sampler import KeyedEpochSampler, KeyedSampler
 from bcn_mm.engine.snapshots import SnapshotHook
@@ -15,6 +16,7 @@ from bcn_mm.engine.stage_switch import StageSwitchHook
 __all__ = [
     "AtomicCheckpointHook",
     "CalibrationMonitorHook",
+    "CpuAmpOptimWrapper",
     "EpochResumeHook",
     "KeyedEpochSampler",
     "KeyedSampler",

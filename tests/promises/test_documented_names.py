@@ -44,7 +44,7 @@ def test_registered_names(shown):
     registries = [value for value in vars(registry).values() if isinstance(value, Registry)]
     for module, name in pairs(shown["registered"]):
         import_module(module)
-        assert any(name in {**one.module_dict, **one.root.module_dict} for one in registries), name
+        assert any(name in one.module_dict for one in registries), name
 
 
 def test_configs():
