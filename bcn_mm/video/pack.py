@@ -5,8 +5,7 @@ parse and no B-frames, a reader jumps to a keyframe and feeds packets to a decod
 """
 
 import struct
-import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
@@ -46,17 +45,6 @@ class PackSettings:
 
 def shard_path(folder: Path, shard: int) -> Path:
     return folder / f"shard-{shard:05d}.bin"
-
-
-def pack_segments(
-    segments: Sequence[Segment], path: Path, settings: PackSettings, shard: int, shards: int
-) -> tuple[np.ndarray, list[str]]:
-    """Write one shard. Returns its rows of the index, and for each clip why it is unreadable, if it is."""
-    with tempfile.TemporaryFile(dir=path.parent) as file:
-        journal = Journal(file)
-        reasons = transcode_into(journal, dict(enumerate(segments)), settings, shard, shards)
-        index = write_shard(journal, path, shard, len(segments))
-    return index, [reasons.get(row, "") for row in range(len(segments))]
 
 
 def transcode_into(

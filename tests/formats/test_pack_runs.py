@@ -15,7 +15,7 @@ from bcn_mm.core.parts import Shard
 from bcn_mm.formats import packed, read_dataset
 from bcn_mm.formats.packed import pack_parts, read_pack, write_pack
 from bcn_mm.video import pack
-from bcn_mm.video.pack import PackSettings, pack_segments
+from bcn_mm.video.pack import PackSettings
 
 SETTINGS = PackSettings(short_side=32, gop=8, shard_clips=4)
 FORK = multiprocessing.get_context("fork")
@@ -117,9 +117,3 @@ def test_packing_again_mends_a_damaged_shard(table, whole, tmp_path):
     (tmp_path / "whole/shard-00001.bin").write_bytes(b"damaged")
     write_pack(table, tmp_path / "whole", SETTINGS)
     assert files(tmp_path / "whole") == whole
-
-
-def test_a_single_shard_can_be_written_alone(table, whole, tmp_path):
-    index, failures = pack_segments([table.segment(row, 32) for row in (4, 5)], tmp_path / "one", SETTINGS, 1, 2)
-    assert (index["frames"].tolist(), failures) == ([7, 8], ["", ""])
-    assert (tmp_path / "one").read_bytes() == whole["shard-00001.bin"]

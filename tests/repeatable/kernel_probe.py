@@ -14,10 +14,11 @@ import scipy.linalg
 import torch
 from torch import nn
 
+from bcn_mm.core.journal import Journal
 from bcn_mm.networks.lgd import LGDNetwork
 from bcn_mm.video import Segment, read_frames
 from bcn_mm.video.encode import write_video
-from bcn_mm.video.pack import PackSettings, pack_segments
+from bcn_mm.video.pack import PackSettings, transcode_into, write_shard
 
 
 def normal(*shape):
@@ -90,7 +91,10 @@ def video():
         for name in ("clip.mp4", "clip.webm", "clip.avi"):
             path, shard = Path(folder, name), Path(folder, "shard")
             write_video(path, pictures(), rate=8)
-            pack_segments([Segment(path, short_side=32)], shard, PackSettings(32, 4, 20), 0, 1)
+            with tempfile.TemporaryFile() as file:
+                journal = Journal(file)
+                transcode_into(journal, {0: Segment(path, short_side=32)}, PackSettings(32, 4, 20), 0, 1)
+                write_shard(journal, shard, 0, 1)
             results += [np.fromfile(path, np.uint8), np.fromfile(shard, np.uint8), read_frames(path, range(8))]
     return results
 

@@ -22,8 +22,8 @@ class WorkFailed(Exception):
 class Worker:
     """`cards` is the child's value of CUDA_VISIBLE_DEVICES: empty for the CPU."""
 
-    def __init__(self, cards: str, time_limit: float = TIME_LIMIT) -> None:
-        self.cards, self.time_limit = cards, time_limit
+    def __init__(self, cards: str) -> None:
+        self.cards, self.time_limit = cards, TIME_LIMIT
         self._pool: ProcessPool | None = None
 
     def __enter__(self) -> Self:

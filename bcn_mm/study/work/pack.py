@@ -10,6 +10,6 @@ from bcn_mm.video.pack import PackSettings
 
 def pack_source(
     path: Path, format: str, classes: Sequence[str] | None, for_evaluation: bool, pack: PackSettings, folder: Path
-) -> dict[str, object]:
+) -> None:
     table = read_dataset(path, format, classes=classes)
-    return write_pack(table.for_evaluation() if for_evaluation else table, folder, pack)
+    write_pack(table.for_evaluation() if for_evaluation else table, folder, pack)
