@@ -11,6 +11,7 @@ from mmengine.dist import all_gather_object, get_dist_info
 from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
+from bcn_mm.core import shared_memory  # noqa: F401  (for the loader's workers)
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes
 from bcn_mm.core.memory import keep_freed_memory
