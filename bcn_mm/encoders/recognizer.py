@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import torch
 from mmengine.config import ConfigDict
-from mmengine.device import get_device
 from mmengine.model import BaseModel
 
 from bcn_mm.core.content import digest_content
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.keys import Json, plain
@@ -27,7 +27,7 @@ class RecognizerEncoder(Encoder[_Inputs]):
     """`checkpoint` is a file or a URL."""
 
     def __init__(self, config: str | Path, checkpoint: str) -> None:
-        self.config, self.checkpoint, self.device = load_config(Path(config)), checkpoint, get_device()
+        self.config, self.checkpoint, self.device = load_config(Path(config)), checkpoint, compute_device()
         try:
             self.pipeline = self.config.test_dataloader.dataset.pipeline
             model = self.config.model

@@ -10,7 +10,7 @@ from mmengine.config import Config
 from mmengine.optim import AmpOptimWrapper, OptimWrapper
 from torch import Tensor, nn
 
-from bcn_mm.core.device import has_bfloat16
+from bcn_mm.core.device import has_bfloat16, on_gpu
 from bcn_mm.core.errors import InputError
 
 HALF_TYPES = ("float16", "bfloat16")
@@ -20,7 +20,7 @@ def autocast_type(config: Config) -> str | None:
     """True is float16 on a GPU, and float32 without one. A named type holds on any device."""
     asked = config.get("mixed_precision")
     if asked in (None, False, True):
-        return "float16" if asked and torch.cuda.is_available() else None
+        return "float16" if asked and on_gpu() else None
     if asked not in HALF_TYPES:
         raise InputError(f"mixed_precision is True, False, 'float16' or 'bfloat16', not {asked!r}")
     if asked == "bfloat16" and not has_bfloat16():
@@ -31,7 +31,7 @@ def autocast_type(config: Config) -> str | None:
 def choose_precision(config: Config) -> None:
     """Sets the optimiser's wrapper in `config`."""
     if dtype := autocast_type(config):
-        wrapper = AmpOptimWrapper if torch.cuda.is_available() else CpuAmpOptimWrapper
+        wrapper = AmpOptimWrapper if on_gpu() else CpuAmpOptimWrapper
         config.optim_wrapper.update(type=wrapper.__name__, dtype=dtype)
     if dtype == "bfloat16":
         # It has float32's range, so no gradient underflows.

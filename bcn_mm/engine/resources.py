@@ -7,6 +7,7 @@ from mmengine.config import Config
 from mmengine.dist import is_distributed
 from mmengine.runner import Runner
 
+from bcn_mm.core.device import on_gpu
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.memory import keep_freed_memory
 from bcn_mm.core.repeatable import usable_threads
@@ -19,7 +20,7 @@ from bcn_mm.engine.precision import choose_precision, widen_scores
 def make_runner(config: Config) -> Runner:
     """Call `distributed.join` first to train on several processes. `config` is changed in place."""
     configure_process(config.get("cpu_threads"), config.train_dataloader.get("num_workers", 0))
-    if torch.cuda.is_available():
+    if on_gpu():
         config.train_dataloader.setdefault("pin_memory", True)
     choose_precision(config)
     config.launcher = "pytorch" if is_distributed() else "none"

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import torch
 from mmengine.config import Config
-from mmengine.device import get_device
 
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json, digest_texts
 from bcn_mm.core.progress import note
@@ -93,7 +93,7 @@ def _evaluate(
         metrics=mean_metrics(splits),
         training={"trained_here": not checkpoint, "settings": settings},
         hashes={"config": digest_json(settings), "data": listed.digest(), "weights": digest_texts(digests), **origin},
-        environment=describe_environment(get_device()),
+        environment=describe_environment(compute_device()),
         classes=table.classes,
         splits=splits,
     )

@@ -5,6 +5,9 @@ import warnings
 from types import ModuleType
 
 import mmaction.utils.dependency
+import mmengine.device.utils
+
+from bcn_mm.core.device import compute_device
 
 
 def _skip_multimodal_models() -> None:
@@ -30,6 +33,12 @@ def _silence_renamed_option() -> None:
     warnings.filterwarnings("ignore", message="`broadcast_buffers` is deprecated", category=FutureWarning)
 
 
+def _share_our_device() -> None:
+    # mmengine would take a Mac's MPS or another accelerator for itself, while the rest of a run is on the CPU.
+    mmengine.device.utils.DEVICE = compute_device()
+
+
+_share_our_device()
 _silence_missing_operators()
 _silence_renamed_option()
 _skip_multimodal_models()

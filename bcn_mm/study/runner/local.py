@@ -1,11 +1,12 @@
 """Steps as processes of this machine, within its cores, memory and GPUs."""
 
 import os
-import shutil
 import subprocess
+import sys
 import time
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
 import joblib
@@ -49,8 +50,8 @@ class Local:
         assert share
         # Threads that spin while they wait would take a core from the step beside them.
         environment = {"OMP_WAIT_POLICY": "PASSIVE", **step.environment()}
-        if self.machine.gpus:
-            environment["CUDA_VISIBLE_DEVICES"] = ",".join(share.gpus)
+        # Also where there is none, so that the process which is forked below can never have started CUDA.
+        environment["CUDA_VISIBLE_DEVICES"] = ",".join(share.gpus)
         # The kinds that could use a GPU are those that import torch. CUDA itself does not survive a fork.
         self.is_warm |= bool(step.cell and needs.uses_gpu and not self.machine.gpus)
         start = WarmProcess if self.is_warm and step.cell and not needs.launched else _in_shell
@@ -127,7 +128,9 @@ def _visible_gpus() -> tuple[str, ...]:
     """Without importing torch, which this process otherwise does without."""
     if (listed := os.environ.get("CUDA_VISIBLE_DEVICES")) is not None:
         return tuple(gpu for gpu in listed.split(",") if gpu and not gpu.startswith("-"))
-    if not shutil.which("nvidia-smi"):
+    if sys.platform == "darwin" or version("torch").endswith("+cpu"):
         return ()
-    found = subprocess.run(["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True)
-    return tuple(found.stdout.split()) if found.returncode == 0 else ()
+    # torch is asked, since a container may have a card and no nvidia-smi, or nvidia-smi and no driver that fits.
+    count = "from bcn_mm.core.device import count_gpus; print(count_gpus())"
+    printed = subprocess.check_output([sys.executable, "-P", "-c", count], text=True)
+    return tuple(map(str, range(int(printed.split()[-1]))))
