@@ -9,9 +9,9 @@ from typing import Any, Self
 
 import torch
 from mmaction.registry import MODELS
-from mmengine.device import get_device
 from safetensors.torch import load_file
 
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json, plain
 from bcn_mm.core.stored import check_stamp
@@ -26,6 +26,7 @@ from bcn_mm.engine.monitor import firing_rates
 from bcn_mm.formats import ClipTable
 from bcn_mm.models import BCNRecognizer
 from bcn_mm.models.exported import KIND as EXPORTED
+from bcn_mm.models.unpickling import check_layer_types
 from bcn_mm.networks.folding import fold_batch_norm
 
 # A batch holds about this many pixels, or one video if that is more.
@@ -52,8 +53,9 @@ class VideoEncoder(Encoder[_Inputs]):
         self.shape = ClipShape(**self.run["settings"]["dataset"].get("clip", {}))
         weights = _without_head(checkpoint["state_dict"])
         self.digest = digest_weights(weights)
-        self.device = get_device()
+        self.device = compute_device()
         head = self.run["settings"]["model"]["cls_head"] if with_head else None
+        check_layer_types(self.run["settings"]["model"], path)
         self.model = MODELS.build({**self.run["settings"]["model"], "cls_head": head, "_scope_": "mmaction"})
         self.model.load_state_dict(checkpoint["state_dict"] if with_head else weights)
         self.model.to(self.device).eval()

@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import ExitStack
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -10,10 +11,13 @@ from mmengine.dist import master_only
 from mmengine.hooks import Hook, LoggerHook, logger_hook
 from mmengine.logging import MMLogger
 from mmengine.runner import Runner
+from torch import nn
 
 from bcn_mm.core.files import write_text
 from bcn_mm.core.progress import Progress, note
+from bcn_mm.engine.loop import bare_model
 from bcn_mm.engine.optimizer import surviving_skipped_steps
+from bcn_mm.models.whole_weights import build_watched, initialising_whole, loading_whole
 
 PACKAGE = Path(__file__).parents[1]
 # Two are about mmengine's use of itself. The third says that loaded weights were not initialised again, as intended.
@@ -42,6 +46,19 @@ class QuietRunner(Runner):
 
     def build_optim_wrapper(self, optim_wrapper: Any) -> Any:
         return surviving_skipped_steps(super().build_optim_wrapper(optim_wrapper))
+
+    def build_model(self, model: nn.Module | dict[str, Any]) -> nn.Module:
+        return build_watched(partial(super().build_model, model))
+
+    def _init_model_weights(self) -> None:
+        with initialising_whole(bare_model(self)):
+            super()._init_model_weights()
+
+    def load_checkpoint(self, filename: str, *arguments: object, **options: object) -> dict[str, Any]:
+        model = bare_model(self)
+        # A recognizer's head may be new.
+        with loading_whole(getattr(model, "backbone", model), filename):
+            return super().load_checkpoint(filename, *arguments, **options)
 
     def resume(self, filename: str, *arguments: bool, **options: object) -> None:
         # mmengine would put the whole checkpoint on the card: snapshots, and a second copy of targets or banks.

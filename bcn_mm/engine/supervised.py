@@ -3,24 +3,23 @@
 from collections.abc import Mapping
 from copy import deepcopy
 from pathlib import Path
-from pickle import UnpicklingError
 from typing import Any
 
 import torch
 from mmaction.registry import MODELS
 from mmengine.config import Config
-from mmengine.device import get_device
 from mmengine.dist import broadcast
 from mmengine.model import revert_sync_batchnorm
-from mmengine.runner import CheckpointLoader, Runner
-from mmengine.runner.checkpoint import _load_checkpoint_to_model
+from mmengine.runner import Runner
 from torch.nn.utils import convert_conv2d_weight_memory_format, convert_conv3d_weight_memory_format
 
-from bcn_mm.core.errors import InputError
+from bcn_mm.core.device import compute_device
 from bcn_mm.datasets.labelled import LabelledClips
 from bcn_mm.engine.distributed import split_batch
 from bcn_mm.engine.loop import bare_model
 from bcn_mm.engine.resources import make_runner
+from bcn_mm.models.unpickling import read_checkpoint
+from bcn_mm.models.whole_weights import load_exactly
 
 # mmaction2's learning rates are for eight GPUs unless a config says otherwise.
 USUAL_GPUS = 8
@@ -75,19 +74,16 @@ def total_batch(config: Config) -> int:
 
 
 def load_trained(config: Config, checkpoint: str) -> Any:
-    """A recognizer with the weights of a file or URL, which mmengine unpickles.
+    """A recognizer with the weights of a file or URL.
 
     Its `class_names` are those that the file holds, if any. They decide the size of its head.
     """
-    try:
-        stored = CheckpointLoader.load_checkpoint(checkpoint, map_location="cpu")
-        names = list((stored.get("meta", {}).get("dataset_meta") or {}).get("classes") or ())
-        settings = {"_scope_": "mmaction", **config.model.to_dict()}
-        if names and "num_classes" in (settings.get("cls_head") or {}):
-            settings["cls_head"]["num_classes"] = len(names)
-        model = revert_sync_batchnorm(MODELS.build(settings))
-        _load_checkpoint_to_model(model, stored, strict=True)
-    except (OSError, RuntimeError, UnpicklingError, EOFError) as error:
-        raise InputError.at(checkpoint, f"cannot be loaded into this model: {str(error)[:400]}") from error
+    stored = read_checkpoint(checkpoint, map_location="cpu")
+    names = list((stored.get("meta", {}).get("dataset_meta") or {}).get("classes") or ())
+    settings = {"_scope_": "mmaction", **config.model.to_dict()}
+    if names and "num_classes" in (settings.get("cls_head") or {}):
+        settings["cls_head"]["num_classes"] = len(names)
+    model = revert_sync_batchnorm(MODELS.build(settings))
+    load_exactly(model, stored.get("state_dict", stored), checkpoint)
     model.class_names = list(map(str, names))
-    return model.to(get_device()).eval()
+    return model.to(compute_device()).eval()
