@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 import torch
-from mmengine.device import get_device
 from numpy.typing import NDArray
 from PIL import Image
 
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
 from bcn_mm.core.pretrained import last_layer_mean, note_cuts, picture_inputs, position_mean
@@ -39,7 +39,7 @@ def open_hub_model(name: str) -> "_HubEncoder":
 
 class _HubEncoder(Encoder[list[torch.Tensor]]):
     def __init__(self, model: str | HubModel) -> None:
-        self.model, self.device = HubModel(model) if isinstance(model, str) else model, get_device()
+        self.model, self.device = HubModel(model) if isinstance(model, str) else model, compute_device()
 
     @property
     def name(self) -> str:

@@ -4,8 +4,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mmengine.device import get_device
-
+from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.pretrained import clip_frames, load_network, load_pretrained, load_tokenizer
@@ -98,4 +97,4 @@ class HubModel:
 
 def _for_inference(network: "PreTrainedModel") -> "PreTrainedModel":
     fold_normalisation(network.eval())
-    return network.to(get_device())
+    return network.to(compute_device())

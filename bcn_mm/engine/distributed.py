@@ -12,6 +12,7 @@ from mmengine.model import MMDistributedDataParallel
 from mmengine.registry import MODEL_WRAPPERS
 from torch import nn
 
+from bcn_mm.core.device import on_gpu
 from bcn_mm.core.errors import InputError
 
 # The others wait while the first process fits an SVM, which can outlast torch's default limit.
@@ -35,9 +36,9 @@ def join(launcher: str) -> None:
         raise InputError(f"the launcher is {launcher}, but it has not set {', '.join(absent)}")
     if launcher == "slurm":
         _read_slurm_environment()
-    if torch.cuda.is_available():
+    if on_gpu():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
-    torch.distributed.init_process_group("nccl" if torch.cuda.is_available() else "gloo", timeout=PATIENCE)
+    torch.distributed.init_process_group("nccl" if on_gpu() else "gloo", timeout=PATIENCE)
     atexit.register(torch.distributed.destroy_process_group)
 
 
@@ -59,7 +60,7 @@ class AnyDeviceDataParallel(MMDistributedDataParallel):
     """The runner always names a device, which torch refuses for a model on the CPU."""
 
     def __init__(self, module: nn.Module, device_ids: list[int], **options: Any) -> None:
-        devices = [torch.cuda.current_device()] if torch.cuda.is_available() else None
+        devices = [torch.cuda.current_device()] if on_gpu() else None
         if any(getattr(part, "has_unused_weights", False) for part in module.modules()):
             options["find_unused_parameters"] = True
         # Every rank updates CPD's banks alike, so they need no broadcast.
