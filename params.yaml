@@ -79,7 +79,7 @@ pack:
   corpora: {short_side: 32, gop: 4, crf: 20}
   benchmarks: {short_side: 32, gop: 4, crf: 20}
 dedup: {rule: overlap}
-text: {model: sentence-transformers/all-MiniLM-L6-v2, temperature: null, keep: 16}
+text: {model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41, temperature: null, keep: 16}
 
 ablations: {corpus: small, benchmarks: [k400, ucf101, hmdb51]}
 methods:
@@ -171,7 +171,7 @@ retrieval:
           qrels: retrieval/shots/TextData/avs.qrels
         captions: {heading: Generated captions, path: retrieval/msrvtt, format: msrvtt, part: test}
       features:
-        image: {name: ResNet-50 frames, image_model: microsoft/resnet-50, samples: 4, resize: false}
+        image: {name: ResNet-50 frames, image_model: microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19, samples: 4, resize: false}
         clip: {name: BCN, checkpoint: "work/demo/checkpoints/second_stage/seed{seed}/bcn.pth", samples: 10}
     models: [
         model1, model1b, model1c, model2, model2b, model2c, model3, model3b, model3c,
@@ -186,7 +186,7 @@ retrieval:
     by_features: [model4_clip_only, model4, model4c]
     recipe:
       model: {space: 64}
-      encoders: {netvlad: {clusters: 4, rescale: true}, gru: {units: 32}, bert: {model: sentence-transformers/all-MiniLM-L6-v2}}
+      encoders: {netvlad: {clusters: 4, rescale: true}, gru: {units: 32}, bert: {model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41}}
       words: {width: 32}
       optim_wrapper: {optimizer: {lr: 0.001}}
       schedule: {epochs: 30, stop_after: 7}

@@ -59,7 +59,7 @@ def test_a_pretraining_config_builds_at_the_papers_size(study, text_model, tmp_p
     data = {"path": str(study.corpus_pack("small")), "prototypes": str(study.prototypes("small"))}
     config.merge_from_dict({"train_dataloader.dataset": data, "train_cfg.total_batch": 36, "work_dir": str(tmp_path)})
     if method == "cpd":
-        assert config.model.cls_head.text_model == "distilbert/distilbert-base-uncased"
+        assert config.model.cls_head.text_model.startswith("distilbert/distilbert-base-uncased@")
         config.model.cls_head.text_model = str(text_model)
     runner = build_runner(config)
     assert sum(parameter.numel() for parameter in runner.model.backbone.parameters()) == 33_499_672

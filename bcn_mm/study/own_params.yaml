@@ -27,7 +27,7 @@ benchmarks:
     heading: Your labels
     source: {}
 
-text: {model: sentence-transformers/all-MiniLM-L6-v2, temperature: null, keep: 16}
+text: {model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41, temperature: null, keep: 16}
 
 ablations: {corpus: own, benchmarks: [labels]}
 models:

@@ -8,7 +8,9 @@ encoders = dict(
     w2v=dict(type="MeanWord2Vec"),
     netvlad=dict(type="NetVLAD", clusters=32),
     gru=dict(type="BiGRU", units=1024),
-    bert=dict(type="FrozenBERT", model="google-bert/bert-base-uncased", tokens=25),
+    bert=dict(
+        type="FrozenBERT", model="google-bert/bert-base-uncased@86b5e0934494bd15c9632b12f734a8a67f723594", tokens=25
+    ),
 )
 model = dict(type="SEA", space=2048, dropout=0.2, margin=0.2)
 words = dict(least_count=5, width=500)
@@ -20,7 +22,7 @@ data = dict(
     train=[dict(path="data/msrvtt", format="msrvtt", part="train")],
     val=dict(path="data/msrvtt", format="msrvtt", part="val"),
     tests=dict(msrvtt=dict(path="data/msrvtt", format="msrvtt", part="test")),
-    features=dict(image=dict(image_model="microsoft/resnet-50")),
+    features=dict(image=dict(image_model="microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19")),
 )
 cache = "work/retrieval_cache"
 

@@ -37,7 +37,7 @@ benchmarks:
 pack:
   corpora: {short_side: 32, gop: 4, crf: 20}
   benchmarks: {short_side: 32, gop: 4, crf: 20}
-text: {model: sentence-transformers/all-MiniLM-L6-v2, temperature: null, keep: 16}
+text: {model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41, temperature: null, keep: 16}
 
 ablations: {corpus: clean, benchmarks: [k400]}
 methods:

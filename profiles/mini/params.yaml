@@ -29,7 +29,7 @@ pack:
   benchmarks: {short_side: 40, gop: 8, crf: 20}
 dedup: {rule: overlap}
 # 1 / 6,819, the paper's own value. With some 20 prototypes, 1 / M leaves BERT's targets almost uniform.
-text: {model: google-bert/bert-base-uncased, temperature: 0.00014665, keep: 16}
+text: {model: google-bert/bert-base-uncased@86b5e0934494bd15c9632b12f734a8a67f723594, temperature: 0.00014665, keep: 16}
 
 ablations: {corpus: msrvtt, benchmarks: [ucf101_six]}
 methods:
@@ -81,7 +81,7 @@ retrieval:
       tests:
         msrvtt_subset: {heading: MSR-VTT subset, path: msrvtt, format: msrvtt, part: test}
       features:
-        image: {name: ResNet-50 frames, image_model: microsoft/resnet-50, samples: 4, resize: false}
+        image: {name: ResNet-50 frames, image_model: microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19, samples: 4, resize: false}
         clip: {name: BCN, checkpoint: "work/mini/checkpoints/second_stage/seed{seed}/bcn.pth", samples: 10}
     models: [
         model1, model1c, model2, model2c, model3, model3c, model4, model4c, model5, model5c, model6, model6c,
@@ -93,7 +93,7 @@ retrieval:
     by_features: [model4_clip_only, model4, model4c]
     recipe:
       model: {space: 256}
-      encoders: {netvlad: {clusters: 8, rescale: true}, gru: {units: 64}, bert: {model: sentence-transformers/all-MiniLM-L6-v2}}
+      encoders: {netvlad: {clusters: 8, rescale: true}, gru: {units: 64}, bert: {model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41}}
       words: {width: 100}
       optim_wrapper: {optimizer: {lr: 0.0003}}
       schedule: {epochs: 15, halve_after: 2, stop_after: 3}

@@ -13,7 +13,7 @@ generate: {}
 
 features:
   # The clips are 128 pixels high, so enlarging them would cost time and add nothing.
-  dinov2: {model: facebook/dinov2-small, folders: [msrvtt_stills/videos, msrvtt/videos, ucf101_15/UCF-101], views: 2, resize: false}
+  dinov2: {model: facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056, folders: [msrvtt_stills/videos, msrvtt/videos, ucf101_15/UCF-101], views: 2, resize: false}
 
 frozen:
   features: dinov2
@@ -53,7 +53,7 @@ benchmarks:
         ]
     protocol: {views: 2, splits: [1, 2, 3]}
 
-text: {model: sentence-transformers/all-MiniLM-L6-v2, temperature: null, keep: 16}
+text: {model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41, temperature: null, keep: 16}
 
 ablations: {corpus: search, benchmarks: [categories, ucf101_15]}
 models:
@@ -96,7 +96,7 @@ retrieval:
         image: {name: DINOv2-small frames, model: work/real/features/dinov2.npz}
     models: [model1, model4]
     zero_shot:
-      siglip: {name: "SigLIP, zero-shot, 2 frames", model: google/siglip-base-patch16-224, samples: 2}
+      siglip: {name: "SigLIP, zero-shot, 2 frames", model: google/siglip-base-patch16-224@7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed, samples: 2}
     fusions:
       sea_siglip: {name: Model 4 + SigLIP, models: [model4, siglip]}
       w2vv_siglip: {name: Model 1 + SigLIP, models: [model1, siglip]}

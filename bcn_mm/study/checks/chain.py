@@ -3,18 +3,22 @@
 The data and the code are not looked at, so that a clone can be checked. `bcn-mm run --dry` looks at them.
 """
 
+import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import MODE_SETTING, Json, differences, plain, within
-from bcn_mm.study.arguments import Input
+from bcn_mm.study.arguments import Input, Model
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params
 from bcn_mm.study.perform import join_reasons
 from bcn_mm.study.receipts import Receipt, Receipts
 from bcn_mm.study.stages import cells_of
+
+_PIN = re.compile(r"@([0-9a-f]{40})\b")
 
 
 def chain_problems(params: Params) -> Iterator[str]:
@@ -31,7 +35,7 @@ def chain_problems(params: Params) -> Iterator[str]:
         done += [(f"{cell.name}, {job.name}", job, receipts[job.name]) for job in jobs if job.name in receipts]
     made = {params.root / name: digest for _, _, receipt in done for name, digest in receipt.outputs.items()}
     for name, job, receipt in done:
-        if changes := list(_changed_settings(job, receipt)):
+        if changes := [*_changed_settings(job, receipt), *_changed_pins(job, receipt)]:
             yield f"{name}: ran under other parameters ({join_reasons(changes)})"
         for path in _remade_inputs(job, receipt, made):
             yield f"{name}: read an earlier {path}"
@@ -40,12 +44,24 @@ def chain_problems(params: Params) -> Iterator[str]:
             yield f"{path}: is not what its stage wrote"
 
 
+def unpinned(settings: object) -> Json:
+    """With `name` for `name@commit`, since a model may be pinned after its run. `_changed_pins` checks the commit."""
+    return json.loads(_PIN.sub("", json.dumps(plain(settings))))
+
+
 def _changed_settings(job: Job, receipt: Receipt) -> Iterator[str]:
     """A later release may add a setting or move the work, and neither makes a stored result wrong."""
-    earlier: Json = plain(receipt.settings)
-    changes = differences(earlier, within(job.settings, earlier))
+    earlier = unpinned(receipt.settings)
+    changes = differences(earlier, within(unpinned(job.settings), earlier))
     # The mode is that of the process which ran the job, and no parameter of the job.
     return (change for change in changes if not change.startswith(("work: ", f"{MODE_SETTING}: ")))
+
+
+def _changed_pins(job: Job, receipt: Receipt) -> Iterator[str]:
+    for label, source in job.inputs.items():
+        pin = _PIN.search(str(source.value)) if isinstance(source, Model) else None
+        if pin and (used := receipt.inputs.get(label, pin[1])) != pin[1]:
+            yield f"{label}: revision {used} against {pin[1]}"
 
 
 def _remade_inputs(job: Job, receipt: Receipt, made: dict[Path, str]) -> Iterator[Path]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from bcn_mm.core.config_files import pretraining_settings
-from bcn_mm.core.keys import Json, differences, plain, within
+from bcn_mm.core.keys import differences, plain, within
 from bcn_mm.core.records import CLASSIFICATION, CORPUS, RETRIEVAL, Record, load_record
 from bcn_mm.study.catalogue import GIVEN, Entry
+from bcn_mm.study.checks.chain import unpinned
 from bcn_mm.study.configs import classifier_config, frozen_config, run_config, search_config
 from bcn_mm.study.draws import Draw
 from bcn_mm.study.params import Params
@@ -22,8 +23,8 @@ Expected = dict[str, object]
 def settings_problems(params: Params, entry: Entry) -> Iterator[str]:
     """A record also holds what was settled while it was made, such as the number of classes, which is not compared."""
     record = load_record(entry.path, entry.kind)
-    expected: Json = plain(_expected(params, entry, record))
-    stated = plain({"method": record.method, "dataset": record.dataset, "seed": record.seed, **_settings(record)})
+    expected = unpinned(_expected(params, entry, record))
+    stated = unpinned({"method": record.method, "dataset": record.dataset, "seed": record.seed, **_settings(record)})
     if found := list(differences(within(stated, expected), expected)):
         yield f"{entry.path}: is not what the parameters ask for ({join_reasons(found)})"
 
