@@ -12,7 +12,7 @@ from bcn_mm.core.files import write_json
 
 _FIRST_GUESS_BYTES = 2 * 2**30
 _Step = Annotated[dict[Literal["seconds", "bytes"], float], Field(min_length=2)]
-_STEPS: TypeAdapter[dict[str, dict[str, float]]] = TypeAdapter(dict[str, _Step])
+_STEPS: TypeAdapter = TypeAdapter(dict[str, _Step])
 
 
 class History:
