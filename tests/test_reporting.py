@@ -30,8 +30,15 @@ def results(**methods):
     return Results("Generated.", {"d": "Stand-in"}, [MethodResults(*item) for item in methods.items()])
 
 
+def in_eight_classes(one):
+    (split,), labels = one.splits, [video % 8 for video in range(100)]
+    guesses = [[(label + guess) % 8 for guess in best] for label, best in zip(labels, split.predictions, strict=True)]
+    return replace(one, splits=[replace(split, labels=labels, predictions=guesses)])
+
+
 def test_table_2_has_chance_means_over_seeds_and_cells_not_run():
-    rows = {"rg": [record("RG", 40), record("RG", 45, seed=1)], "qs": [record("QS", 1, tables=[3])], "tr": []}
+    seeds = [in_eight_classes(record("RG", 40)), in_eight_classes(record("RG", 45, seed=1))]
+    rows = {"rg": seeds, "qs": [record("QS", 1, tables=[3])], "tr": []}
     text = shown(table2(results(**rows)))
     assert "| Chance | 12.5 | 62.5 |\n| RG | 42.5 | 100.0 |\n| tr | not run | not run |\n" in text
     assert "scored / listed 100 / 101" in text

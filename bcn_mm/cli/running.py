@@ -42,6 +42,7 @@ def run(
     from bcn_mm.core.locks import writing
     from bcn_mm.study.against import compare_runs
     from bcn_mm.study.graph import GRAPH_FILE
+    from bcn_mm.study.metrics import untested_lines
     from bcn_mm.study.params import load_params
     from bcn_mm.study.runner.committed import committed_steps
     from bcn_mm.study.runner.forecast import forecast
@@ -71,7 +72,9 @@ def run(
         comparison = compare_runs(profile, Path(scratch)) if earlier and not outcome.failed else None
     committed = committed_steps(profile, pipeline, outcome.ran + outcome.up_to_date)
     lines = [_summary(outcome), *committed_lines(committed, len(outcome.ran + outcome.up_to_date))]
-    result = {**asdict(outcome), "committed": asdict(committed)}
+    untested = untested_lines(profile) if "ablations" in outcome.ran + outcome.up_to_date else []
+    lines += untested
+    result = {**asdict(outcome), "committed": asdict(committed), "untested": untested}
     if comparison:
         lines += comparison_lines(comparison, str(earlier))
         result["comparison"] = asdict(comparison)

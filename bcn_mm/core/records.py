@@ -124,6 +124,11 @@ class Record:
     def flat(self) -> list[float]:
         return [value for values in self.results.values() for value in values]
 
+    @property
+    def scored_classes(self) -> int:
+        """A copy of a data set may list classes of which it has no video."""
+        return len({label for split in self.splits for label in split.labels})
+
     def items(self) -> Items:
         """What was scored, in the order of `outcomes`. The captions of one video are a group."""
         items = Items([], [], [])
@@ -147,7 +152,7 @@ class Record:
 
     def chance(self, guesses: int) -> float | None:
         """How often, in percent, so many blind guesses include the right class or video."""
-        choices = len(self.classes) or self.protocol.get("videos")
+        choices = self.scored_classes or self.protocol.get("videos")
         return 100 * min(1, guesses / choices) if choices else None
 
     def metrics_and_coverage(self) -> dict[str, float]:

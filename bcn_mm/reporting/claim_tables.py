@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from statistics import fmean
 
 from bcn_mm.reporting.claims import FEWEST_SEEDS, Finding
+from bcn_mm.reporting.firing import REMEDY, why_not_tested
 from bcn_mm.reporting.published import dataset_name, load_published, published_retrieval
 from bcn_mm.reporting.scores import accuracy, gap, gap_between_gaps
 from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Table, estimated, measured
@@ -25,19 +26,28 @@ def verdicts(findings: Sequence[Finding], description: str, known_rows: Collecti
     header = ["Claim", "Published gap", "Measured gap", "95% interval", "Seeds", "p", "Verdict"]
     named = dict.fromkeys(row for finding in findings for row in finding.claim.rows)
     absent = [row for row in named if row not in known_rows]
-    notes = [*NOTES, *([f"This profile has no row {', '.join(absent)}."] if absent else [])]
+    notes = [*_firing_notes(findings), *NOTES, *([f"This profile has no row {', '.join(absent)}."] if absent else [])]
     if any(finding.claim.than for finding in findings):
         notes.append("Where a claim compares two gaps, its own gap is their difference.")
     return Table("claims", "Claims", description, header, [*map(_verdict_row, findings)], notes)
 
 
-def gaps_by_benchmark(findings: Sequence[Finding], headings: Mapping[str, str]) -> Table:
+def gaps_by_benchmark(findings: Sequence[Finding], headings: Mapping[str, str], caveat: str = "") -> Table:
     header = ["Claim", "Measured on", "First", "Second", "Measured gap", "Published on", "Published gap"]
     rows = [row for finding in findings for row in _benchmark_rows(finding, headings)]
-    introduction = "The claim's two sides in percent, and their paired gap, with unadjusted 95% intervals."
+    introduction = f"The claim's two sides in percent, and their paired gap, with unadjusted 95% intervals. {caveat}"
     notes = [f"Published gaps are from {load_published()['source']}, and from {published_retrieval().citation}."]
     notes = notes if any(finding.claim.published for finding in findings) else []
     return Table("claims_by_benchmark", "Gaps by benchmark", introduction, header, rows, notes, text_columns=2)
+
+
+def _firing_notes(findings: Sequence[Finding]) -> Iterator[str]:
+    silent = [finding for finding in findings if finding.gap and finding.silent]
+    for finding in silent:
+        reasons = "; ".join(f"in {row}, {why_not_tested(rates)}" for row, rates in finding.silent.items())
+        yield f'BCN was not tested by "{finding.claim.claim}": {reasons}.'
+    if silent:
+        yield REMEDY
 
 
 def published_gap(finding: Finding) -> float | None:

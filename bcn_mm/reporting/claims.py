@@ -7,6 +7,7 @@ from pathlib import Path
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import Record
 from bcn_mm.reporting.belonging import check_cell, check_column
+from bcn_mm.reporting.firing import NOT_TESTED, Rates, calibration_of, firing_of, hardly_fired
 from bcn_mm.reporting.published import published_gaps
 from bcn_mm.reporting.scores import Pair, gap, gap_between_gaps, pair_by_seed
 from bcn_mm.reporting.table import NOT_RUN
@@ -14,6 +15,8 @@ from bcn_mm.statistics import ALPHA, Estimate, holm
 
 FEWEST_SEEDS = 3
 SUPPORTED, CONTRADICTED, INCONCLUSIVE, UNTESTED = "supported", "contradicted", "inconclusive", "untested"
+
+Rows = Mapping[str, Sequence[Record]]
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,8 @@ class Claim:
 class Finding:
     """`pairs` holds, for each benchmark, one pair of records a seed. `p_value` is after Holm's correction.
 
-    `other_pairs` holds the same for the claim's `than`.
+    `other_pairs` holds the same for the claim's `than`. `silent` has the rows' firing rates, if the claim rests on
+    calibration that hardly fired.
     """
 
     claim: Claim
@@ -61,6 +65,7 @@ class Finding:
     gap: Estimate | None
     p_value: float | None = None
     other_pairs: Mapping[str, Sequence[Pair]] = field(default_factory=dict)
+    silent: Mapping[str, Rates] = field(default_factory=dict)
 
     @property
     def seeds(self) -> int:
@@ -70,6 +75,8 @@ class Finding:
     def verdict(self) -> str:
         if self.gap is None:
             return NOT_RUN
+        if self.silent and self.seeds >= FEWEST_SEEDS:
+            return NOT_TESTED
         return UNTESTED if self.p_value is None else verdict_on(self.gap.mean, self.p_value)
 
     def sources(self, *datasets: str) -> list[Path | None]:
@@ -85,15 +92,41 @@ def verdict_on(gap: float, p_value: float | None) -> str:
     return SUPPORTED if gap > 0 else CONTRADICTED
 
 
-def judge(claims: Sequence[Claim], rows: Mapping[str, Sequence[Record]]) -> list[Finding]:
-    """`rows` holds each row's records over data sets and seeds."""
-    findings = [_measure(claim, rows) for claim in claims]
-    tested = {n: found.gap.p_value for n, found in enumerate(findings) if found.gap and found.seeds >= FEWEST_SEEDS}
+def judge(claims: Sequence[Claim], rows: Rows, pretrained: Rows | None = None) -> list[Finding]:
+    """`rows` holds each row's records over data sets and seeds.
+
+    A fine-tuned row's own do not tell of its pre-training, so `pretrained` has others of the same checkpoint.
+    """
+    runs = {**rows, **(pretrained or {})}
+    findings = [replace(_measure(claim, rows), silent=_silent_rows(claim, runs)) for claim in claims]
+    tested = {
+        number: found.gap.p_value
+        for number, found in enumerate(findings)
+        if found.gap and found.seeds >= FEWEST_SEEDS and not found.silent
+    }
     adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
     return [replace(finding, p_value=adjusted.get(number)) for number, finding in enumerate(findings)]
 
 
-def _measure(claim: Claim, rows: Mapping[str, Sequence[Record]]) -> Finding:
+def _silent_rows(claim: Claim, rows: Rows) -> dict[str, Rates]:
+    """Empty if calibration that the claim is about fired in any of its rows, or if it is about none."""
+    at_stake = _calibration_at_stake(claim.better, claim.worse, rows)
+    at_stake |= _calibration_at_stake(*claim.than, rows) if claim.than else {}
+    return at_stake if all(map(hardly_fired, at_stake.values())) else {}
+
+
+def _calibration_at_stake(first: str, second: str, rows: Rows) -> dict[str, Rates]:
+    """The branches that one row has and the other lacks. If they have the same, all that are set differently."""
+    sides = {row: rows.get(row, ()) for row in (first, second)}
+    if calibration_of(sides[first]) == calibration_of(sides[second]):
+        return {}
+    rates = {row: firing_of(records) for row, records in sides.items()}
+    branches = (rates[first].keys() ^ rates[second].keys()) or rates[first].keys()
+    at_stake = {row: {name: rate for name, rate in own.items() if name in branches} for row, own in rates.items()}
+    return {row: own for row, own in at_stake.items() if own}
+
+
+def _measure(claim: Claim, rows: Rows) -> Finding:
     own = _paired(claim, rows.get(claim.better, ()), rows.get(claim.worse, ()))
     other = _paired(claim, *(rows.get(row, ()) for row in claim.than)) if claim.than else own
     datasets = [dataset for dataset in own if dataset in other]

@@ -7,6 +7,7 @@ from statistics import fmean
 from bcn_mm.core.records import Record
 from bcn_mm.reporting.belonging import check_corpus
 from bcn_mm.reporting.builder import Grid, Label, Measured, Row
+from bcn_mm.reporting.firing import firing_notes, firing_of
 from bcn_mm.reporting.notes import collapse_notes, protocol_notes
 from bcn_mm.reporting.pages import PAGES
 from bcn_mm.reporting.results import MethodResults, Results
@@ -136,4 +137,9 @@ def _firing(study: ControlledResults) -> Table:
             rows.append([method.name, branch, *(fired(corpus.methods.get(key), branch) for corpus in study.corpora)])
     header = ["Method", "Branch", *(corpus.name for corpus in study.corpora)]
     introduction = "The percentage of second-stage samples whose query (t2q) or text (q2t) target was refined."
-    return Table("firing", "Firing rates", introduction, header, rows, text_columns=2)
+    rates = {
+        f"{method.name} on {corpus.name}": firing_of(method.records)
+        for corpus in study.corpora
+        for method in corpus.methods.values()
+    }
+    return Table("firing", "Firing rates", introduction, header, rows, list(firing_notes(rates)), text_columns=2)

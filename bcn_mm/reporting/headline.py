@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from bcn_mm.reporting.firing import NOT_TESTED, firing_notes, firing_of, hardly_fired
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scores import paired_gap
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table
@@ -14,11 +15,18 @@ _NOTES = (
 )
 
 
-def headline(by_corpus: Mapping[str, Results]) -> Table:
+def headline(by_corpus: Mapping[str, Results], caveat: str = "") -> Table:
     """`by_corpus` is keyed by the corpora's names. It has no rows until BCN and a simpler row have run."""
     rows = [[corpus, *cells] for corpus, results in by_corpus.items() for cells in _rows(results)]
     notes = [*_NOTES, *_single_rival_notes(by_corpus)] if rows else ["Not run in this profile."]
-    return Table("headline", "BCN beside simpler rows", _INTRODUCTION, _HEADER, rows, notes, text_columns=2)
+    rates = {
+        f"{BCN} on {corpus}": firing_of(method.records)
+        for corpus, results in by_corpus.items()
+        for method in results.methods
+        if method.name == BCN
+    }
+    introduction = " ".join(filter(None, [*firing_notes(rates), _INTRODUCTION, caveat]))
+    return Table("headline", "BCN beside simpler rows", introduction, _HEADER, rows, notes, text_columns=2)
 
 
 def simpler_rows(results: Results, dataset: str) -> list[MethodResults]:
@@ -47,7 +55,10 @@ def _rows(results: Results) -> Iterator[list[Cell | str]]:
         bcn, best = named[BCN], simpler[0]
         to_baseline = _lead(bcn, named[BASELINE], dataset) if BASELINE in named else Cell(NOT_RUN)
         ours, theirs = (method.accuracy(dataset, "top1") for method in (bcn, best))
-        yield [heading, ours, to_baseline, results.label(best), theirs, _lead(bcn, best, dataset)]
+        gaps = [to_baseline, _lead(bcn, best, dataset)]
+        if hardly_fired(firing_of(bcn.records)):
+            gaps = [Cell(NOT_TESTED, sources=gap.sources) for gap in gaps]
+        yield [heading, ours, gaps[0], results.label(best), theirs, gaps[1]]
 
 
 def _lead(first: MethodResults, second: MethodResults, dataset: str) -> Cell:

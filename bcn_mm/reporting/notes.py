@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from bcn_mm.core.records import Record
 from bcn_mm.reporting.belonging import is_drawn, reads_titles
+from bcn_mm.reporting.firing import firing_notes, firing_of
 from bcn_mm.reporting.results import MethodResults, Results
 
 
@@ -50,6 +51,7 @@ def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterat
         "t2q and q2t are firing rates: the percentage of second-stage samples whose query or text target was refined. "
         "Their intervals are over seeds alone."
     )
+    yield from firing_notes({results.label(row): firing_of(row.records) for row in calibrated})
     silent = [results.label(row) for row in calibrated if not any(row.firing_rates("t2q") + row.firing_rates("q2t"))]
     if silent:
         yield f"No branch fired in {', '.join(silent)}: those rows and QS+TS are equal by construction."
@@ -75,7 +77,8 @@ def seed_scope(records: Sequence[Record]) -> str:
 def coverage(record: Record) -> str:
     counts = ", ".join(f"{split.scored} / {split.listed}" for split in record.splits)
     splits = "" if len(record.splits) == 1 else f" in {len(record.splits)} splits, averaged"
-    return f"{len(record.classes)} classes; scored / listed {counts}{splits}"
+    classes = " of ".join(map(str, dict.fromkeys([record.scored_classes, len(record.classes)])))
+    return f"{classes} classes; scored / listed {counts}{splits}"
 
 
 def _has_collapsed(record: Record) -> bool:

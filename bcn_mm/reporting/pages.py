@@ -5,15 +5,15 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from bcn_mm.reporting import markdown
-from bcn_mm.reporting.table import Table
+from bcn_mm.reporting.table import Cell, Table
 
 PAGES = {
     1: ("table1_corpora", "Table 1: the corpora"),
     2: ("table2_text_supervision", "Table 2: ways to learn from titles"),
     3: ("table3_calibration", "Table 3: what each part of BCN adds"),
-    4: ("table4_comparison", "Table 4: comparison on Kinetics-400"),
-    5: ("table5_comparison", "Table 5: comparison on UCF101 and HMDB51"),
-    6: ("table6_comparison", "Table 6: comparison on Something-Something"),
+    4: ("table4_comparison", "Table 4: beside the published figures for Kinetics-400"),
+    5: ("table5_comparison", "Table 5: beside the published figures for UCF101 and HMDB51"),
+    6: ("table6_comparison", "Table 6: beside the published figures for Something-Something"),
 }
 ORIGIN = (
     "`dvc repro` writes these pages from the records in `records/`, and `bcn-mm verify` checks that they agree. "
@@ -26,9 +26,15 @@ def page(tables: Sequence[Table], *, pictures: Mapping[str, str] | None = None) 
     """The first table titles the page, and the others are its sections. `pictures` gives captions by file name."""
     blocks = []
     for number, table in enumerate(tables):
-        blocks += _section(table, 2 if number else 1)
+        blocks += _section(table, 2 if number else 1) if table.rows or not number else []
     blocks += [f"{markdown.paragraph(caption)}\n\n![]({quote(name)})" for name, caption in (pictures or {}).items()]
     return markdown.join(blocks)
+
+
+def has_figures(tables: Sequence[Table]) -> bool:
+    """Measured or published. A page without any is neither written nor linked."""
+    cells = (cell for table in tables for row in table.rows for cell in row)
+    return any(isinstance(cell, Cell) and cell.value is not None for cell in cells)
 
 
 def by_corpus(tables: Mapping[str, Table], names: Mapping[str, str]) -> list[Table]:

@@ -13,6 +13,20 @@ datasets:
   tv19: TRECVID 2019
   tv20: TRECVID 2020
 
+# What the official lists hold. A split has its training and test videos; `also` has further spellings of the name.
+sizes:
+  k400: {classes: 400, splits: {1: [246534, 19906]}}
+  ucf101: {classes: 101, splits: {1: [9537, 3783], 2: [9586, 3734], 3: [9624, 3696]}}
+  hmdb51: {classes: 51, splits: {1: [3570, 1530], 2: [3570, 1530], 3: [3570, 1530]}}
+  ssv1: {classes: 174, splits: {1: [86017, 11522]}, also: [SthV1]}
+  ssv2: {classes: 174, splits: {1: [168913, 24777]}, also: [SthV2]}
+  tv16: {queries: 30, videos: 335944}
+  tv17: {queries: 30, videos: 335944}
+  tv18: {queries: 30, videos: 335944}
+  tv19: {queries: 30, videos: 1082649}
+  tv20: {queries: 20, videos: 1082649}
+  msrvtt_1ka: {queries: 1000, videos: 1000, also: [1k-A]}
+
 corpora:
   place: Table 1, and Section 4.2 for the prototypes
   columns: [corpus, videos, clips, queries, hours, prototypes]

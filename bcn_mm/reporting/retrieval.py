@@ -115,6 +115,7 @@ class RetrievalResults:
             yield seed_note(records).replace("test videos", "test videos or topics")
             yield "Each trained model is its best epoch on the validation set."
             yield self.separation or "Whether training, validation and test share videos was not checked."
+            yield from _training_notes(records)
         for test in tests:
             if own := list(self._records(test)):
                 counts, heading = own[0].protocol, {**self.searched, **self.captioned}[test]
@@ -123,6 +124,14 @@ class RetrievalResults:
                     f"{counts['videos']:,} / {counts['listed_videos']:,} videos. Queries in which a model knows no "
                     f"word count too: at most {max(record.protocol['unknown'] for record in own):,}."
                 )
+
+
+def _training_notes(records: Sequence[Record]) -> Iterator[str]:
+    runs = (phases for record in records for phases in record.training.get("phases", []))
+    counts = {(phase, one["used"], one["listed"]) for phases in runs for phase, one in phases.items()}
+    for phase, used, listed in sorted(counts):
+        if used < listed:
+            yield f"Only {used:,} of the {listed:,} captions in data.{phase} could be trained on."
 
 
 def _row(labels: Sequence[str], records: Sequence[Record], setup: Setup | None = None) -> Row:

@@ -1,7 +1,7 @@
 """A profile's reports, made from its records alone."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ import pandas as pd
 from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
+from bcn_mm.core.progress import note
 from bcn_mm.core.records import CORPUS, DIAGNOSIS, Record, load_record
 from bcn_mm.core.settings import load_settings
 from bcn_mm.reporting import pages
@@ -34,17 +35,19 @@ from bcn_mm.reporting.headline import headline
 from bcn_mm.reporting.noisy_corpora import noisy_table1
 from bcn_mm.reporting.published import Setup, dataset_name
 from bcn_mm.reporting.results import MethodResults, Results
-from bcn_mm.reporting.sweeps import sweep_table
+from bcn_mm.reporting.scope import Scope, caption
+from bcn_mm.reporting.sweeps import Sweep, sweep_table
 from bcn_mm.reporting.table import Table
 from bcn_mm.study.catalogue import baseline_row, given_row, load_retrieval_rows, load_rows, load_seeds, transfer_row
 from bcn_mm.study.draws import draw_of
-from bcn_mm.study.params import Params, entry
+from bcn_mm.study.metrics import METRICS_FILE, untested_lines
+from bcn_mm.study.params import ABLATION_GROUPS, Params, entry
 from bcn_mm.study.retrieval_report import retrieval_results
+from bcn_mm.study.scopes import scope_of_counted, scopes_of_tests
 from bcn_mm.study.sweeps import measured_sweep
 
 CORPORA = 1
 ABLATIONS = {2: table2, 3: table3}
-METRICS_FILE = "metrics.json"
 CURVES = ["iteration", "stage", "loss", "rss_query", "rss_text", "t2q", "q2t"]
 
 
@@ -55,8 +58,8 @@ class Report:
         self.params = params
         self.numbers = [CORPORA, *ABLATIONS, *params.comparisons.tables]
         self._loaded: dict[str, list[Record]] = {}
+        self._corpus = cache(partial(scope_of_counted, params))
         self._sweep = cache(partial(measured_sweep, params))
-        self.headings = {name: benchmark.heading for name, benchmark in params.benchmarks.items()}
 
     def table(self, number: int) -> Table:
         if number not in pages.PAGES:
@@ -65,12 +68,14 @@ class Report:
             return controlled_table1(self.params.description, self._counted_draws())
         if number == CORPORA:
             build = noisy_table1 if self.params.frozen else table1
-            return build(self.params.description, list(self._counted_corpora()))
+            return build(caption(self.params.description, self._corpora.values()), list(self._counted_corpora()))
         if number in ABLATIONS:
             return ABLATIONS[number](self._ablations[self.params.ablations.corpus])
-        headings = {name: text for name, text in self.headings.items() if self.params.benchmarks[name].table == number}
         rows = [*self._given_rows(number), *self._comparisons]
-        return comparison_table(number, self.params.description, headings, rows)
+        scopes = scopes_of_tests(self.params, (record for row in rows for record in row.records))
+        shown = {name: scopes[name] for name, one in self.params.benchmarks.items() if one.table == number}
+        description = caption(self.params.description, [*shown.values(), *self._corpora.values()])
+        return comparison_table(number, description, {name: scope.heading for name, scope in shown.items()}, rows)
 
     def page(self, number: int) -> list[Table]:
         """A frozen or controlled study has Tables 2 and 3 for each corpus."""
@@ -79,48 +84,50 @@ class Report:
         return self._by_corpus(ABLATIONS[number]) if number in ABLATIONS else [self.table(number)]
 
     def table_texts(self, numbers: list[int]) -> dict[str, str]:
-        texts = {f"{tables[0].name}.md": pages.page(tables) for tables in map(self.page, numbers)}
+        texts = _page_texts(map(self.page, numbers))
         if set(numbers) & set(ABLATIONS):
-            metrics = {
-                row: one for results in self._ablations.values() for row, one in ablation_metrics(results).items()
-            }
-            texts[METRICS_FILE] = json.dumps(metrics, indent=1) + "\n"
+            texts[METRICS_FILE] = json.dumps(self._metrics, indent=1) + "\n"
         return texts
 
     def retrieval_texts(self, studies: list[str]) -> dict[str, str]:
-        return {f"{table.name}.md": pages.page([table]) for study in studies for table in self._retrieval_tables(study)}
+        return _page_texts([table] for study in studies for table in self._retrieval_tables(study))
 
     def sweep_texts(self, keys: list[str]) -> dict[str, str]:
         texts = {}
-        for sweep in map(self._sweep, keys):
+        for sweep in self._measured_sweeps(keys):
             table, picture = sweep_table(sweep), sweep_picture(sweep)
             texts[f"{table.name}.md"] = pages.page([table], pictures={picture.name: picture.caption})
         return texts
 
     def summary_texts(self) -> dict[str, str]:
-        texts = {f"{tables[0].name}.md": pages.page(tables) for tables in self._summary_pages}
-        for table in (table for tables in self.pages for table in tables if table.rows):
+        texts, written = _page_texts(self._summary_pages), list(filter(pages.has_figures, self.pages))
+        for table in (table for tables in written for table in tables if table.rows):
             texts |= {f"export/{table.name}.csv": to_csv(table), f"export/{table.name}.tex": to_latex(table)}
         curves = pd.DataFrame(self._diagnosed[0].first["curves"] if self._diagnosed else [], columns=CURVES)
         texts["export/curves.csv"] = curves.to_csv(index=False, float_format="%.6g", lineterminator="\n")
         captions = {picture.name: picture.caption for picture in self.pictures}
-        return texts | {"README.md": pages.index(self.params.description, self.pages, captions, self._headline)}
+        return texts | {"README.md": pages.index(self._description, written, captions, self._headline)}
 
     def write_tables(self, numbers: list[int]) -> list[Path]:
-        return self._write(self.table_texts(numbers))
+        paths = self._write(self.table_texts(numbers))
+        for line in untested_lines(self.params) if set(numbers) & set(ABLATIONS) else ():
+            note(line)
+        return paths
 
     def write_retrieval(self, studies: list[str]) -> list[Path]:
         return self._write(self.retrieval_texts(studies))
 
     def write_sweeps(self, keys: list[str]) -> list[Path]:
         paths = self._write(self.sweep_texts(keys))
-        pictures = (sweep_picture(self._sweep(key)) for key in keys)
-        return [*paths, *(picture.save(self.params.reports, self._footer) for picture in pictures)]
+        for sweep in self._measured_sweeps(keys):
+            paths.append(sweep_picture(sweep).save(self.params.reports, self._footer(sweep.description)))
+        return paths
 
     def write_summary(self) -> list[Path]:
         folder = self.params.reports / "figures"
         folder.mkdir(parents=True, exist_ok=True)
-        return [*self._write(self.summary_texts()), *(picture.save(folder, self._footer) for picture in self.pictures)]
+        footer = self._footer(self._description)
+        return [*self._write(self.summary_texts()), *(picture.save(folder, footer) for picture in self.pictures)]
 
     @cached_property
     def pages(self) -> list[list[Table]]:
@@ -128,16 +135,48 @@ class Report:
         sweeps = (sweep_table(self._sweep(key)) for key in self.params.sweeps)
         return [*map(self.page, self.numbers), *([table] for table in (*retrieval, *sweeps)), *self._summary_pages]
 
+    def _footer(self, description: str) -> str:
+        return f"Profile {self.params.profile}. {description}"
+
+    def _measured_sweeps(self, keys: list[str]) -> list[Sweep]:
+        return [sweep for sweep in map(self._sweep, keys) if sweep.records]
+
+    @cached_property
+    def _corpora(self) -> dict[str, Scope]:
+        return {key: self._corpus(key) for key in self.params.corpus_names}
+
     @property
-    def _footer(self) -> str:
-        return f"Profile {self.params.profile}. {self.params.description}"
+    def _corpus_names(self) -> dict[str, str]:
+        return {key: scope.heading for key, scope in self._corpora.items()}
+
+    @cached_property
+    def _tests(self) -> dict[str, Scope]:
+        """From every row's records, which only the summary may read."""
+        rows = {**self._rows, **self._retrieval_rows}
+        return scopes_of_tests(self.params, (record for records in rows.values() for record in records))
+
+    @property
+    def _caveat(self) -> str:
+        return caption("", [*self._tests.values(), *self._corpora.values()])
+
+    @property
+    def _description(self) -> str:
+        return f"{self.params.description} {self._caveat}".strip()
+
+    @property
+    def _metrics(self) -> dict[str, dict[str, float]]:
+        return {row: one for results in self._ablations.values() for row, one in ablation_metrics(results).items()}
 
     @cached_property
     def _summary_pages(self) -> list[list[Table]]:
-        description, rows = self.params.description, [*self._rows, *self._retrieval_rows]
+        description, rows = self._description, [*self._rows, *self._retrieval_rows]
         with_knn = self._ablations[self.params.ablations.corpus]
         with_knn = Results(description, {}, []) if self.params.compares_corpora else with_knn
-        claims = [verdicts(self._findings, description, rows), gaps_by_benchmark(self._findings, self.params.headings)]
+        headings = {name: scope.heading for name, scope in self._tests.items()}
+        claims = [
+            verdicts(self._findings, description, rows),
+            gaps_by_benchmark(self._findings, headings, self._caveat),
+        ]
         return [
             [*claims, self._headline],
             [knn_table(with_knn)],
@@ -146,11 +185,12 @@ class Report:
 
     @cached_property
     def _headline(self) -> Table:
-        return headline({self.params.corpus_names[corpus]: results for corpus, results in self._ablations.items()})
+        by_corpus = {self._corpus_names[corpus]: results for corpus, results in self._ablations.items()}
+        return headline(by_corpus, self._caveat)
 
     def _by_corpus(self, build: Callable[[Results], Table]) -> list[Table]:
         tables = {corpus: build(results) for corpus, results in self._ablations.items() if self._is_whole(corpus)}
-        return pages.by_corpus(tables, self.params.corpus_names) if self.params.compares_corpora else [*tables.values()]
+        return pages.by_corpus(tables, self._corpus_names) if self.params.compares_corpora else [*tables.values()]
 
     def _is_whole(self, corpus: str) -> bool:
         """A controlled study's corpus with only some of the methods is shown in Table 3 alone."""
@@ -165,7 +205,7 @@ class Report:
             pictures += [*content_pictures(run), *training_pictures(run)]
         for dataset in self.params.ablations.benchmarks[:1]:
             qs, bcn = ([r for r in self._rows.get(row, []) if r.dataset == dataset] for row in ("qs", "bcn"))
-            pictures += class_pictures(qs, bcn, self.headings.get(dataset, dataset))
+            pictures += class_pictures(qs, bcn, self._tests.get(dataset, Scope(dataset)).heading)
         return sorted(pictures, key=lambda picture: picture.name)
 
     @cached_property
@@ -177,7 +217,14 @@ class Report:
     def _findings(self) -> list[Finding]:
         files = map(self.params.claims_file, self.params.claims)
         claims = [claim for file in files for claim in load_settings(list[Claim], file, "claims")]
-        return judge(claims, {**self._rows, **self._retrieval_rows})
+        return judge(claims, {**self._rows, **self._retrieval_rows}, dict(self._pretrained_rows()))
+
+    def _pretrained_rows(self) -> Iterator[tuple[str, list[Record]]]:
+        """For each fine-tuned row, the records of the same checkpoint under the linear protocol."""
+        for run in self.params.comparisons.transfer:
+            corpus = self.params.corpus_of(run.group)
+            linear = run.method if run.group in ABLATION_GROUPS else transfer_row(run.method, corpus, "linear")
+            yield transfer_row(run.method, corpus, "finetune"), self._rows.get(linear, [])
 
     @cached_property
     def _retrieval_rows(self) -> dict[str, list[Record]]:
@@ -211,8 +258,11 @@ class Report:
         for method in (*params.methods.from_scratch, *params.methods.second_stage):
             records = self._records_of(prefix + method)
             methods.append(MethodResults(prefix + method, records, {} if records else self._planned(method)))
-        headings = {name: self.headings.get(name, dataset_name(name)) for name in params.ablations.benchmarks}
-        return Results(params.description, headings, methods)
+        scopes = scopes_of_tests(self.params, (record for method in methods for record in method.records))
+        shown = {name: scopes.get(name, Scope(dataset_name(name))) for name in params.ablations.benchmarks}
+        corpora = self._corpora.values() if self.params.compares_corpora else [self._corpus(corpus)]
+        description = caption(params.description, [*shown.values(), *corpora])
+        return Results(description, {name: scope.heading for name, scope in shown.items()}, methods)
 
     @cached_property
     def _comparisons(self) -> list[Comparison]:
@@ -224,18 +274,26 @@ class Report:
         for (method, _, corpus), records in load_seeds(self.params, DIAGNOSIS).items():
             if records:
                 check_cell(records)
-                seeds = {record.path: record.as_stored() for record in records if record.path}
-                runs.append(Diagnosed(f"{method}.{corpus}", self.params.corpus_names[corpus], seeds))
+                seeds = {record.path: self._with_heading(record.as_stored()) for record in records if record.path}
+                runs.append(Diagnosed(f"{method}.{corpus}", self._corpus_names[corpus], seeds))
         return runs
+
+    def _with_heading(self, diagnosis: dict[str, Any]) -> dict[str, Any]:
+        """Its accuracy curve is stored under the profile's own name for the benchmark."""
+        if curves := diagnosis.get("accuracy"):
+            headings = {scope.name: scope.heading for scope in self._tests.values()}
+            heading = headings.get(curves["benchmark"], curves["benchmark"])
+            return diagnosis | {"accuracy": curves | {"benchmark": heading}}
+        return diagnosis
 
     def _counted_draws(self) -> dict[str, list[Record]]:
         counted = load_seeds(self.params, CORPUS)
         return {self.params.corpus_names[corpus]: records for (_, _, corpus), records in counted.items()}
 
     def _counted_corpora(self) -> Iterator[CountedCorpus]:
-        for key, corpus in self.params.corpora.items():
+        for key, name in self._corpus_names.items():
             path = self.params.corpus_record(key)
-            yield CountedCorpus(corpus.name, path, load_record(path, CORPUS).as_stored() if path.is_file() else None)
+            yield CountedCorpus(name, path, load_record(path, CORPUS).as_stored() if path.is_file() else None)
 
     def _given_rows(self, table: int) -> Iterator[Comparison]:
         for key, given in self.params.models.items():
@@ -254,7 +312,7 @@ class Report:
                 records = self._records_of(transfer_row(run.method, corpus, protocol))
                 name = (records[0].method if records else self._planned(run.method)["method"])["name"]
                 yield Comparison(
-                    Setup(name, protocol, params.corpora[corpus].name, params.comparisons.backbone), records
+                    Setup(name, protocol, self._corpus_names[corpus], params.comparisons.backbone), records
                 )
 
     def _records_of(self, row: str) -> list[Record]:
@@ -271,3 +329,7 @@ class Report:
         for name, text in texts.items():
             write_text(self.params.reports / name, text)
         return [self.params.reports / name for name in texts]
+
+
+def _page_texts(every_page: Iterable[list[Table]]) -> dict[str, str]:
+    return {f"{tables[0].name}.md": pages.page(tables) for tables in every_page if pages.has_figures(tables)}

@@ -6,7 +6,9 @@ from bcn_mm.core.config_files import read_config
 from bcn_mm.core.records import Record
 from bcn_mm.reporting.belonging import check_training_data
 from bcn_mm.reporting.retrieval import RetrievalResults, RetrievalRow
+from bcn_mm.reporting.scope import caption
 from bcn_mm.study.params import Params
+from bcn_mm.study.scopes import scopes_of_search
 
 
 def retrieval_results(params: Params, key: str, records: Mapping[str, Sequence[Record]]) -> RetrievalResults:
@@ -23,13 +25,16 @@ def retrieval_results(params: Params, key: str, records: Mapping[str, Sequence[R
             name, features = _planned(params, row)
         sources = (study.data.features[one].name or one for one in features if one in study.data.features)
         rows[row] = RetrievalRow(name, " + ".join(sources), own)
+    scored = [record for row in rows.values() for record in row.records]
+    scopes = scopes_of_search(params, key, scored)
     searched, captioned = (
-        {name: test.heading or name for name, test in study.data.tests.items() if bool(test.topics) == with_topics}
+        {name: scopes[name].heading for name, test in study.data.tests.items() if bool(test.topics) == with_topics}
         for with_topics in (True, False)
     )
     splits = params.search_splits_file(key)
     separation = splits.read_text(encoding="utf-8").strip() if splits.is_file() else None
-    return RetrievalResults(key, study.description, searched, captioned, rows, study.by_features, separation)
+    description = caption(study.description, scopes.values())
+    return RetrievalResults(key, description, searched, captioned, rows, study.by_features, separation)
 
 
 def _has_features_by_seed(params: Params, key: str, record: Record) -> bool:

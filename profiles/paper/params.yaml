@@ -1,7 +1,7 @@
 # The paper's scale. docs/paper-scale.md says how to run it, and docs/profiles.md explains each key.
 profile: paper
 description: >-
-  The paper's settings on the full data sets. A cell that reads "not run" has not been measured.
+  The paper's settings. A cell that reads "not run" has not been measured.
 root: ../..
 # Starts one process a GPU. With Slurm: srun --ntasks 16 --ntasks-per-node 8 --gres gpu:8 --kill-on-bad-exit=1
 launch: torchrun --standalone --nproc-per-node gpu --no-python
