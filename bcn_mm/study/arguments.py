@@ -56,9 +56,13 @@ class Scratch(Place):
 
 @dataclass(frozen=True)
 class Output(Place):
-    """Removed before the job runs, unless it is `kept` because the work continues or replaces it by itself."""
+    """Removed before the job runs, unless it is `kept` because the work continues or replaces it by itself.
+
+    An `optional` one is a file that the work may leave unwritten.
+    """
 
     kept: bool = False
+    optional: bool = False
 
 
 @dataclass(frozen=True)

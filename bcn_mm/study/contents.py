@@ -58,11 +58,15 @@ def _cell_contents(cell: Cell, reports: Path) -> Iterator[tuple[str, str]]:
         for name, digest in receipt.outputs.items():
             if not (params.root / name).is_relative_to(params.reports):
                 yield name, digest
+    named = {params.root / name for receipt in receipts.of_job.values() for name in receipt.outputs}
     for output in cell.outputs:
         if output.is_relative_to(params.reports):
             found = reports / output.relative_to(params.reports)
             for file in [found] if found.is_file() else visible_files(found):
-                yield receipts.name_of(params.reports / file.relative_to(reports)), digest_result(file)
+                own = params.reports / file.relative_to(reports)
+                # A file that no receipt names is the user's.
+                if not named or named & {own, *own.parents}:
+                    yield receipts.name_of(own), digest_result(file)
 
 
 def _in_graph_order(cells: list[Cell]) -> list[Cell]:

@@ -24,7 +24,8 @@ def keeping_equal_results(params: Params, job: Job) -> Iterator[None]:
     for file in _results(params, job):
         earlier = _put_aside(params, file)
         if earlier.is_file():
-            if digest_result(earlier) == digest_result(file) and was_repeatable(earlier) == was_repeatable(file):
+            is_equal = digest_result(earlier) == digest_result(file) and was_repeatable(earlier) == was_repeatable(file)
+            if is_equal and earlier.read_bytes() != file.read_bytes():
                 _copy(earlier, file)
             earlier.unlink()
 

@@ -32,15 +32,19 @@ _PLOTS = [
 ]
 # DVC merges this with the parameters, so a file without these keys has none.
 _DEFAULTS: dict[str, object] = {"features": {}, "models": {}, "sweeps": {}}
+_OUR_COMMAND = re.compile(rf"^(bcn-mm stage keys|{RUN_COMMAND} '[^']*')$")
+_FIRST_RELEASE_COMMAND = re.compile("bcn-mm stage ")
+_COMMENT = re.compile(r"(^|\s)#")
 
 Entry = dict[str, object]
 
 
 def write_graph(params: Params, path: Path) -> bool:
-    """Returns whether the file changed. One that was written by hand is kept beside it as `dvc.yaml.old`."""
+    """Returns whether the file changed. One with comments, or written by hand, is kept beside it as `dvc.yaml.old`."""
     present = path.read_text(encoding="utf-8") if path.exists() else None
     text = graph_text(params, path)
-    if present is not None and KEYS_STAGE not in _load(path).get("stages", {}):
+    has_comments = present not in (None, text) and _COMMENT.search(str(present).removeprefix(_HEADER))
+    if has_comments or (present is not None and KEYS_STAGE not in _load(path).get("stages", {})):
         names = (path.with_name(f"{path.name}.old{number or ''}") for number in count())
         shutil.copyfile(path, next(name for name in names if not os.path.lexists(name)))
     if text != present:
@@ -51,8 +55,12 @@ def write_graph(params: Params, path: Path) -> bool:
 def graph_text(params: Params, path: Path) -> str:
     """The declared stages, with all else that the file at `path` holds."""
     present = _load(path) if path.exists() else {}
-    declared = _entries(params)
-    own = {name: entry for name, entry in present.get("stages", {}).items() if not _is_ours(entry)}
+    declared, stages = _entries(params), present.get("stages", {})
+    ours = _OUR_COMMAND if KEYS_STAGE in stages else _FIRST_RELEASE_COMMAND
+    own = {name: entry for name, entry in stages.items() if not ours.search(str(_body(entry).get("cmd")))}
+    for name in declared.keys() & stages.keys():
+        if _body(stages[name]).get("frozen"):
+            _body(declared[name])["frozen"] = True
     for name in own.keys() & declared.keys():
         raise InputError.at(path, f"has a stage {name} of your own, and one of that name is declared; rename yours")
     variables = [_DEFAULTS, *(one for one in present.get("vars", []) if one != _DEFAULTS)]
@@ -129,8 +137,9 @@ def _output(path: str, *, cached: bool) -> Entry:
     return {path: options}
 
 
-def _is_ours(entry: dict[str, Entry]) -> bool:
-    return "bcn-mm stage " in str(entry.get("do", entry).get("cmd"))
+def _body(entry: Entry) -> Entry:
+    repeated = entry.get("do")
+    return repeated if isinstance(repeated, dict) else entry
 
 
 def _unfrozen(entry: Entry) -> Entry:

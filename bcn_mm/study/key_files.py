@@ -5,6 +5,7 @@ of these files, since they may not exist yet and DVC does watch them.
 """
 
 import os
+import uuid
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,8 @@ from bcn_mm.core.files import write_json
 from bcn_mm.study.arguments import Input
 from bcn_mm.study.params import Params
 from bcn_mm.study.perform import Digests, mark_if_empty
-from bcn_mm.study.stage import GENERATED, Cell
+from bcn_mm.study.receipts import Receipts
+from bcn_mm.study.stage import GENERATED, STAGES, Cell
 from bcn_mm.study.stages import cells_of
 
 KEYS = "{work}/keys"
@@ -25,7 +27,8 @@ def write_key_files(params: Params) -> int:
     cells, digests = cells_of(params), Digests()
     keys = {Path(cell.fill(KEYS), f"{cell.name}.json"): _cell_keys(cell, digests) for cell in cells}
     for earlier in set((params.work / "keys").rglob("*.json")) - set(keys):
-        earlier.unlink()
+        if earlier.stem.partition("@")[0] in STAGES:
+            earlier.unlink()
     for path, values in keys.items():
         write_json(path, values)
     for cell in cells:
@@ -45,10 +48,20 @@ def dvc_watches(cell: Cell, path: Path) -> bool:
 
 def _cell_keys(cell: Cell, digests: Digests) -> dict[str, str]:
     try:
-        return {job.name: job.key(partial(_digest, cell, digests), digests.code).digest for job in cell.jobs}
+        keys = {job.name: job.key(partial(_digest, cell, digests), digests.code).digest for job in cell.jobs}
+        return keys | _touched_outputs(cell)
     except InputError as error:
         # Only this cell must fail for it, and it will when DVC sees the change and runs it.
         return {"problem": str(error)}
+
+
+def _touched_outputs(cell: Cell) -> dict[str, str]:
+    """DVC does not watch the optional ones. A value that it has never seen makes it run the cell."""
+    if not cell.optional:
+        return {}
+    receipts = Receipts(cell)
+    touched = {name for receipt in receipts.of_job.values() for name, _ in receipts.changed_outputs(receipt)}
+    return {name: uuid.uuid4().hex for name in map(receipts.name_of, cell.optional) if name in touched}
 
 
 def _digest(cell: Cell, digests: Digests, source: Input) -> str:

@@ -3,7 +3,6 @@
 import os
 import pickle
 import shlex
-import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
@@ -25,8 +24,10 @@ from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import load_plugins
 from bcn_mm.study.receipts import Receipts
 from bcn_mm.study.stage import Cell
+from bcn_mm.study.written import Written
 
 _REASONS_SHOWN = 3
+_EMPTY = ".empty"
 
 
 class Digests(dict[Input, str]):
@@ -49,27 +50,29 @@ class Digests(dict[Input, str]):
 
 
 def perform(cell: Cell, *, force: bool = False) -> list[str]:
-    """Returns the names of the jobs that ran. What no job of the cell makes any longer is removed from its outputs."""
+    """Returns the names of the jobs that ran. What a job wrote that the cell no longer has is removed."""
     _ask_for_mode(cell)
     ran, digests = [], Digests()
     with writing(Receipts.path_of(cell)):
         receipts = Receipts(cell)
-        for job in cell.jobs:
-            key = digests.key(job)
-            if reasons := ["it is forced"] if force else receipts.why_due(job, key):
-                note(f"{cell.name}, {job.name}: {join_reasons(reasons)}")
-                with keeping_equal_results(cell.params, job):
-                    _clear_outputs(cell, job)
-                    _start(cell, job, key.digest)
-                    _check_outputs(cell, job)
-                receipts.add(job, key)
-                digests.forget(job)
-                ran.append(job.name)
+        written = Written(cell, receipts)
+        try:
+            for job in cell.jobs:
+                key = digests.key(job)
+                if reasons := ["it is forced"] if force else receipts.why_due(job, key):
+                    note(f"{cell.name}, {job.name}: {join_reasons(reasons)}")
+                    _run(cell, job, key.digest, written)
+                    receipts.add(job, key, written.files)
+                    digests.forget(job)
+                    ran.append(job.name)
+            for folder in cell.folders(cell.stage.outputs):
+                folder.mkdir(parents=True, exist_ok=True)
+                written.remove_unclaimed(folder, (output.path for job in cell.jobs for output in job.outputs))
+                (folder / _EMPTY).unlink(missing_ok=True)
+                mark_if_empty(folder)
+        finally:
+            written.save()
         receipts.keep_only(cell.jobs)
-        for folder in cell.folders(cell.stage.outputs):
-            folder.mkdir(parents=True, exist_ok=True)
-            _remove_unclaimed(folder, [output.path for job in cell.jobs for output in job.outputs])
-            mark_if_empty(folder)
     return ran
 
 
@@ -89,9 +92,10 @@ def perform_here(cell: Cell, jobs: Sequence[Job] | None = None, *, force: bool =
         for job in jobs:
             key = digests.key(job)
             if force or receipts.why_due(job, key):
-                with keeping_equal_results(cell.params, job):
+                written = Written(cell, receipts)
+                with keeping_equal_results(cell.params, job), written.watching(job):
                     results.append(job.call(key.digest))
-                receipts.add(job, key)
+                receipts.add(job, key, written.files)
                 digests.forget(job)
     return results
 
@@ -107,7 +111,7 @@ def perform_launched(job_file: Path) -> None:
 def mark_if_empty(folder: Path) -> None:
     """DVC warns of every empty folder. A hidden file is no part of our own digests."""
     if not any(folder.iterdir()):
-        (folder / ".empty").touch()
+        (folder / _EMPTY).touch()
 
 
 def join_reasons(reasons: Sequence[str]) -> str:
@@ -149,11 +153,17 @@ def _start(cell: Cell, job: Job, key: str) -> None:
         raise InputError(f"{cell.name}, {job.name}: `{params.launch} ...` ended with status {status}")
 
 
-def _clear_outputs(cell: Cell, job: Job) -> None:
-    """So that a job which fails leaves no earlier result behind."""
+def _run(cell: Cell, job: Job, key: str, written: Written) -> None:
+    with written.keeping_edits(output.path for output in job.outputs), keeping_equal_results(cell.params, job):
+        written.clear(job)
+        _make_folders(cell, job)
+        with written.watching(job):
+            _start(cell, job, key)
+        _check_outputs(cell, job)
+
+
+def _make_folders(cell: Cell, job: Job) -> None:
     for output in job.outputs:
-        if not output.kept:
-            _remove(output.path)
         output.path.parent.mkdir(parents=True, exist_ok=True)
     for folder in cell.folders(cell.stage.outputs):
         folder.mkdir(parents=True, exist_ok=True)
@@ -161,22 +171,5 @@ def _clear_outputs(cell: Cell, job: Job) -> None:
 
 def _check_outputs(cell: Cell, job: Job) -> None:
     for output in job.outputs:
-        if not output.path.exists():
+        if not (output.optional or output.path.exists()):
             raise InputError.at(output.path, f"is an output of {cell.name}, which has not written it")
-
-
-def _remove_unclaimed(folder: Path, claimed: list[Path]) -> None:
-    if folder in claimed:
-        return
-    for path in sorted(folder.iterdir()):
-        if not any(output.is_relative_to(path) for output in claimed):
-            _remove(path)
-        elif path.is_dir():
-            _remove_unclaimed(path, claimed)
-
-
-def _remove(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)

@@ -17,8 +17,9 @@ from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report
 
 TEMPLATES = Path("docs", "quotes")
+_START, _END = "<!-- quoted from ", "<!-- end of quote -->"
 # An indented mark is an example of one.
-_BLOCK = re.compile(r"^(?P<start><!-- quoted from (?P<name>\S+) .*?-->\n).*?(?=<!-- end of quote -->)", re.S | re.M)
+_BLOCK = re.compile(rf"^(?P<start>{_START}(?P<name>\S+) .*?-->[ \t]*\n).*?(?={_END})", re.S | re.M)
 
 
 class Quoted:
@@ -76,6 +77,7 @@ def quoting_pages(root: Path, profiles: Iterable[Params]) -> dict[Path, str]:
 
     for page in _pages(root):
         text = page.read_text(encoding="utf-8")
+        _check_marks(page, text)
         if _BLOCK.search(text):
             pages[page] = _BLOCK.sub(partial(rewritten, page), text)
     for name in sorted(unused):
@@ -91,6 +93,15 @@ def write_quotes(root: Path, profiles: Iterable[Params]) -> list[Path]:
     for page in changed:
         write_text(page, pages[page])
     return changed
+
+
+def _check_marks(page: Path, text: str) -> None:
+    """A block without an end of its own would reach to the next one's, over the user's text."""
+    opened = None
+    for number, line in enumerate([*text.split("\n"), _START], 1):
+        if opened and line.startswith(_START):
+            raise InputError.at(page, f"this quote has no {_END} of its own", opened)
+        opened = None if _END in line else number if line.startswith(_START) else opened
 
 
 def _templates(root: Path) -> dict[str, Path]:

@@ -1,7 +1,7 @@
 """What each job of a cell was last made from, and what it made. A job is done only while both still hold."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -12,6 +12,7 @@ from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.keys import Json, Key, differences
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.stored import read_stamped, stamp
+from bcn_mm.study.arguments import Output
 from bcn_mm.study.jobs import Job
 from bcn_mm.study.stage import Cell
 
@@ -57,16 +58,26 @@ class Receipts:
         reasons += dict.fromkeys(f"input {job.inputs[label].value} has changed" for label in changed)
         if receipt.code != digest_json(key.code):
             reasons.append(self._code_change(receipt.code, key.code))
-        for name, digest in self.digest_outputs(job).items():
-            if receipt.outputs.get(name) != digest:
-                reasons.append(f"output {name} {'is missing' if digest == MISSING else 'is not what it wrote'}")
+        changes = dict(self.changed_outputs(receipt))
+        for output in job.outputs:
+            if not self._goes_by_file(output) and self.name_of(output.path) not in receipt.outputs:
+                changes[self.name_of(output.path)] = digest_content(output.path)
+        for name, digest in changes.items():
+            reasons.append(f"output {name} {'is missing' if digest == MISSING else 'is not what it wrote'}")
         return reasons
 
-    def add(self, job: Job, key: Key) -> None:
+    def changed_outputs(self, receipt: Receipt) -> Iterator[tuple[str, str]]:
+        """Each with the digest that it has now."""
+        for name, digest in receipt.outputs.items():
+            if (present := digest_content(self.params.root / name)) != digest:
+                yield name, present
+
+    def add(self, job: Job, key: Key, written: Collection[Path]) -> None:
+        """`written` holds the files that are the job's, and may hold others' too."""
         code = digest_json(key.code)
         if self._modules(code) is None:
             write_json(self._modules_file(code), dict(key.code))
-        self.of_job[job.name] = Receipt(key.settings, dict(key.inputs), code, self.digest_outputs(job))
+        self.of_job[job.name] = Receipt(key.settings, dict(key.inputs), code, self._digest_outputs(job, written))
         self._save()
         self._mark(job.name).parent.mkdir(parents=True, exist_ok=True)
         self._mark(job.name).touch()
@@ -79,11 +90,19 @@ class Receipts:
         self.of_job = {job.name: self.of_job[job.name] for job in jobs if job.name in self.of_job}
         self._save()
 
-    def digest_outputs(self, job: Job) -> dict[str, str]:
-        return {self.name_of(output.path): digest_content(output.path) for output in job.outputs}
-
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.params.root).as_posix()
+
+    def _digest_outputs(self, job: Job, written: Collection[Path]) -> dict[str, str]:
+        paths = []
+        for output in job.outputs:
+            by_file = self._goes_by_file(output)
+            paths += sorted(file for file in written if file.is_relative_to(output.path)) if by_file else [output.path]
+        return {self.name_of(path): digest_content(path) for path in paths}
+
+    def _goes_by_file(self, output: Output) -> bool:
+        """Users keep files of their own in the reports' folders, and those are no part of a result."""
+        return output.optional or (output.path.is_relative_to(self.params.reports) and output.path.is_dir())
 
     def _save(self) -> None:
         listed = {_JOB + name: asdict(receipt) for name, receipt in sorted(self.of_job.items())}

@@ -31,7 +31,8 @@ class Stage:
     Paths are templates over the axes, the parameters, and `{data}`, `{work}` and `{reports}`; a folder ends in `/`.
     `inputs` are what other stages make. `label` tells the cells apart, where the axes' values alone do not.
     `cached` outputs go into DVC's cache, and `launched` work is started through the parameter `launch`.
-    `when` says whether a profile's graph has the stage.
+    `when` says whether a profile's graph has the stage. `optional` outputs are files that a cell may leave unwritten,
+    which DVC does not allow, so they are not in its graph. `further_inputs` depend on the kind of study.
     """
 
     name: str
@@ -46,6 +47,8 @@ class Stage:
     cached: bool = False
     launched: bool = False
     when: Callable[[Params], bool] = lambda params: True
+    optional: Sequence[str] = ()
+    further_inputs: Callable[[Params], Sequence[str]] = lambda params: ()
 
     @property
     def cell_name(self) -> str:
@@ -76,7 +79,11 @@ class Cell:
 
     @cached_property
     def outputs(self) -> list[Path]:
-        return [Path(self.fill(template)) for template in (*self.stage.outputs, *self.stage.metrics)]
+        return [*(Path(self.fill(template)) for template in (*self.stage.outputs, *self.stage.metrics)), *self.optional]
+
+    @cached_property
+    def optional(self) -> list[Path]:
+        return [Path(self.fill(template)) for template in self.stage.optional]
 
     @cached_property
     def jobs(self) -> list[Job]:
@@ -154,7 +161,8 @@ def _single_job(work: str, parameters: Sequence[str] | None, files: Sequence[Pat
     params = cell.params
     read = params if parameters is None else {name: attrgetter(name)(params) for name in parameters}
     arguments = {"params": Keyed(params, _without_unkeyed(plain(read))), **cell.values}
-    besides = {"inputs": [Input(path) for path in (*cell.inputs, *files)], "outputs": list(map(Output, cell.outputs))}
+    outputs = [Output(path, optional=path in cell.optional) for path in cell.outputs]
+    besides = {"inputs": [Input(path) for path in (*cell.inputs, *files)], "outputs": outputs}
     return [Job("all", work, arguments, besides)]
 
 

@@ -173,8 +173,6 @@ stages:
       - ${root}/reports/${profile}/records/controlled
       - ${root}/reports/${profile}/records/lists
     outs:
-      - ${root}/reports/${profile}/table2_text_supervision.md: {cache: false, persist: true}
-      - ${root}/reports/${profile}/table3_calibration.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/ablations.json: {cache: false, persist: true}
     metrics:
       - ${root}/reports/${profile}/metrics.json: {cache: false, persist: true}
@@ -186,6 +184,7 @@ stages:
       - ${root}/work/${profile}/keys/comparison@${item.number}.json
       - ${root}/reports/${profile}/records/comparisons
       - ${root}/reports/${profile}/records/models
+      - ${root}/reports/${profile}/records/corpora
     outs:
       - ${root}/reports/${profile}/table${item.number}_comparison.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/comparison@${item.number}.json: {cache: false, persist: true}
@@ -198,8 +197,6 @@ stages:
       - ${root}/reports/${profile}/records/retrieval/${item.key}
     outs:
       - ${root}/reports/${profile}/${item.key}_table2.md: {cache: false, persist: true}
-      - ${root}/reports/${profile}/${item.key}_captions.md: {cache: false, persist: true}
-      - ${root}/reports/${profile}/${item.key}_features.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/retrieval_tables@${item.key}.json: {cache: false, persist: true}
   sweep_table:
     matrix:
@@ -221,9 +218,6 @@ stages:
       - ${root}/configs/claims
     outs:
       - ${root}/reports/${profile}/README.md: {cache: false, persist: true}
-      - ${root}/reports/${profile}/claims.md: {cache: false, persist: true}
-      - ${root}/reports/${profile}/knn.md: {cache: false, persist: true}
-      - ${root}/reports/${profile}/diagnosis.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/export: {cache: false, persist: true}
       - ${root}/reports/${profile}/figures: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/summary.json: {cache: false, persist: true}

@@ -1,13 +1,19 @@
 """Measuring everything again, with nothing left of earlier runs to build on."""
 
+import re
 import shutil
 from pathlib import Path
 
 from bcn_mm.core.content import visible_files
 from bcn_mm.study.draws import every_draw
 from bcn_mm.study.params import Params
+from bcn_mm.study.receipts import Receipts
 from bcn_mm.study.runner.committed import copy_committed_reports
 from bcn_mm.study.runner.pipeline import Pipeline
+from bcn_mm.study.written import Written
+
+_KEY = re.compile(r"([0-9a-f]{16}){1,2}")
+_PART = re.compile(r"[a-z]+-[0-9]{5}-[0-9a-f]{16}\.")
 
 
 def keep_earlier_reports(params: Params, folder: Path) -> str | None:
@@ -25,17 +31,23 @@ def discard_reusable_work(params: Params, pipeline: Pipeline) -> None:
     caches = [params.fingerprints, params.retrieval_cache]
     for study in (params, *every_draw(params)):
         caches += [study.feature_cache, study.work / "title_cache", study.work / "resume"]
-    cells = [step.cell for step in pipeline.steps if step.cell and not step.in_dvc.frozen]
-    outputs = [folder for cell in cells for folder in cell.folders(cell.stage.outputs)]
-    for folder in caches + outputs:
-        if folder.is_relative_to(params.work) and folder.is_dir():
-            _empty(folder)
+    for folder in dict.fromkeys(caches):
+        _empty_cache(folder)
+    for cell in (step.cell for step in pipeline.steps if step.cell and not step.in_dvc.frozen):
+        written = Written(cell, Receipts(cell))
+        for folder in cell.folders(cell.stage.outputs):
+            if folder.is_relative_to(params.work):
+                for place in dict.fromkeys([folder, *(path for path in folder.rglob("*") if path.is_dir())]):
+                    written.remove_under(place)
 
 
-def _empty(folder: Path) -> None:
-    """The folder itself stays, as it may be a link to a larger disk."""
-    for path in folder.iterdir():
-        if path.is_dir() and not path.is_symlink():
+def _empty_cache(folder: Path) -> None:
+    """Only of what is named after a key, as the folder may be a link to a disk that holds other things too."""
+    for path in folder.iterdir() if folder.is_dir() else ():
+        is_folder = path.is_dir() and not path.is_symlink()
+        if is_folder and _KEY.fullmatch(path.name):
             shutil.rmtree(path)
-        else:
+        elif is_folder:
+            _empty_cache(path)
+        elif _PART.match(path.name):
             path.unlink()

@@ -1,6 +1,7 @@
 """The package's own stages. Every module in this folder is found by itself."""
 
 import pkgutil
+from dataclasses import replace
 from importlib import import_module
 
 from bcn_mm.core.errors import InputError
@@ -13,6 +14,7 @@ def stages_of(params: Params) -> list[Stage]:
     _import_stages()
     packages = {"bcn_mm", *(plugin.partition(".")[0] for plugin in params.plugins)}
     own = [stage for stage in STAGES.values() if stage.module.partition(".")[0] in packages and stage.when(params)]
+    own = [replace(stage, inputs=[*stage.inputs, *stage.further_inputs(params)]) for stage in own]
     return sorted(own, key=lambda stage: (KINDS.index(stage.kind), stage.module))
 
 

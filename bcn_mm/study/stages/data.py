@@ -20,7 +20,7 @@ def generate(params: Params, name: str) -> Iterator[Job]:
     arguments = {
         "settings": vars(entry(params.generate, params.profile, "generate")),
         "folder": Output(params.data, kept=True),
-        "digest_file": Output(params.work / "generated" / f"{name}.txt"),
+        "digest_file": Output(params.work / "generated" / f"{name}.txt", kept=True),
     }
     yield Job("videos", "bcn_mm.study.work.generate:write_generated", arguments, cores=None)
 

@@ -23,10 +23,18 @@ def corpora(params: Params) -> None:
     _report(params).write_tables([1])
 
 
+def _counted_corpora(params: Params) -> list[str]:
+    """Those that Tables 2 and 3 name, and no other, which would have to be packed first."""
+    if params.controlled:
+        return []
+    return ["{reports}/records/corpora/" if params.frozen else "{reports}/records/corpora/{ablations.corpus}.json"]
+
+
 @stage(
     "ablations",
     inputs=[f"{{reports}}/records/{rows}/" for rows in _ABLATION_RECORDS],
-    outputs=["{reports}/table2_text_supervision.md", "{reports}/table3_calibration.md"],
+    further_inputs=_counted_corpora,
+    optional=["{reports}/table2_text_supervision.md", "{reports}/table3_calibration.md"],
     metrics=["{reports}/metrics.json"],
     files=_PUBLISHED,
 )
@@ -37,7 +45,7 @@ def ablations(params: Params) -> None:
 @stage(
     "comparison",
     each={"number": "comparisons.tables"},
-    inputs=["{reports}/records/comparisons/", "{reports}/records/models/"],
+    inputs=["{reports}/records/comparisons/", "{reports}/records/models/", "{reports}/records/corpora/"],
     outputs=["{reports}/table{number}_comparison.md"],
     files=_PUBLISHED,
 )
@@ -49,7 +57,8 @@ def comparison(params: Params, number: int) -> None:
     "retrieval_tables",
     each={"key": "retrieval"},
     inputs=["{reports}/records/retrieval/{key}/"],
-    outputs=["{reports}/{key}_table2.md", "{reports}/{key}_captions.md", "{reports}/{key}_features.md"],
+    outputs=["{reports}/{key}_table2.md"],
+    optional=["{reports}/{key}_captions.md", "{reports}/{key}_features.md"],
     files=_PUBLISHED,
 )
 def retrieval_tables(params: Params, key: str) -> None:
@@ -70,14 +79,8 @@ def sweep_table(params: Params, key: str) -> None:
 @stage(
     "summary",
     inputs=["{reports}/records/", "{root}/configs/claims/"],
-    outputs=[
-        "{reports}/README.md",
-        "{reports}/claims.md",
-        "{reports}/knn.md",
-        "{reports}/diagnosis.md",
-        "{reports}/export/",
-        "{reports}/figures/",
-    ],
+    outputs=["{reports}/README.md", "{reports}/export/", "{reports}/figures/"],
+    optional=["{reports}/claims.md", "{reports}/knn.md", "{reports}/diagnosis.md"],
     files=_PUBLISHED,
 )
 def summary(params: Params) -> None:

@@ -1,11 +1,11 @@
 """Building a corpus's text prototypes and targets."""
 
-import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from bcn_mm.core.progress import note
 from bcn_mm.core.settings import parse_settings
+from bcn_mm.core.stored import manifest_path, staged_folder
 from bcn_mm.formats.packed import read_pack
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
@@ -17,6 +17,8 @@ def write_prototypes(pack: Path, text: Mapping[str, object], cache: Path, folder
     if corpus.has_titles:
         return build_prototypes(corpus, folder, parse_settings(TextSettings, text, "text"), cache=cache)
     note(f"The corpus {pack.name} has no titles, and gets no prototypes.")
-    shutil.rmtree(folder, ignore_errors=True)
-    folder.mkdir(parents=True)
+    # Staging nothing removes the earlier prototypes, and no other file.
+    with staged_folder("prototypes", folder):
+        pass
+    manifest_path("prototypes", folder).unlink()
     return None

@@ -1,0 +1,156 @@
+"""A study replaces and deletes only what it wrote."""
+
+import json
+import shutil
+from dataclasses import replace
+from types import SimpleNamespace
+
+import pytest
+from conftest import REPOSITORY
+from ruamel.yaml import YAML
+
+from bcn_mm.core.content import digest_content
+from bcn_mm.core.errors import InputError
+from bcn_mm.study.arguments import Output
+from bcn_mm.study.graph import write_graph
+from bcn_mm.study.jobs import Job
+from bcn_mm.study.key_files import _cell_keys
+from bcn_mm.study.params import load_params
+from bcn_mm.study.perform import Digests, perform
+from bcn_mm.study.quotes import write_quotes
+from bcn_mm.study.receipts import Receipts
+from bcn_mm.study.runner.fresh import discard_reusable_work
+from bcn_mm.study.stage import Cell, Stage
+from bcn_mm.study.stages import cells_of
+from bcn_mm.study.work.generate import write_generated
+from bcn_mm.synthetic.stand_ins import StandInSize
+
+
+@pytest.fixture
+def params(tmp_path):
+    """The demo with the committed records of two rows, and nothing else."""
+    shutil.copy(REPOSITORY / "params.yaml", tmp_path)
+    (tmp_path / "configs").symlink_to(REPOSITORY / "configs")
+    params = load_params(tmp_path / "params.yaml")
+    methods = replace(params.methods, from_scratch=(), second_stage=("qs_ts", "bcn"))
+    comparisons = replace(params.comparisons, tables=(4,), pretrain=(), transfer=(), baselines={})
+    shutil.copytree(REPOSITORY / "reports/demo/records/second_stage", params.reports / "records/second_stage")
+    return replace(params, methods=methods, comparisons=comparisons, retrieval={}, claims=("bcn",), repeatable=False)
+
+
+def summary(params):
+    return next(cell for cell in cells_of(params) if cell.name == "summary")
+
+
+def put(path, text="mine"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    return path
+
+
+def test_the_users_files_stay_among_the_reports_and_our_outdated_ones_go(params):
+    early = put(params.reports / "export/early.tex")
+    perform(summary(params))
+    mine = [early, *(put(params.reports / name) for name in ("figures/my_plot.png", "export/my_table.tex"))]
+    ours = [params.reports / name for name in ("export/table4_comparison.tex", "figures/claims.png", "claims.md")]
+    assert perform(summary(params)) == [] and all(path.exists() for path in ours)
+
+    # As in a fresh clone, which has the receipts but no work.
+    shutil.rmtree(params.work)
+    methods = replace(params.methods, second_stage=("qs_ts",))
+    fewer = replace(params, claims=(), methods=methods, comparisons=replace(params.comparisons, tables=()))
+    assert perform(summary(fewer)) == ["all"]
+    assert [path.read_text() for path in mine] == ["mine"] * 3
+    assert not any(path.exists() for path in ours)
+    assert not any((params.work / "replaced").rglob("*.*"))
+    index = (params.reports / "README.md").read_text()
+    assert "knn.md" in index and "claims.md" not in index and "diagnosis.md" not in index
+    assert not (params.reports / "diagnosis.md").exists()
+
+
+def test_an_edited_page_is_made_again_and_the_edit_is_kept(params):
+    cell = summary(replace(params, claims=()))
+    perform(cell)
+    page, keys = params.reports / "knn.md", _cell_keys(cell, Digests())
+    ours = page.read_text()
+    put(page, "my wording")
+    assert _cell_keys(cell, Digests()) != keys, "DVC does not watch this page, and must be told"
+    assert perform(cell) == ["all"]
+    assert (page.read_text(), _cell_keys(cell, Digests())) == (ours, keys)
+    assert [copy.read_text() for copy in (params.work / "replaced").iterdir()] == ["my wording"]
+
+
+def test_a_receipt_with_one_digest_for_a_folder_still_tells_our_files(params):
+    cell, outdated = summary(replace(params, claims=())), put(params.reports / "export/outdated.csv")
+    outputs = {"reports/demo/export": digest_content(outdated.parent)}
+    receipt = {"settings": {}, "inputs": {}, "code": "", "outputs": outputs}
+    put(Receipts.path_of(cell), json.dumps({"format": "bcn_mm.receipts", "version": 1, "job all": receipt}))
+    perform(cell)
+    assert not outdated.exists() and not (params.work / "replaced").exists()
+
+
+def write_folder(folder):
+    put(folder / "deep/result.txt", "ours")
+
+
+def cell_of(params, *names):
+    work = f"{__name__}:write_folder"
+    jobs = [Job(name, work, {"folder": Output(params.work / "rows" / name)}) for name in names]
+    return Cell(Stage("rows", __name__, lambda cell: jobs, outputs=["{work}/rows/"]), params, {})
+
+
+def test_a_dropped_job_and_a_fresh_run_remove_only_our_work(params, tmp_path):
+    perform(cell_of(params, "a", "b", "c"))
+    rows, disk = params.work / "rows", tmp_path / "disk"
+    mine = [put(path) for path in (rows / "notes.txt", rows / "a/notes.txt", rows / "b/notes.txt", disk / "run/a.npz")]
+    perform(cell_of(params, "a"), force=True)
+    assert [name for name in "abc" if (rows / name / "deep").exists()] == ["a"] and not (rows / "c").exists()
+
+    params.feature_cache.symlink_to(disk)
+    cached = [
+        put(disk / "features" / ("0" * 32) / "x.npz"),
+        put(params.fingerprints / f"fingerprints-00000-{'a' * 16}.npz"),
+    ]
+    step = SimpleNamespace(cell=cell_of(params, "a"), in_dvc=SimpleNamespace(frozen=False))
+    discard_reusable_work(params, SimpleNamespace(steps=[step]))
+    assert not any(path.exists() for path in (*cached, rows / "a/deep"))
+    assert [path.read_text() for path in mine] == ["mine"] * 4
+
+
+def test_generating_again_keeps_the_users_clips(tmp_path):
+    def generate(name):
+        settings = {"seed": 0, "web": None, "stand_ins": {name: StandInSize(2, 2, 2)}}
+        write_generated(settings, tmp_path / "data", tmp_path / "digest.txt")
+
+    generate("k400")
+    mine = put(tmp_path / "data/k400/val/mine.mp4")
+    generate("ssv2")
+    assert [file for file in (tmp_path / "data/k400").rglob("*") if file.is_file()] == [mine]
+    assert len(list((tmp_path / "data/ssv2").rglob("*.webm"))) == 8
+
+
+def test_the_graph_keeps_what_the_user_put_into_it_and_lets_dvc_delete_nothing(params):
+    path, yaml = params.root / "dvc.yaml", YAML(typ="safe")
+    write_graph(params, path)
+    graph = yaml.load(path)
+    bodies = [stage.get("do", stage) for stage in graph["stages"].values()]
+    outputs = [output for body in bodies for output in (*body["outs"], *body.get("metrics", ()))]
+    assert all(options["persist"] for output in outputs for options in output.values())
+
+    graph["stages"]["mine"] = {"cmd": "bcn-mm stage report --params other.yaml"}
+    graph["stages"]["first_stage"]["frozen"] = True
+    yaml.dump(graph, path)
+    edited = put(path, path.read_text() + "# my reasons\n").read_text()
+    write_graph(params, path)
+    assert yaml.load(path)["stages"] == graph["stages"]
+    assert path.with_name("dvc.yaml.old").read_text() == edited
+
+
+def test_a_quote_without_its_end_does_not_swallow_the_text_after_it(tmp_path):
+    put(tmp_path / "docs/quotes/a.md.jinja", "Quoted.")
+    start = "<!-- quoted from docs/quotes/a.md.jinja -->\n"
+    text = f"# Mine\n{start}My own words.\n{start}<!-- end of quote -->\n"
+    page = put(tmp_path / "notes.md", text)
+    with pytest.raises(InputError, match=r"line 2.*has no <!-- end of quote -->"):
+        write_quotes(tmp_path, [])
+    assert page.read_text() == text
