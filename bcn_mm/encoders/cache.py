@@ -10,12 +10,12 @@ from contextlib import nullcontext, suppress
 from pathlib import Path
 from time import monotonic
 from typing import TypeVar
-from zipfile import BadZipFile
 
 import numpy as np
 from mmengine.dist import broadcast_object_list, get_world_size, is_main_process
 from numpy.typing import NDArray
 
+from bcn_mm.core.arrays import is_whole_archive
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.keys import make_key
@@ -112,9 +112,9 @@ class _Part:
                 np.savez(file, values=held.values, done=held.done, **stamp("features"))
 
     def _load(self) -> _Held:
-        with suppress(OSError, ValueError, KeyError, EOFError, BadZipFile), self.path.open("rb") as file:
-            stored = np.load(file)
-            return _Held(stored["values"], stored["done"])
+        if is_whole_archive(self.path):
+            with suppress(OSError, KeyError), np.load(self.path) as stored:
+                return _Held(stored["values"], stored["done"])
         return _Held(np.zeros((len(self.clips), 0), np.float32), np.zeros(len(self.clips), bool))
 
 
