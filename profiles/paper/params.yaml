@@ -61,7 +61,7 @@ pack:
   corpora: {short_side: 128, gop: 16, crf: 23}
   benchmarks: {short_side: 256, gop: 16, crf: 18} # mmaction2's baselines crop 224 or 256
 dedup: {rule: overlap}
-text: {model: google-bert/bert-large-uncased, temperature: null, keep: 16}
+text: {model: google-bert/bert-large-uncased@6da4b6a26a1877e173fca3225479512db81a5e5b, temperature: null, keep: 16}
 
 ablations: {corpus: small, benchmarks: [k400, ucf101, hmdb51]}
 methods:

@@ -1,0 +1,28 @@
+"""Every hub model that a study uses is named by its commit."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from conftest import REPOSITORY
+
+from bcn_mm.study.checks.chain import chain_problems
+from bcn_mm.study.params import load_params
+
+NAMED = re.compile(r"""\b(?:\w+_)?model(?:: |=")([\w.-]+/[\w.-]+(?:@\w+)?)(?![\w./-])""")
+
+
+@pytest.mark.parametrize(
+    "files", ["params.yaml", "profiles/*/params.yaml", "bcn_mm/study/own_params.yaml", "configs/**/*.py"]
+)
+def test_what_is_shipped_pins_its_models(files):
+    names = [name for file in REPOSITORY.glob(files) for name in NAMED.findall(file.read_text())]
+    assert names
+    assert [name for name in names if not re.fullmatch(".+@[0-9a-f]{40}", name)] == []
+
+
+def test_verify_names_a_pin_that_is_not_the_revision_which_ran():
+    params = load_params(REPOSITORY / "params.yaml")
+    name, _, commit = params.text.model.partition("@")
+    other = replace(params, text=replace(params.text, model=f"{name}@{'a' * 40}"))
+    assert f"text.model: revision {commit} against {'a' * 40}" in " ".join(chain_problems(other))
