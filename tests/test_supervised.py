@@ -17,9 +17,11 @@ from bcn_mm.core.records import Record
 from bcn_mm.datasets import LabelledClips, collate_labelled
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.config import with_imports
+from bcn_mm.engine.memory import read_memory
 from bcn_mm.engine.supervised import build_supervised_runner
 from bcn_mm.evaluation.classifier import fine_tune, run_baseline
 from bcn_mm.formats import read_dataset
+from bcn_mm.formats.groups import remembered
 from bcn_mm.study.configs import classifier_config
 from bcn_mm.study.params import load_params
 from bcn_mm.study.schema import Baseline
@@ -133,3 +135,14 @@ def test_channels_last_changes_the_layout_and_not_the_model(study, tmp_path, nam
     assert [model.conv1.conv.weight.stride(1) == 1 for model in (plain, turned)] == [False, True]
     inputs = torch.randn((8, 3, 24, 24) if name == "tsm" else (2, 3, 8, 24, 24))
     assert_close(turned(inputs), plain(inputs), atol=1e-4, rtol=1e-4)
+
+
+def test_a_fine_tuned_model_remembers_both_of_its_trainings(study, benchmark, bcn_checkpoint, tmp_path):
+    config = config_of(study, "finetune/small", tmp_path)
+    fine_tune(config, "ucf101", benchmark, bcn_checkpoint)
+    tuned = str(tmp_path / "split1/epoch_2.pth")
+    assert remembered(read_dataset(study.corpus_pack("small"), "pack"), read_memory(tuned)).all()
+    # The second split tests what the first one trains on.
+    second = replace(benchmark, protocol=replace(benchmark.protocol, splits=(2,)))
+    with pytest.raises(InputError, match="was trained on 6 of the 6 clips to score"):
+        run_baseline(config, "ucf101", second, tuned)

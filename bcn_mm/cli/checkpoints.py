@@ -53,7 +53,7 @@ def embed(
             note(f"{video['id']}: {video['reason']}")
         if len(unreadable) == len(table):
             raise InputError("no video could be read")
-        save_features(out, table, features, encoder.identity)
+        save_features(out, table, features, encoder.identity, encoder.has_seen(table))
     embedded, width = len(table) - len(unreadable), features.values.shape[1]
     summary = {"out": str(out), "listed": len(table), "embedded": embedded, "width": width, "unreadable": unreadable}
     show(summary, f"Wrote {width} features for each of {embedded} / {len(table)} videos to {out}.", as_json)

@@ -60,8 +60,9 @@ def doctor(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
 def _own_study_line(study: "OwnStudy") -> str:
     found = f"Found {study.found:,} / {study.listed:,} clips in {study.classes:,} classes"
     titles = "with titles" if study.titles else "without titles, so only the methods that read none are run"
-    tested = "on their own test side" if study.folds == 1 else f"by cross-validation in {study.folds} folds"
-    return f"{found}, {titles}. They are scored {tested}."
+    if study.side:
+        return f"{found}, {titles}. All learn from the train side, and are scored on the {study.side} side."
+    return f"{found}, {titles}. They are scored by cross-validation in {study.folds} folds."
 
 
 def _summary(findings: dict[str, Any], work: str) -> str:

@@ -69,6 +69,9 @@ class LabelledClips(Dataset[dict[str, Any]]):
     def __len__(self) -> int:
         return len(self.rows)
 
+    def trained_clips(self) -> ClipTable:
+        return self.table.take(self.rows)
+
     def __getitem__(self, key: int | tuple[int, int, int]) -> dict[str, Any]:
         seed, epoch, index = key if isinstance(key, tuple) else (0, 0, key)
         row = int(self.rows[index])

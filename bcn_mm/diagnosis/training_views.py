@@ -20,12 +20,12 @@ def as_in_training(probe: Probe, encoder: VideoEncoder, pack: Path, prototypes: 
     dataset = DATASETS.build({**settings["dataset"], "path": str(pack), "prototypes": str(prototypes)})
     # A copy, since training mode moves the running statistics.
     model, seed = deepcopy(encoder.model).to(encoder.device).train(), settings["seed"]
-    items = np.searchsorted(dataset.readable, probe.rows)
-    order = keyed_rng(seed, "training views").permutation(len(items))
+    dataset.readable = probe.rows
+    order = keyed_rng(seed, "training views").permutation(len(probe.rows))
     query_logits, text_logits = torch.empty_like(probe.query_logits), torch.empty_like(probe.text_logits)
     torch.manual_seed(keyed_seed(seed, "training views"))
     for places in np.array_split(order, max(1, len(order) // settings["batch_size"])):
-        batch = collate_clips([dataset[seed, 0, item] for item in items[places]])
+        batch = collate_clips([dataset[seed, 0, item] for item in places])
         with torch.no_grad():
             features = model.embed(model.data_preprocessor({"inputs": batch["inputs"]})["inputs"])
             logits = model.cls_head(features[..., None, None, None])

@@ -14,9 +14,11 @@ from bcn_mm.core.keys import Json
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.encoders.batches import VideoRows
 from bcn_mm.encoders.checkpoint import VideoEncoder
+from bcn_mm.encoders.feature_file import FeatureFile
 from bcn_mm.encoders.notation import load_encoder
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.feature_table import FeatureTable
+from bcn_mm.formats.marks import are_among, marks_of_features
 
 _CLIPS_AT_ONCE = 8192
 
@@ -55,6 +57,15 @@ class AdaptedEncoder(VideoEncoder):
             raise InputError.at(self.path, f"was trained on other weights of {self._sampling['trunk']} than these")
         adapted = self._adapt(features.values) * features.readable[:, None] if features.values.size else features.values
         return VideoRows(adapted, features.failures)
+
+    def has_seen(self, table: ClipTable) -> NDArray[np.bool_]:
+        if isinstance(table, FeatureTable):
+            return super().has_seen(table)
+        seen = super().has_seen(table) | self._trunk.has_seen(table)
+        if isinstance(self._trunk, FeatureFile):
+            # It may have trained without the videos at hand, and then knows the clips by their features.
+            seen |= are_among(marks_of_features(self._trunk.extract(table).values), self.trained_on)
+        return seen
 
     @cached_property
     def _trunk(self) -> Encoder:

@@ -7,8 +7,10 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import torch
 from mmaction.registry import MODELS
+from numpy.typing import NDArray
 from safetensors.torch import load_file
 
 from bcn_mm.core.device import compute_device
@@ -21,9 +23,11 @@ from bcn_mm.datasets.views import VideoViews
 from bcn_mm.encoders.base import Encoder, Provenance
 from bcn_mm.encoders.batches import VideoRows, digest_weights, map_videos
 from bcn_mm.engine.checkpoint import RUN_KEY, load_checkpoint
+from bcn_mm.engine.memory import memory_in, read_memory
 from bcn_mm.engine.monitor import CHECKPOINT_KEY as MONITOR_KEY
 from bcn_mm.engine.monitor import firing_rates
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.groups import remembered
 from bcn_mm.models import BCNRecognizer
 from bcn_mm.models.exported import KIND as EXPORTED
 from bcn_mm.models.unpickling import check_layer_types
@@ -48,6 +52,7 @@ class VideoEncoder(Encoder[_Inputs]):
             raise InputError.at(path, "exported weights have no head; give the checkpoint")
         checkpoint = _read_exported(path) if exported else load_checkpoint(path)
         self.run: dict[str, Any] = checkpoint[RUN_KEY]
+        self.trained_on = read_memory(path) if exported else memory_in(checkpoint)
         self.iterations: int = checkpoint["meta"]["iter"]
         self.curves: list[dict[str, float]] = checkpoint.get(MONITOR_KEY, {}).get("curves", [])
         self.shape = ClipShape(**self.run["settings"]["dataset"].get("clip", {}))
@@ -92,6 +97,9 @@ class VideoEncoder(Encoder[_Inputs]):
         other.shape = replace(self.shape, interval=interval or self.shape.interval)
         vars(other).pop("_folded", None)
         return other
+
+    def has_seen(self, table: ClipTable) -> NDArray[np.bool_]:
+        return remembered(table, self.trained_on)
 
     def read_clips(self, table: ClipTable) -> VideoViews:
         return VideoViews(table, self.shape, self.views)

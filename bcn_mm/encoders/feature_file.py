@@ -27,7 +27,7 @@ class FeatureFile(Encoder[None]):
     def __init__(self, path: Path) -> None:
         self.path, self._digest = path, digest_content(path)
         # The values are read again when they are used, so that many files can be open at once.
-        self.ids, values, made_by = _read(path)
+        self.ids, values, made_by, self._seen = _read(path)
         self.made_by = made_by or self._digest  # the identity of the model behind the features, if the file says
         self.width = values.shape[1]
 
@@ -66,6 +66,9 @@ class FeatureFile(Encoder[None]):
             raise InputError.at(self.path, f"the feature of {self.ids[places[~finite][0]]} holds NaN or infinity")
         return VideoRows(values, dict(zip(absent.tolist(), reasons, strict=True)))
 
+    def has_seen(self, table: ClipTable) -> NDArray[np.bool_]:
+        return np.isin(self.places(table), self._seen) if len(self._seen) else super().has_seen(table)
+
     def places(self, table: ClipTable) -> NDArray[np.intp]:
         """Each clip's row in the file, or -1."""
         videos = table.clips["video"]
@@ -88,21 +91,29 @@ class FeatureFile(Encoder[None]):
         return places
 
 
-def save_features(path: Path, table: ClipTable, features: VideoRows, weights_digest: str) -> None:
-    """An .npz of the readable videos' `ids` and `features`, which loads without pickle."""
+def save_features(
+    path: Path, table: ClipTable, features: VideoRows, weights_digest: str, seen: NDArray[np.bool_] | None = None
+) -> None:
+    """An .npz of the readable videos' `ids` and `features`, which loads without pickle.
+
+    It lists the rows of those that the model has `seen` in training, if there are any.
+    """
     readable = features.readable
-    ids = np.array(table.clips["id"][readable].tolist(), str)
+    arrays = {"ids": np.array(table.clips["id"][readable].tolist(), str), "features": features.values[readable]}
+    if seen is not None and seen.any():
+        arrays["seen"] = np.flatnonzero(seen[readable])
     with atomic_file(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, ids=ids, features=features.values[readable], weights=weights_digest, **stamp("features"))
+        np.savez(file, **arrays, weights=weights_digest, **stamp("features"))
 
 
-def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32], str]:
+def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32], str, NDArray[np.intp]]:
     try:
         with path.open("rb") as file:
             stored = np.load(file)
             ids, values = stored["ids"].astype(str), stored["features"].astype(np.float32, copy=False)
             header = {key: stored[key].item() for key in stamp("features") if key in stored}
             made_by = str(stored["weights"]) if "weights" in stored else ""
+            seen = stored["seen"] if "seen" in stored and header else np.empty(0, np.intp)
     except (OSError, ValueError, LookupError, EOFError, BadZipFile) as error:
         raise InputError.at(path, f"not an .npz of the arrays ids (text) and features (numbers): {error}") from error
     if "format" in header:
@@ -112,4 +123,4 @@ def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32], str]:
     index = pd.Index(ids, dtype=object)
     if not index.is_unique:
         raise InputError.at(path, f"{index[index.duplicated()][0]} is there twice")
-    return index, values, made_by
+    return index, values, made_by, seen

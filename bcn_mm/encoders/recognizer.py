@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from mmengine.config import ConfigDict
 from mmengine.model import BaseModel
+from numpy.typing import NDArray
 
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.device import compute_device
@@ -17,8 +18,10 @@ from bcn_mm.core.keys import Json, plain
 from bcn_mm.datasets import LabelledClips, collate_labelled
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.engine.config import load_config
+from bcn_mm.engine.memory import read_memory
 from bcn_mm.engine.supervised import load_trained
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.groups import remembered
 
 _Inputs = dict[str, object]
 
@@ -47,6 +50,9 @@ class RecognizerEncoder(Encoder[_Inputs]):
     @property
     def sampling(self) -> dict[str, Json]:
         return {"pipeline": plain(self.pipeline)}
+
+    def has_seen(self, table: ClipTable) -> NDArray[np.bool_]:
+        return remembered(table, read_memory(self.checkpoint))
 
     def read_clips(self, table: ClipTable) -> "_TestViews":
         return _TestViews(table, self.pipeline)

@@ -69,7 +69,7 @@ class AtomicCheckpointHook(Hook):
         # A checkpoint without the corpus's own digest knows unpacked files by their sizes.
         dataset = runner.train_dataloader.dataset
         by_sizes = _digest_data(dataset.table.listing_digest(), dataset.text)
-        return "digest" not in saved["corpus"] and saved["hashes"]["data"] == by_sizes
+        return "digest" not in saved["corpus"] and not dataset.held_out and saved["hashes"]["data"] == by_sizes
 
     def _save(self, runner: Runner, iteration: int) -> None:
         if not is_main_process():
@@ -114,6 +114,10 @@ def _describe_run(runner: Runner) -> dict[str, Any]:
     dataset, settings = runner.train_dataloader.dataset, training_settings(runner.cfg)
     digest = dataset.table.digest()
     corpus = {"clips": len(dataset.table), "unreadable": dataset.unreadable, "queries": len(dataset.table.classes)}
+    if dataset.held_out:
+        # A pack's digest is that of all its clips, and a run that trained on all of them must not be continued.
+        corpus |= {"held_out": dataset.held_out, "leaking": dataset.leaking}
+        digest = digest_json([digest, dataset.held_out, dataset.leaking])
     if isinstance(dataset.table, FeatureTable):
         corpus["trunk"] = dataset.table.model
     if dataset.text:

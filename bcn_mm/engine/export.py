@@ -7,6 +7,8 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.stored import stamp
 from bcn_mm.core.tensor_files import write_tensors
 from bcn_mm.engine.checkpoint import RUN_KEY, load_checkpoint
+from bcn_mm.engine.memory import TRAINED_ON, memory_in
+from bcn_mm.formats.marks import marks_as_text
 from bcn_mm.models.exported import KIND
 
 
@@ -21,5 +23,7 @@ def export_backbone(checkpoint: Path, out: Path) -> dict[str, Any]:
     header = stamp(KIND) | {"method": run["method"]["name"], "hashes": run["hashes"]}
     header |= {key: settings["model"].get(key) for key in ("backbone", "data_preprocessor")}
     header["clip"] = settings["dataset"].get("clip")
-    write_tensors(out, {name: w for name, w in stored["state_dict"].items() if name.startswith("backbone.")}, header)
+    weights = {name: one for name, one in stored["state_dict"].items() if name.startswith("backbone.")}
+    # Not as a tensor, which a strict loader would refuse.
+    write_tensors(out, weights, header | {TRAINED_ON: marks_as_text(memory_in(stored))})
     return header

@@ -17,7 +17,9 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.datasets.labelled import LabelledClips
 from bcn_mm.engine.distributed import split_batch
 from bcn_mm.engine.loop import bare_model
+from bcn_mm.engine.memory import MemoryHook
 from bcn_mm.engine.resources import make_runner
+from bcn_mm.formats.marks import NO_MARKS, Marks
 from bcn_mm.models.unpickling import read_checkpoint
 from bcn_mm.models.whole_weights import load_exactly
 
@@ -26,12 +28,18 @@ USUAL_GPUS = 8
 HELD_OUT_KEYS = ("val_dataloader", "val_cfg", "val_evaluator", "test_dataloader", "test_cfg", "test_evaluator")
 
 
-def train_supervised(config: Config, clips: LabelledClips, backbone: Mapping[str, torch.Tensor] | None = None) -> Any:
-    """Returns the model after its last epoch. `backbone` holds pre-trained weights to start from.
+def train_supervised(
+    config: Config,
+    clips: LabelledClips,
+    backbone: Mapping[str, torch.Tensor] | None = None,
+    trained_on: Marks = NO_MARKS,
+) -> Any:
+    """Returns the model after its last epoch. `backbone` holds pre-trained weights, and `trained_on` their marks.
 
     With `resume_file` in the config, each epoch is saved there, and a run continues from it.
     """
     runner = build_supervised_runner(config, clips)
+    runner.register_hook(MemoryHook(runner, trained_on))
     if backbone is not None:
         # Initialised now, so that the runner does not do it over the loaded weights.
         bare_model(runner).init_weights()

@@ -13,10 +13,11 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.core.spreadsheet import write_csv
 from bcn_mm.core.stored import manifest_path
-from bcn_mm.datasets.corpus import check_titles
+from bcn_mm.datasets.corpus import WebCorpusDataset, check_titles
 from bcn_mm.engine.checkpoint import checkpoint_path, load_checkpoint
 from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.distributed import split_batch
+from bcn_mm.engine.memory import MemoryHook
 from bcn_mm.engine.resources import make_runner
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.text.supervision import TextSupervision
@@ -28,6 +29,7 @@ def train(config: Config) -> Path:
     """Pre-train as `config` says. Returns the checkpoint's path."""
     runner = build_runner(config)
     if is_main_process():
+        _report_held_out(runner.train_dataloader.dataset)
         _report_unreadable(runner.train_dataloader.dataset.checked, Path(config.work_dir, UNREADABLE_FILE))
     runner.train()
     barrier()
@@ -46,7 +48,16 @@ def build_runner(config: Config) -> Runner:
     _, config.optim_wrapper.accumulative_counts = split_batch(
         config.train_cfg.total_batch, config.train_dataloader.batch_size
     )
-    return make_runner(config)
+    runner = make_runner(config)
+    runner.register_hook(MemoryHook(runner))
+    return runner
+
+
+def _report_held_out(dataset: WebCorpusDataset) -> None:
+    if dataset.held_out:
+        note(f"{dataset.held_out:,} clips are not on the split's training side, and are not trained on.")
+    if dataset.leaking:
+        note(f"{dataset.leaking:,} training clips share a source with a val or test clip, and are left out.")
 
 
 def _report_unreadable(corpus: ClipTable, path: Path) -> None:
@@ -66,7 +77,7 @@ def _size_head(config: Config) -> None:
     dataset = config.train_dataloader.dataset
     folder = Path(dataset.get("prototypes") or "")
     if not dataset.get("prototypes") or not manifest_path("prototypes", folder).is_file():
-        corpus = read_dataset(dataset.path, dataset.format)
+        corpus = read_dataset(dataset.path, dataset.format).training_side()
         if not reads_titles(config):
             dataset.prototypes = None
             sizes = {"num_queries": len(corpus.classes), "num_prototypes": 1, "title_channels": 1}

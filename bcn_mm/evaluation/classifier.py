@@ -17,6 +17,7 @@ from bcn_mm.core.records import Record, SplitResult, describe_environment, mean_
 from bcn_mm.datasets.labelled import LabelledClips
 from bcn_mm.encoders.batches import digest_weights, map_videos
 from bcn_mm.encoders.checkpoint import VideoEncoder
+from bcn_mm.engine.memory import read_memory, starting_memory
 from bcn_mm.engine.precision import autocast_type
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.engine.supervised import load_trained, total_batch, train_supervised
@@ -24,7 +25,9 @@ from bcn_mm.evaluation.benchmark import read_benchmark
 from bcn_mm.evaluation.linear import rank_classes
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.groups import remembered, without_seen
 from bcn_mm.formats.listing import class_key
+from bcn_mm.formats.marks import NO_MARKS, Marks
 
 
 def fine_tune(config: Config, name: str, benchmark: Benchmark, pretrained: Path) -> Record:
@@ -41,7 +44,8 @@ def fine_tune_encoder(
     config.model.cls_head.in_channels = encoder.model.backbone.out_channels
     config.method = encoder.run["method"]
     origin = {"pretrained_weights": encoder.digest, "training_data": encoder.run["hashes"]["data"]}
-    return _evaluate(config, name, table, splits, "finetune", origin, backbone=encoder.model.backbone.state_dict())
+    backbone = encoder.model.backbone.state_dict()
+    return _evaluate(config, name, table, splits, "finetune", origin, backbone=backbone, trained_on=encoder.trained_on)
 
 
 def run_baseline(config: Config, name: str, benchmark: Benchmark, checkpoint: str | None = None) -> Record:
@@ -49,7 +53,8 @@ def run_baseline(config: Config, name: str, benchmark: Benchmark, checkpoint: st
     if checkpoint and len(benchmark.protocol.splits) > 1:
         raise InputError(f"one checkpoint was trained on one split of {name}; give the baseline `splits`, as in [1]")
     table, splits = read_benchmark(benchmark), benchmark.protocol.splits
-    return _evaluate(deepcopy(config), name, table, splits, "supervised", {}, checkpoint=checkpoint)
+    known = read_memory(checkpoint) if checkpoint else starting_memory(config)
+    return _evaluate(deepcopy(config), name, table, splits, "supervised", {}, checkpoint=checkpoint, trained_on=known)
 
 
 def _evaluate(
@@ -62,8 +67,10 @@ def _evaluate(
     *,
     backbone: dict[str, torch.Tensor] | None = None,
     checkpoint: str | None = None,
+    trained_on: Marks = NO_MARKS,
 ) -> Record:
     table, work_dir = listed.checked(), Path(config.work_dir)
+    table = without_seen(table, remembered(table, trained_on), split_numbers, config.method.name)
     config.model.cls_head.update(num_classes=len(table.classes))
     config.model.cls_head.average_clips = config.model.cls_head.get("average_clips") or "prob"
     splits, digests = [], []
@@ -81,7 +88,7 @@ def _evaluate(
         else:
             dataset = config.train_dataloader.dataset
             clips = LabelledClips(table, rows, dataset.pipeline, dataset.get("keep_decoded_mb", 0))
-            model = train_supervised(config, clips, backbone)
+            model = train_supervised(config, clips, backbone, trained_on)
         splits.append(_score(model, config, table, split, columns, trained=len(rows)))
         digests.append(digest_weights(model.state_dict()))
     settings = _settings(config, trained=not checkpoint)

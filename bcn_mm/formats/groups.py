@@ -71,6 +71,15 @@ def with_their_sources(table: ClipTable, chosen: NDArray[np.bool_]) -> NDArray[n
     return np.isin(sources, sources[chosen])
 
 
+def tied_to_tests(corpus: ClipTable, benchmark: ClipTable, splits: Iterable[int]) -> NDArray[np.bool_]:
+    """The corpus's clips that a model could not train on and still be scored on all that the `splits` test."""
+    tested = np.zeros(len(benchmark), bool)
+    for split in splits:
+        tested[benchmark.held_out(split)] = True
+    memory = marks_to_remember(benchmark.take(np.flatnonzero(with_their_sources(benchmark, tested))))
+    return with_their_sources(corpus, remembered(corpus, memory))
+
+
 def leaking_rows(table: ClipTable, split: int) -> NDArray[np.intp]:
     """The training rows that share their source with a row that is scored."""
     train, scored = table.rows("train", split), np.zeros(len(table), bool)

@@ -12,7 +12,7 @@ from platformdirs import user_cache_path
 
 from bcn_mm.datasets.corpus import WebCorpusDataset
 from bcn_mm.encoders import load_encoder
-from bcn_mm.formats import read_dataset
+from bcn_mm.formats import ClipTable
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
 
 Batch = dict[str, object]
@@ -55,8 +55,7 @@ class FeatureCorpusDataset(WebCorpusDataset):
             supervision |= {"title_text": self.table.clips["title"].array[rows], **self.text.of_clip(rows)}
         return {"inputs": self.features[rows, None], "supervision": supervision}
 
-    def _read(self, path: str, format: str) -> FeatureTable:
-        table = read_dataset(path, format)
+    def _with_inputs(self, table: ClipTable) -> FeatureTable:
         if isinstance(table, FeatureTable):
             return table
         encoder = load_encoder(self.trunk, views=self.views, resize=self.resize)

@@ -10,6 +10,7 @@ from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.encoders.feature_file import FeatureFile
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.feature_table import FeatureTable
+from bcn_mm.formats.groups import tied_to_tests, with_their_sources
 
 
 def with_features(table: ClipTable, features: Path) -> FeatureTable:
@@ -21,14 +22,20 @@ def with_features(table: ClipTable, features: Path) -> FeatureTable:
 
 
 def outside_fold(corpus: FeatureTable, benchmark: FeatureTable, fold: int) -> NDArray[np.intp]:
-    """The corpus's rows that share neither a file nor a source video with a test clip of the fold."""
+    """The corpus's rows that share neither a file nor a source video with a test clip of the fold.
+
+    Nor are they among the benchmark's clips that the fold leaves alone, so that a run has no more than its classifier.
+    """
     # The benchmark's sources may take in copies, which the corpus's own do not.
     sources = benchmark.sources()
-    tested = benchmark.take(np.flatnonzero(sources.isin(sources.iloc[benchmark.rows("test", fold)])))
+    tested = benchmark.take(np.flatnonzero(sources.isin(sources.iloc[benchmark.held_out(fold)])))
     files = tested.clips["file"][tested.found()]
-    shared = corpus.clips["file"].isin(files) | corpus.sources().isin(tested.sources())
+    shared = (corpus.clips["file"].isin(files) | corpus.sources().isin(tested.sources())).to_numpy(bool)
     # Another clip of the same source may be in the corpus alone.
-    return np.flatnonzero(~corpus.sources().isin(corpus.sources()[shared]))
+    shared = with_their_sources(corpus, shared | tied_to_tests(corpus, benchmark, [fold]))
+    trained = benchmark.clips["file"].iloc[benchmark.rows("train", fold)]
+    unused = benchmark.clips["file"][benchmark.found() & ~benchmark.clips["file"].isin(trained)]
+    return np.flatnonzero(~shared & ~corpus.clips["file"].isin(unused))
 
 
 def flip_queries(corpus: FeatureTable, share: float) -> FeatureTable:

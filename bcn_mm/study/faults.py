@@ -88,7 +88,8 @@ def _left_to_train_on(params: Params, corpus: ClipTable, benchmarks: Mapping[str
         return len(corpus) - len(shared) // frozen.folds
     protected = [name for name in benchmarks if not frozen or name == frozen.cross_validated]
     tested = {place for name in protected for place in _places(benchmarks[name].test_side(params.scored_splits(name)))}
-    return sum(place not in tested for place in _places(corpus))
+    held = {*corpus.rows("val"), *corpus.rows("test")}
+    return sum(place not in tested and row not in held for row, place in enumerate(_places(corpus)))
 
 
 def _places(table: ClipTable) -> Iterator[tuple[str, str]]:

@@ -15,6 +15,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.corpus.sources import most_folds, testable_rows, with_groups
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.groups import without_leaks
 from bcn_mm.formats.own import format_of, read_labelled, require_files
 from bcn_mm.study.create import create_study, template_files
 from bcn_mm.study.graph import GRAPH_FILE, write_graph
@@ -31,7 +32,7 @@ _MOST_EXACT_CLIPS = 100_000
 
 @dataclass(frozen=True)
 class OwnStudy:
-    """What `create_own_study` found and chose. `folds` is 1 for the data's own split."""
+    """What `create_own_study` found and chose. `folds` is 1 for the data's own split, whose `side` is scored."""
 
     listed: int
     found: int
@@ -39,6 +40,7 @@ class OwnStudy:
     titles: bool
     folds: int
     kept: list[str]
+    side: str | None
 
 
 def create_own_study(folder: Path, data: Path, format: str | None, model: str, views: int | None) -> OwnStudy:
@@ -49,9 +51,11 @@ def create_own_study(folder: Path, data: Path, format: str | None, model: str, v
         raise InputError.at(data, f"all {len(table):,} listed videos are missing, such as {table.segment(0).path}")
     present = with_groups(table.take(np.flatnonzero(table.found())))
     if present.has_both_sides():
-        folds, trained = 1, len(present.rows("train"))
+        folds, trained = 1, len(without_leaks(present, [1]).rows("train"))
+        side = "val" if len(present.rows("val")) else "test"
     else:
         folds, trained = most_folds(present.take(testable_rows(present)), _FOLDS), len(present)
+        side = None
     titles = present.has_titles
 
     reader = YAML()
@@ -67,7 +71,7 @@ def create_own_study(folder: Path, data: Path, format: str | None, model: str, v
     write_graph(load_params(folder / PARAMS_FILE), folder / GRAPH_FILE)
     _link(folder / _DATA_LINK, data if data.is_dir() else data.parent)
     kept = [name for name in create_study(folder) if name not in (PARAMS_FILE, GRAPH_FILE)]
-    return OwnStudy(len(table), len(present), present.clips["label"].nunique(), titles, folds, kept)
+    return OwnStudy(len(table), len(present), present.clips["label"].nunique(), titles, folds, kept, side)
 
 
 def _source(data: Path, format: str | None, table: ClipTable, present: ClipTable) -> dict[str, object]:

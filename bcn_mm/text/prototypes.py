@@ -43,6 +43,7 @@ class PrototypeBuilder:
     """Three steps, each in parts, and each needing all of the one before: embedding, clustering and targets."""
 
     def __init__(self, corpus: ClipTable, folder: Path, settings: TextSettings, *, cache: Path) -> None:
+        corpus = corpus.training_side()
         if (corpus.titles() == "").all():
             raise InputError.at(corpus.root, "every title is empty")
         self.corpus, self.folder, self.settings, self.encoder = corpus, folder, settings, TitleEncoder(settings.model)

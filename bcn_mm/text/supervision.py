@@ -50,9 +50,8 @@ class TextSupervision:
 
     def check_made_from(self, corpus: ClipTable) -> None:
         if self.manifest["corpus_digest"] != text_digest(corpus):
-            raise InputError.at(
-                self.folder, "these prototypes were made from other queries or titles than this corpus has"
-            )
+            cause = "these prototypes were made from other queries or titles than this corpus has on its training side"
+            raise InputError.at(self.folder, f"{cause}; run `bcn-mm prototypes` again")
 
     def of_clip(self, row: int | NDArray[np.intp]) -> dict[str, Any]:
         """Of one clip, or stacked for several."""

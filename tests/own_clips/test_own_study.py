@@ -84,6 +84,18 @@ def test_a_split_is_kept_and_only_copies_of_its_test_clips_are_left_out(capsys):
     assert "1 of 13 training clips share a source with a test clip or copy one" in capsys.readouterr().err
 
 
+def test_with_val_and_test_every_row_learns_from_train_alone_and_val_is_named():
+    for part, shades in {"train": (0, 3, 6), "val": (9,), "test": (12, 15)}.items():
+        for colour in ("red", "blue"):
+            for shade in shades:
+                write_colour(Path(f"clips/{part}/{colour}/{shade}.mp4"), colour, shade=shade)
+    assert "are scored on the val side" in invoke("init", "study", "--data", "clips", "--model", MODEL).stdout
+    params = run_here()
+    method, trunk = (load_record(params.frozen_record(row, 0, "labels")) for row in ("own.qs", "trunk"))
+    assert [method.training["corpus"]["clips"], method.splits[0].trained, trunk.splits[0].trained] == [6, 6, 6]
+    assert (method.protocol["side"], method.splits[0].ids) == ("val", ["val/blue/9.mp4", "val/red/9.mp4"])
+
+
 def test_a_backbones_corpus_keeps_the_training_side_of_its_own_benchmark(study, tmp_path, capsys):
     for number in range(6):
         write_texture(Path(f"data/demo/clips/{'train' if number < 4 else 'val'}/{number % 2}/{number}.mp4"), number)

@@ -48,6 +48,11 @@ def folds(params: Params) -> Iterator[Job]:
             "features": features,
             "flipped": frozen.flipped.get(name, 0),
             "benchmark": Input(_benchmark(params, frozen.cross_validated)),
+            "others": [
+                (Input(_benchmark(params, key)), other.protocol.splits)
+                for key, other in params.benchmarks.items()
+                if key != frozen.cross_validated
+            ],
             "text": {**asdict(params.text), "model": Model(params.text.model)},
             "threads": threads,
             "cache": Unkeyed(params.title_cache(name)),

@@ -11,6 +11,7 @@ from bcn_mm.core.progress import note
 from bcn_mm.core.spreadsheet import write_csv
 from bcn_mm.corpus.dedup import find_copies
 from bcn_mm.corpus.settings import DedupSettings
+from bcn_mm.formats.groups import tied_to_tests
 from bcn_mm.formats.packed import read_pack, write_selection
 
 
@@ -23,7 +24,7 @@ def write_without_copies(
     folder: Path,
     report: Path,
 ) -> dict[str, object]:
-    """Write the leakage report, and the pack of the clips that are no copy of one that `splits` score."""
+    """Write the leakage report, and the pack of the clips that share no picture or source with a tested one."""
     tested = {name: read_pack(pack).test_side(splits[name]) for name, pack in benchmarks.items()}
     tested = {name: clips for name, clips in tested.items() if len(clips)}
     corpus, packs = read_pack(listed), list(tested.values())
@@ -36,6 +37,13 @@ def write_without_copies(
         pairs["match"] = [packs[table].clips["id"].iat[row] for table, row in found[["table", "match"]].to_numpy()]
         pairs["distance"] = found["distance"]
         kept = np.delete(kept, found["clip"])
+    for name in tested:
+        # Another section of a test clip's video, or a copy with too little detail to be fingerprinted.
+        tied = kept[tied_to_tests(corpus, read_pack(benchmarks[name]), splits[name])[kept]]
+        if len(tied):
+            named = pd.DataFrame({"clip": corpus.clips["id"].iloc[tied].tolist(), "benchmark": name})
+            pairs = pd.concat([pairs, named.assign(match="same source")], ignore_index=True)
+            kept = np.setdiff1d(kept, tied)
     write_csv(report, pairs)
     if not corpus.found()[kept].any():
         raise InputError.at(report, "every readable clip of the corpus is a copy of a benchmark's test clip")

@@ -45,7 +45,7 @@ def write_diagnosis(
 ) -> None:
     configure_process(threads, workers)
     encoder = VideoEncoder(checkpoint, with_head=True)
-    corpus, text = read_pack(pack), TextSupervision(prototypes)
+    corpus, text = read_pack(pack).training_side(), TextSupervision(prototypes)
     probe = probe_corpus(encoder, corpus, text, clips=clips, workers=workers)
     accuracy = _accuracy(curves, workers) if curves else None
     if not is_main_process():

@@ -42,7 +42,8 @@ def write_features(
         note_failures(table, features.failures)
         failures |= {first + row: reason for row, reason in features.failures.items()}
         values.append(features.values)
-    save_features(path, replace(tables[0], clips=clips), VideoRows(np.concatenate(values), failures), encoder.identity)
+    joined, seen = VideoRows(np.concatenate(values), failures), np.concatenate(list(map(encoder.has_seen, tables)))
+    save_features(path, replace(tables[0], clips=clips), joined, encoder.identity, seen)
 
 
 def _distinct(table: ClipTable) -> ClipTable:

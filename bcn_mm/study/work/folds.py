@@ -13,12 +13,13 @@ from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.shared_lists import Listed, write_test_list
 from bcn_mm.core.stored import read_manifest, write_sealed
 from bcn_mm.core.threads import limit_threads
-from bcn_mm.corpus.copies import find_own_copies
+from bcn_mm.corpus.copies import NOT_SEARCHED, find_own_copies
 from bcn_mm.corpus.sources import in_folds, with_groups, with_splits
+from bcn_mm.encoders.feature_file import FeatureFile
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.clip_table import UNLABELLED
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
-from bcn_mm.formats.groups import leaking_rows, warn_of_shared_groups
+from bcn_mm.formats.groups import tied_to_tests, without_leaks, without_seen
 from bcn_mm.frozen.folds import flip_queries, outside_fold, with_features
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
@@ -36,17 +37,17 @@ def write_benchmark(
     folder: Path,
     test_list: Path,
 ) -> None:
-    listed = read_dataset(path, format, classes=classes)
-    table = with_features(with_groups(listed, find_own_copies(listed, cache)) if copies else listed, features)
-    if folds == 1:
-        table = _own_split_as_fold(table, splits[0])
-    elif folds:
+    listed = read_dataset(path, format, classes=classes).with_content_marks()
+    table = with_groups(with_features(listed, features), find_own_copies(listed, cache) if copies else NOT_SEARCHED)
+    if folds and folds > 1:
         table = in_folds(table, folds)
     else:
         table.require_splits(splits)
-        warn_of_shared_groups(table, splits)
+        table = _own_split_as_fold(table, splits[0]) if folds else table
+    scored = table.splits if folds else splits
+    table = without_leaks(without_seen(table, FeatureFile(features).has_seen(listed), scored, "the trunk"), scored)
     table.save(folder)
-    write_test_list(test_list, {split: _listed(table, split) for split in (table.splits if folds else splits)})
+    write_test_list(test_list, {split: _listed(table, split) for split in scored})
 
 
 def write_corpus(
@@ -56,23 +57,33 @@ def write_corpus(
     features: Path,
     flipped: float,
     benchmark: Path,
+    others: Sequence[tuple[Path, Sequence[int]]],
     text: Mapping[str, object],
     threads: int | None,
     cache: Path,
     folder: Path,
     record: Path,
 ) -> None:
-    """For each fold, `<fold>/clips` and `<fold>/prototypes`, both without the fold's test clips."""
+    """For each fold, `<fold>/clips` and `<fold>/prototypes`, both without the fold's test clips.
+
+    Nor do they have those of the `others`, the remaining benchmarks with their splits.
+    """
     limit_threads(threads)
     corpus, tested = with_features(read_dataset(path, format, classes=classes), features), read_feature_table(benchmark)
     corpus = corpus.take(np.flatnonzero(corpus.clips["label"] != UNLABELLED))
     corpus = flip_queries(corpus, flipped) if flipped else corpus
+    transfer = np.zeros(len(corpus), bool)
+    for other, splits in others:
+        transfer |= tied_to_tests(corpus, read_feature_table(other), splits)
     trained, prototypes = [], []
     for fold in tested.splits:
-        part = corpus.take(outside_fold(corpus, tested, fold))
+        rows = outside_fold(corpus, tested, fold)
+        part = corpus.take(rows[~transfer[rows]])
+        # The benchmark's folds take the place of any split of the corpus's own.
+        part = with_splits(part, [(np.arange(len(part)), np.empty(0, np.intp))])
         if not part.found().any():
             raise InputError.at(path, f"every readable clip shares its source with a test clip of fold {fold}")
-        note(f"Fold {fold} trains on {len(part):,} of {len(corpus):,} clips; the others are or copy its test clips.")
+        note(f"Fold {fold} trains on {len(part):,} of {len(corpus):,} clips; the others are held out, or copy such.")
         # Whether a query is right is for the report alone.
         part = replace(part, clips=part.clips.drop(columns="right", errors="ignore"))
         part.save(folder / f"{fold}/clips")
@@ -97,14 +108,9 @@ def write_corpus(
 
 
 def _own_split_as_fold(table: FeatureTable, split: int) -> FeatureTable:
-    table.require_splits([split])
-    train, leaking = table.rows("train", split), leaking_rows(table, split)
-    if len(leaking):
-        shared = f"{len(leaking):,} of {len(train):,} training clips share a source with a test clip or copy one"
-        if len(leaking) == len(train):
-            raise InputError.at(table.root, f"{shared}; set frozen.folds above 1, or mend the split")
-        note(f"{shared}, such as {table.clips['id'].iat[leaking[0]]}. They are left out.")
-    return with_splits(table, [(np.setdiff1d(train, leaking), table.held_out(split))])
+    """A `test` part beside the scored `val` is in no fold."""
+    clips = table.clips.drop(columns=[f"split_{number}" for number in table.splits])
+    return replace(table, clips=clips.assign(split_1=table.clips[f"split_{split}"]))
 
 
 def _listed(table: FeatureTable, split: int) -> Listed:

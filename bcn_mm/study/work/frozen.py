@@ -14,6 +14,7 @@ from mmengine.config import Config
 
 from bcn_mm.core.config_files import reads_titles
 from bcn_mm.core.device import compute_device
+from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.keys import Json
 from bcn_mm.encoders import load_encoder
@@ -28,6 +29,7 @@ from bcn_mm.evaluation.protocols.linear import Linear
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
+from bcn_mm.formats.groups import with_their_sources
 
 
 class Test(TypedDict):
@@ -67,8 +69,13 @@ def write_given(
 ) -> None:
     for name, test in tests.items():
         encoder = load_encoder(model, views=test["settings"].views, interval=test["settings"].interval)
-        features = encoder.extract(read_dataset(**sources[name]), cache=cache)  # type: ignore[arg-type]
-        table = read_feature_table(test["folder"])
+        listed, table = read_dataset(**sources[name]), read_feature_table(test["folder"])  # type: ignore[arg-type]
+        seen = with_their_sources(table, encoder.has_seen(listed))
+        if any(
+            seen[table.held_out(split)].any() for split in (test["settings"].splits if test["shots"] else table.splits)
+        ):
+            raise InputError(f"{model} was trained on test clips of {name}, which every row must be scored on")
+        features = encoder.extract(listed, cache=cache)
         by_fold = [features] * (1 if test["shots"] else len(table.splits))
         _write_record(name, test, table, by_fold, replace(encoder.provenance().as_given(method), seed=seed), seed)
 
@@ -106,4 +113,6 @@ def _write_record(
     else:
         protocol = Linear("cross_validation", replace(test["settings"], splits=tuple(table.splits)))
         splits = [protocol.score_split(table, own, fold) for fold, own in zip(table.splits, features, strict=True)]
-    protocol.record(model, table, name, splits, device=compute_device()).save_short(test["record"])
+    record = protocol.record(model, table, name, splits, device=compute_device())
+    side = {"side": "val"} if len(table.rows("val")) and not test["shots"] else {}
+    replace(record, protocol=record.protocol | side).save_short(test["record"])

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
 from bcn_mm.encoders.base import Provenance
 from bcn_mm.engine.resources import configure_process
@@ -40,5 +41,7 @@ def write_given_record(
 ) -> None:
     """Of a MODEL that this study did not train, under the name that the parameters give it."""
     if record := run_protocol(protocol, model, name, Benchmark(str(pack), "pack", protocol=settings), cache=cache):
+        if seen := sum(split.seen for split in record.splits):
+            raise InputError(f"{model} was trained on {seen:,} test clips of {name}, which every row must be scored on")
         given = Provenance(record.method, record.seed, record.training, record.hashes).as_given(method)
         replace(record, **vars(given)).save(path)
