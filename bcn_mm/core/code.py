@@ -18,7 +18,7 @@ from bcn_mm.core.hashing import digest_files, digest_texts
 
 # These lock, show, parse settings and start processes. None decides a result, so an upgrade of one reruns nothing.
 PLUMBING_MODULES = frozenset(
-    f"bcn_mm.core.{name}" for name in ("code", "content", "errors", "keys", "locks", "progress", "revisions")
+    f"bcn_mm.core.{name}" for name in ("code", "content", "errors", "keys", "locks", "opened", "progress", "revisions")
 )
 _PLUMBING_LIBRARIES = frozenset(
     ["filelock", "joblib", "pebble", "platformdirs", "psutil", "pydantic", "rich", "ruamel", "threadpoolctl", "typer"]
@@ -83,6 +83,14 @@ def digest_code(modules: Iterable[str]) -> dict[str, str]:
             due += source.imports
         due.append(name.rpartition(".")[0] or name)
     return dict(sorted(digests.items()))
+
+
+def own_sources(modules: Iterable[str]) -> dict[str, Path]:
+    """The files of the user's own modules among these and all that they import."""
+    due = [name for name in modules if _top(name) != "bcn_mm" and _find(name)]
+    specs = {name: _find(name) for name in digest_code(due) if _top(name) != "bcn_mm"}
+    entered = {name: spec for name, spec in specs.items() if spec and str(spec.origin) in _sources}
+    return {name: path for name, spec in entered.items() if (path := Path(str(spec.origin))).suffix == ".py"}
 
 
 def _running_script() -> _Source:

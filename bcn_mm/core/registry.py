@@ -11,6 +11,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import TypeVar
 
+from bcn_mm.core import opened  # noqa: F401  (sees what a user's module reads as it is imported)
 from bcn_mm.core.errors import InputError
 
 Entry = TypeVar("Entry")

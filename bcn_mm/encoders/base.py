@@ -1,6 +1,7 @@
 """What every encoder is. torch is imported only once clips are encoded, so a module that defines one stays light."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,6 +14,8 @@ from bcn_mm.core.content import digest_contents
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json, digest_texts
 from bcn_mm.core.keys import Json, Key, make_key
+from bcn_mm.core.opened import watch_class
+from bcn_mm.encoders.own_files import digest_own_files
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -44,7 +47,7 @@ class Encoder(Generic[Batch]):
             def encode(self, frames):
                 return frames.mean(axis=(0, 1, 2))
 
-    List any weights that it reads in `files`, so that features are made again when they change.
+    Features are made again when a file that it reads changes. `files` is for those that are not found by themselves.
     One that samples or batches clips in its own way overrides `read_clips`, `encode_batch` and `sampling` instead.
     """
 
@@ -52,6 +55,11 @@ class Encoder(Generic[Batch]):
     files: Sequence[str | Path] = ()
     batch_size = 1
     device = "cpu"
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if not cls.__module__.startswith("bcn_mm."):
+            watch_class(cls)
 
     def encode(self, frames: NDArray[np.uint8]) -> "ArrayLike | Tensor":
         """Evenly spread RGB frames of one clip, (`frames`, H, W, 3) -> (width,)."""
@@ -76,7 +84,10 @@ class Encoder(Generic[Batch]):
 
         encoder = self.resampled(views, interval)
         if cache is not None:
-            return cached_features(encoder, table, cache, workers)
+            features = cached_features(encoder, table, cache, workers)
+            # So that a file which only these clips made it open is known the next time.
+            encoder._unlisted_files()
+            return features
         clips = encoder.read_clips(table)
         return map_videos(clips, encoder.encode_batch, batch_size=encoder.batch_size, workers=workers)
 
@@ -96,13 +107,7 @@ class Encoder(Generic[Batch]):
     @cached_property
     def width(self) -> int:
         """Measured on a blank clip, unless a class states it."""
-        import torch
-
-        from bcn_mm.encoders.frames import blank_table
-
-        clips = self.read_clips(blank_table())
-        with torch.inference_mode():
-            return self.encode_batch(clips.collate([clips[0]])).shape[1]
+        return self._encode_blank().shape[1]
 
     @property
     def identity(self) -> str:
@@ -110,7 +115,12 @@ class Encoder(Generic[Batch]):
 
         A class whose arguments change its features adds them here.
         """
-        return digest_texts([type(self).__qualname__, *digest_contents(map(Path, self.files))])
+        return digest_texts([*self._listed_parts(), *self._unlisted_files()])
+
+    @property
+    def known_as(self) -> tuple[str, ...]:
+        """What stored indexes and models may call it. The first release's know only the listed `files`."""
+        return self.identity, digest_texts(self._listed_parts())
 
     @property
     def sampling(self) -> dict[str, Json]:
@@ -146,11 +156,37 @@ class Encoder(Generic[Batch]):
         return {"sampling": self.sampling, "batch_size": self.batch_size}
 
     def key(self) -> Key:
-        return make_key(self.modules(), self.settings(), identity=self.identity)
+        return make_key(
+            self.modules(), self.settings(), identity=self.identity, read=digest_texts(self._unlisted_files())
+        )
 
     def provenance(self) -> Provenance:
         hashes = {"config": digest_json(self.settings()), "weights": self.identity}
         return Provenance({"name": self.name}, 0, {"sampling": self.sampling}, hashes)
+
+    def _listed_parts(self) -> list[str]:
+        return [type(self).__qualname__, *digest_contents(map(Path, self.files))]
+
+    def _unlisted_files(self) -> list[str]:
+        if type(self).__module__.startswith("bcn_mm."):
+            return []
+        return digest_own_files(type(self), map(Path, self.files), self._try_out)
+
+    def _try_out(self) -> None:
+        """Only what it opens matters. A fault will show on the real clips."""
+        with suppress(Exception):
+            self._encode_blank()
+        with suppress(Exception):
+            self.encode_sentences(["a video"])
+
+    def _encode_blank(self) -> "Tensor":
+        import torch
+
+        from bcn_mm.encoders.frames import blank_table
+
+        clips = self.read_clips(blank_table())
+        with torch.inference_mode():
+            return self.encode_batch(clips.collate([clips[0]]))
 
     def _checked(self, encoded: "ArrayLike | Tensor") -> "Tensor":
         import torch

@@ -71,8 +71,8 @@ def build_index(
 
 def check_features(path: Path, trained: Trained, library: FeatureLibrary) -> None:
     for name, identity in library.identities(trained.features).items():
-        if identity != trained.run["features"][name]:
-            source = trained.features[name]
+        source, stored = trained.features[name], trained.run["features"][name]
+        if identity != stored and (source.stores or not library.extractor(source).is_known_as(stored)):
             model = source.checkpoint or source.image_model or source.model
             raise InputError.at(path, f"was trained on other features than {model} gives")
     # Models of the first release do not name their text models' revisions.

@@ -37,7 +37,7 @@ class Pretrained:
         """A hub model is taken at the index's revision, whatever its name leads to now."""
         model = f"{self.model.partition('@')[0]}@{identity}" if parse_model(self.model).hub_names else self.model
         encoder = load_encoder(model, views=self.views)
-        if encoder.identity != identity:
+        if identity not in encoder.known_as:
             raise InputError.at(index, f"was made with other weights of {self.model}; run `bcn-mm index` again")
         return encoder
 

@@ -31,6 +31,10 @@ class Extractor:
         """Stored in trained models, so its form is fixed and it holds no code."""
         return digest_json([self.weights(), self.source.samples, self.source.resize])
 
+    def is_known_as(self, digest: str) -> bool:
+        names = self.encoder.known_as if self.source.model else ()
+        return digest in (self.digest, *(digest_json([one, self.source.samples, self.source.resize]) for one in names))
+
     def weights(self) -> object:
         # An mmaction2 recognizer enters the digest by its parts.
         if self.source.config and self.source.checkpoint:
