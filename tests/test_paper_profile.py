@@ -12,13 +12,15 @@ from torch.nn.modules.module import register_module_forward_hook
 from videos import write_numbered
 
 from bcn_mm.datasets import LabelledClips
+from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.supervised import total_batch
 from bcn_mm.engine.train import build_runner
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.yovo import write_yovo
-from bcn_mm.study.by_hand import profile_config, supervised_config
+from bcn_mm.study.configs import classifier_config
 from bcn_mm.study.doctor import examine
 from bcn_mm.study.params import load_params
+from bcn_mm.study.single_config import profile_config
 
 PAPER = load_params(REPOSITORY / "profiles/paper/params.yaml")
 METHODS = sorted(
@@ -71,7 +73,7 @@ def test_a_pretraining_config_builds_at_the_papers_size(study, text_model, tmp_p
 
 @pytest.mark.parametrize("name", SUPERVISED)
 def test_a_supervised_config_builds_and_reads_our_clips(videos, name):
-    config = supervised_config(PAPER, name, 0, Path())
+    config = with_imports(classifier_config(PAPER, name, 0, Path()))
     model = MODELS.build({**config.model, "_scope_": "mmaction"})
     train, test = (
         LabelledClips(videos, [0], config[key].dataset.pipeline)[0]["inputs"]

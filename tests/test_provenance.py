@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from by_stage import perform_stages, redo
 from conftest import REPOSITORY
 
 from bcn_mm.calibration import CalibrationSettings
@@ -13,9 +14,9 @@ from bcn_mm.core.records import Record
 from bcn_mm.diagnosis.probe import THRESHOLDS, Probe
 from bcn_mm.diagnosis.truth import concept_shares
 from bcn_mm.encoders.checkpoint import VideoEncoder
-from bcn_mm.study.by_hand import diagnose, evaluate_group, train_method
 from bcn_mm.study.explain import explain
 from bcn_mm.study.report import Report
+from bcn_mm.study.schema import Run
 from bcn_mm.study.verify import verify
 
 
@@ -24,13 +25,7 @@ def reported(study):
     """The tiny profile's ablations at three seeds, with all reports."""
     methods = replace(study.methods, from_scratch=("qs",), second_stage=("qs_ts", "bcn"))
     params = replace(study, seeds=(0, 1, 2), methods=methods)
-    for seed in params.seeds:
-        train_method(params, "first_stage", "qs_ts", seed)
-        for group in ("from_scratch", "second_stage"):
-            for method in methods.of_group(group):
-                train_method(params, group, method, seed)
-            evaluate_group(params, group, seed)
-        diagnose(params, "second_stage", "bcn", seed)
+    perform_stages(params, "from_scratch", "first_stage", "second_stage", "evaluate", "diagnose")
     write_reports(params)
     return params
 
@@ -75,7 +70,9 @@ def test_a_corpus_keeps_its_titles_and_frames_out_of_the_reports_by_default(repo
     for folder in ("work", "data"):
         (copy.root / folder).symlink_to(reported.root / folder)
     shutil.rmtree(copy.reports / "records/diagnosis")
-    path = diagnose(replace(copy, diagnosis=replace(copy.diagnosis, show_content=False)), "second_stage", "bcn", 0)
+    discreet = replace(copy, diagnosis=replace(copy.diagnosis, show_content=False))
+    redo(discreet, "diagnose", run=Run("bcn", "second_stage"), seed=0)
+    path = copy.diagnosis_record("second_stage", "bcn", 0)
     write_reports(copy)
     shown = reported.diagnosis_record("second_stage", "bcn", 0).read_text()
     titles = (reported.data / "corpus/generated_video_title.txt").read_text().splitlines()

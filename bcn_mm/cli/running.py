@@ -84,7 +84,7 @@ def run(
 
 def graph(params: EveryProfile = None, as_json: Json = False) -> None:
     """Write `dvc.yaml` from the stages' declarations. Run it after an upgrade, or after you declare a stage."""
-    from bcn_mm.study.create import ignore_outputs
+    from bcn_mm.study.create import ignore_outputs, remove_code_link
     from bcn_mm.study.graph import GRAPH_FILE, write_graph
     from bcn_mm.study.params import load_params
 
@@ -92,6 +92,7 @@ def graph(params: EveryProfile = None, as_json: Json = False) -> None:
     for file in [params] if params else every_profile():
         profile, path = load_params(file), file.with_name(GRAPH_FILE)
         ignore_outputs(profile.root)
+        remove_code_link(profile.root)
         written += [str(path)] if write_graph(profile, path) else []
     show({"written": written}, "\n".join(f"Wrote {path}." for path in written) or "Nothing has changed.", as_json)
 

@@ -1,7 +1,6 @@
 """Tables 2 and 3, and their rows under the kNN protocol."""
 
 from collections.abc import Iterator, Sequence
-from typing import TypeVar
 
 from bcn_mm.core.records import TOP
 from bcn_mm.reporting.belonging import check_corpus
@@ -12,10 +11,6 @@ from bcn_mm.reporting.published import PublishedTable, column_headings, publishe
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scores import chance
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table, rate
-
-# Public type names, for users' own tables.
-Text = TypeVar("Text", str, Cell)
-Rows = list[list[Cell | str]]
 
 
 def table2(results: Results) -> Table:

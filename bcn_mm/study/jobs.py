@@ -49,11 +49,11 @@ class Job:
     def overlaps_output(self, path: Path) -> bool:
         return any(path.is_relative_to(output.path) or output.path.is_relative_to(path) for output in self.outputs)
 
-    def call(self, key: str) -> object:
+    def call(self, key: str) -> None:
         for module in self.modules:
             import_own(module)
         arguments = {name: handed_over(value, key) for name, value in self.arguments.items()}
-        return resolve_name(self.work)(**arguments)
+        resolve_name(self.work)(**arguments)
 
     def with_places(self, move: Callable[[Place], Path]) -> "Job":
         def moved(marked: Marked) -> Marked:

@@ -76,30 +76,6 @@ def perform(cell: Cell, *, force: bool = False) -> list[str]:
     return ran
 
 
-def perform_here(cell: Cell, jobs: Sequence[Job] | None = None, *, force: bool = True) -> list[object]:
-    """For a stage that is called by itself: in this process, which may be one rank of several. Nothing is removed.
-
-    Returns what each job that ran returned.
-    """
-    _ask_for_mode(cell)
-    jobs, results, digests = cell.jobs if jobs is None else jobs, [], Digests()
-    if os.environ.get("RANK", "0") != "0":
-        return [job.call(digests.key(job).digest) for job in jobs]
-    with writing(Receipts.path_of(cell)):
-        receipts = Receipts(cell)
-        for folder in cell.folders(cell.stage.outputs):
-            folder.mkdir(parents=True, exist_ok=True)
-        for job in jobs:
-            key = digests.key(job)
-            if force or receipts.why_due(job, key):
-                written = Written(cell, receipts)
-                with keeping_equal_results(cell.params, job), written.watching(job):
-                    results.append(job.call(key.digest))
-                receipts.add(job, key, written.files)
-                digests.forget(job)
-    return results
-
-
 def perform_launched(job_file: Path) -> None:
     """In each process that `launch` has started."""
     with job_file.open("rb") as file:

@@ -19,6 +19,7 @@ def test_every_profile_gets_todays_graph(release, tmp_path, monkeypatch):
     monkeypatch.chdir(unpack_released_study(release, tmp_path))
     old_graph = (tmp_path / "dvc.yaml").read_text()
     invoke("graph")
+    assert not (tmp_path / "bcn_mm").is_symlink()
     for folder in (tmp_path, *tmp_path.glob("profiles/*")):
         params = load_params(folder / "params.yaml")
         assert (params.profile, params.root) == ("demo" if folder == tmp_path else folder.name, tmp_path)

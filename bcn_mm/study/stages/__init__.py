@@ -29,12 +29,6 @@ def find_cell(params: Params, name: str) -> Cell:
     raise InputError(f"the profile {params.profile} has no stage {name!r}; `bcn-mm run --dry` lists them")
 
 
-def cell_at(params: Params, stage: str, /, **values: object) -> Cell:
-    """Also at values that the parameters do not list."""
-    _import_stages()
-    return Cell(STAGES[stage], params, values)
-
-
 def _import_stages() -> None:
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")

@@ -12,23 +12,22 @@ from bcn_mm.synthetic.generate import generate
 _LIST = ".generated-files"
 
 
-def write_generated(settings: Mapping[str, object], folder: Path, digest_file: Path) -> dict[str, int]:
+def write_generated(settings: Mapping[str, object], folder: Path, digest_file: Path) -> None:
     """Only generated files are replaced. Later stages follow `digest_file` in place of the videos."""
     if manifest_path("generated", folder).is_file() and not folder.is_symlink():
         with TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
             new = Path(scratch, folder.name)
-            videos = generate(new, **settings)  # type: ignore[arg-type]
+            generate(new, **settings)  # type: ignore[arg-type]
             names = _names(new)
             _remove(folder, set(_generated_before(folder, digest_file)) - set(names))
             for name in names:
                 (folder / name).parent.mkdir(parents=True, exist_ok=True)
                 (new / name).replace(folder / name)
     else:
-        videos = generate(folder, **settings)  # type: ignore[arg-type]
+        generate(folder, **settings)  # type: ignore[arg-type]
         names = _names(folder)
     write_text(folder / _LIST, "".join(f"{name}\n" for name in names))
     write_text(digest_file, digest_content(folder) + "\n")
-    return {"videos": videos}
 
 
 def _generated_before(folder: Path, digest_file: Path) -> list[str]:

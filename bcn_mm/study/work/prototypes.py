@@ -11,14 +11,14 @@ from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
 
 
-def write_prototypes(pack: Path, text: Mapping[str, object], cache: Path, folder: Path) -> dict[str, object] | None:
+def write_prototypes(pack: Path, text: Mapping[str, object], cache: Path, folder: Path) -> None:
     """A corpus without titles gets an empty folder, so that the methods which read none can still train."""
     corpus = read_pack(pack)
     if corpus.has_titles:
-        return build_prototypes(corpus, folder, parse_settings(TextSettings, text, "text"), cache=cache)
+        build_prototypes(corpus, folder, parse_settings(TextSettings, text, "text"), cache=cache)
+        return
     note(f"The corpus {pack.name} has no titles, and gets no prototypes.")
     # Staging nothing removes the earlier prototypes, and no other file.
     with staged_folder("prototypes", folder):
         pass
     manifest_path("prototypes", folder).unlink()
-    return None
