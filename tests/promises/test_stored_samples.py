@@ -45,5 +45,7 @@ def test_a_sample_reads_as_it_did(release, reading, tmp_path, monkeypatch):
     samples.unpack_samples(release, tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.delitem(sys.modules, "sample_encoder", raising=False)
-    found = leaves(samples.plain(reading()))
-    assert found == {path: rounded(leaf) for path, leaf in leaves(EXPECTED[release][reading.__name__]).items()}
+    found, expected = leaves(samples.plain(reading())), leaves(EXPECTED[release][reading.__name__])
+    for values in (found, expected):
+        values.pop("/table/0", None)  # the heading, which is worded by the code and not stored
+    assert found == {path: rounded(leaf) for path, leaf in expected.items()}
