@@ -96,6 +96,28 @@ def test_with_val_and_test_every_row_learns_from_train_alone_and_val_is_named():
     assert (method.protocol["side"], method.splits[0].ids) == ("val", ["val/blue/9.mp4", "val/red/9.mp4"])
 
 
+def test_copies_share_a_fold_and_another_benchmarks_test_clips_leave_the_corpus():
+    write_classes(Path("clips"), 6)
+    for number in range(6):
+        write_colour(Path(f"clips/red/copy{number}.mp4"), "red")
+    init("clips")
+    rows = [
+        (f"{colour}/{n}.mp4", colour, "test" if n == 5 else "train") for colour in ("green", "blue") for n in (4, 5)
+    ]
+    pd.DataFrame(rows, columns=["video", "query", "split_1"]).to_csv("clips/other.csv", index=False)
+    params = load_params(PARAMS)
+    other = replace(params.benchmarks["labels"], source=Source("other.csv", "corpus"))
+    methods, frozen = replace(params.methods, from_scratch=("qs",)), replace(params.frozen, copies=False)
+    params = replace(params, benchmarks={**params.benchmarks, "other": other}, methods=methods, frozen=frozen)
+    for name in ("embed", "folds"):
+        perform(next(cell for cell in cells_of(params) if cell.stage.name == name))
+    trained = [
+        set(read_dataset(fold / "clips", "features").clips["id"]) for fold in params.work.glob("folds/corpora/own/?")
+    ]
+    assert sorted(sum("copy" in name or name == "red/0.mp4" for name in fold) for fold in trained) == [0, 7, 7]
+    assert {"green/4.mp4", "green/5.mp4", "blue/5.mp4"} & set.union(*trained) == {"green/4.mp4"}
+
+
 def test_a_backbones_corpus_keeps_the_training_side_of_its_own_benchmark(study, tmp_path, capsys):
     for number in range(6):
         write_texture(Path(f"data/demo/clips/{'train' if number < 4 else 'val'}/{number % 2}/{number}.mp4"), number)
