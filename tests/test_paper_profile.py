@@ -39,7 +39,7 @@ def videos(tmp_path_factory):
 
 
 def test_the_papers_settings():
-    assert PAPER.text.model == "google-bert/bert-large-uncased"
+    assert PAPER.text.model.startswith("google-bert/bert-large-uncased@")
     assert PAPER.text.temperature is None
     assert PAPER.calibration == {"query_threshold": 0.5, "text_threshold": 0.7, "momentum": 0.9, "store": "bounded"}
     protocols = {name: (b.protocol.views, b.protocol.splits, b.protocol.cost) for name, b in PAPER.benchmarks.items()}
