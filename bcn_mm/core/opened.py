@@ -16,7 +16,6 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 from types import FrameType
-from unittest.mock import patch
 
 from bcn_mm.core.content import digest_content
 
@@ -62,8 +61,11 @@ def logging_reads(folder: Path) -> Iterator[set[Path]]:
     found: set[Path] = set()
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile(dir=folder, prefix=".opened-") as log:
-        with patch.dict(os.environ, {_LOG_VARIABLE: log.name}):
+        os.environ[_LOG_VARIABLE] = log.name
+        try:
             yield found
+        finally:
+            os.environ.pop(_LOG_VARIABLE, None)
         entries = {(entry[:1], Path(os.fsdecode(entry[1:]))) for entry in Path(log.name).read_bytes().split(b"\0")}
     found |= {path for mode, path in entries if mode == _READ and (_WRITTEN, path) not in entries}
 

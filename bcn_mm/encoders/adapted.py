@@ -49,11 +49,12 @@ class AdaptedEncoder(VideoEncoder):
         workers: int = 1,
         cache: Path | None = None,
     ) -> VideoRows:
+        made_by: tuple[str, ...]
         if isinstance(table, FeatureTable):
-            features, made_by = VideoRows(table.values, table.failures), table.model
+            features, made_by = VideoRows(table.values, table.failures), (table.model,)
         else:
-            features, made_by = self._trunk.extract(table, workers=workers, cache=cache), self._trunk.identity
-        if made_by != self.run["corpus"]["trunk"]:
+            features, made_by = self._trunk.extract(table, workers=workers, cache=cache), self._trunk.known_as
+        if self.run["corpus"]["trunk"] not in made_by:
             raise InputError.at(self.path, f"was trained on other weights of {self._sampling['trunk']} than these")
         adapted = self._adapt(features.values) * features.readable[:, None] if features.values.size else features.values
         return VideoRows(adapted, features.failures)

@@ -40,11 +40,15 @@ class Job:
     def outputs(self) -> list[Output]:
         return [marked for _, marked in find_marked(self._everything) if isinstance(marked, Output)]
 
+    @property
+    def all_modules(self) -> tuple[str, ...]:
+        return (self.work.partition(":")[0], *self.modules)
+
     def key(
         self, digest: Callable[[Input], str], code: Callable[[tuple[str, ...]], Mapping[str, str]] = digest_code
     ) -> Key:
         inputs = {label: digest(source) for label, source in self.inputs.items()}
-        return Key(with_mode(self.settings), inputs, code((self.work.partition(":")[0], *self.modules)))
+        return Key(with_mode(self.settings), inputs, code(self.all_modules))
 
     def overlaps_output(self, path: Path) -> bool:
         return any(path.is_relative_to(output.path) or output.path.is_relative_to(path) for output in self.outputs)

@@ -49,7 +49,7 @@ def dvc_watches(cell: Cell, path: Path) -> bool:
 def _cell_keys(cell: Cell, digests: Digests) -> dict[str, str]:
     try:
         keys = {job.name: job.key(partial(_digest, cell, digests), digests.code).digest for job in cell.jobs}
-        return keys | _touched_outputs(cell)
+        return keys | _touched_outputs(cell) | _changed_opened(cell)
     except InputError as error:
         # Only this cell must fail for it, and it will when DVC sees the change and runs it.
         return {"problem": str(error)}
@@ -62,6 +62,12 @@ def _touched_outputs(cell: Cell) -> dict[str, str]:
     receipts = Receipts(cell)
     touched = {name for receipt in receipts.of_job.values() for name, _ in receipts.changed_outputs(receipt)}
     return {name: uuid.uuid4().hex for name in map(receipts.name_of, cell.optional) if name in touched}
+
+
+def _changed_opened(cell: Cell) -> dict[str, str]:
+    """Files that a user's code read by name are known only to the receipts."""
+    receipts = Receipts(cell)
+    return {name: now for one in receipts.of_job.values() for name, now in receipts.changed_opened(one).items()}
 
 
 def _digest(cell: Cell, digests: Digests, source: Input) -> str:

@@ -17,6 +17,7 @@ from bcn_mm.core.code import digest_code
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Key
 from bcn_mm.core.locks import writing
+from bcn_mm.core.opened import logging_reads
 from bcn_mm.core.progress import note
 from bcn_mm.study.arguments import Input
 from bcn_mm.study.earlier import keeping_equal_results
@@ -61,8 +62,9 @@ def perform(cell: Cell, *, force: bool = False) -> list[str]:
                 key = digests.key(job)
                 if reasons := ["it is forced"] if force else receipts.why_due(job, key):
                     note(f"{cell.name}, {job.name}: {join_reasons(reasons)}")
-                    _run(cell, job, key.digest, written)
-                    receipts.add(job, key, written.files)
+                    with logging_reads(cell.params.work) as read:
+                        _run(cell, job, key.digest, written)
+                    receipts.add(job, key, written.files, read)
                     digests.forget(job)
                     ran.append(job.name)
             for folder in cell.folders(cell.stage.outputs):
