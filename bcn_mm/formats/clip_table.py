@@ -75,7 +75,11 @@ class ClipTable:
         return table.take(np.unique(np.concatenate(used)))
 
     def with_one_label(self, *, by_content: bool = False) -> Self:
-        """Without the clips that have several labels. They are fine to pre-train on, but no one guess gets them right.
+        several = self.several_labels(by_content=by_content)
+        return self.take(np.flatnonzero(~several)) if several.any() else self
+
+    def several_labels(self, *, by_content: bool = False) -> NDArray[np.bool_]:
+        """The rows of clips that may be pre-trained on, but not scored. It is an error if that is most of them.
 
         With `by_content`, files with the same bytes are one clip. An official benchmark keeps those.
         """
@@ -87,7 +91,7 @@ class ClipTable:
         labels = self.clips["label"].mask(self.clips["label"] == UNLABELLED)
         several = (labels.groupby(clip_of).transform("nunique") > 1).to_numpy(bool)
         if not several.any():
-            return self
+            return several
         first = int(several.argmax())
         one, other = labels[clip_of == clip_of.iat[first]].dropna().unique()[:2].astype(int)
         example = f"such as {self.clips['id'].iat[first]} with {self.classes[one]!r} and {self.classes[other]!r}"
@@ -95,7 +99,7 @@ class ClipTable:
         if any(2 * rows.sum() > len(rows) for rows in (several, *(several[self.held_out(n)] for n in self.splits))):
             raise InputError.at(self.root, f"{cause}. Accuracy takes one label a clip; list each clip once")
         note(f"{cause}. Accuracy takes one label a clip, so they are left out of scoring.")
-        return self.take(np.flatnonzero(~several))
+        return several
 
     def test_side(self, splits: Sequence[int]) -> Self:
         """The clips that any of these splits scores."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.encoders.feature_file import FeatureFile
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.clip_table import UNLABELLED
 from bcn_mm.formats.feature_table import FeatureTable
 from bcn_mm.formats.groups import tied_to_tests, with_their_sources
 
@@ -25,6 +26,7 @@ def outside_fold(corpus: FeatureTable, benchmark: FeatureTable, fold: int) -> ND
     """The corpus's rows that share neither a file nor a source video with a test clip of the fold.
 
     Nor are they among the benchmark's clips that the fold leaves alone, so that a run has no more than its classifier.
+    A clip with no one label is the exception: a corpus may have it under several queries.
     """
     # The benchmark's sources may take in copies, which the corpus's own do not.
     sources = benchmark.sources()
@@ -34,7 +36,8 @@ def outside_fold(corpus: FeatureTable, benchmark: FeatureTable, fold: int) -> ND
     # Another clip of the same source may be in the corpus alone.
     shared = with_their_sources(corpus, shared | tied_to_tests(corpus, benchmark, [fold]))
     trained = benchmark.clips["file"].iloc[benchmark.rows("train", fold)]
-    unused = benchmark.clips["file"][benchmark.found() & ~benchmark.clips["file"].isin(trained)]
+    labelled = benchmark.found() & (benchmark.clips["label"] != UNLABELLED)
+    unused = benchmark.clips["file"][labelled & ~benchmark.clips["file"].isin(trained)]
     return np.flatnonzero(~shared & ~corpus.clips["file"].isin(unused))
 
 

@@ -49,7 +49,8 @@ def create_own_study(folder: Path, data: Path, format: str | None, model: str, v
     require_files(table)
     if not table.found().any():
         raise InputError.at(data, f"all {len(table):,} listed videos are missing, such as {table.segment(0).path}")
-    present = with_groups(table.take(np.flatnonzero(table.found())))
+    found = table.take(np.flatnonzero(table.found()))
+    present = with_groups(found.with_one_label(by_content=True))
     if present.has_both_sides():
         folds, trained = 1, len(without_leaks(present, [1]).rows("train"))
         side = "val" if len(present.rows("val")) else "test"
@@ -61,7 +62,7 @@ def create_own_study(folder: Path, data: Path, format: str | None, model: str, v
     reader = YAML()
     reader.width = 200
     values = reader.load(_TEMPLATE)
-    _set_data(values, _source(data, format, table, present), _trunk(model, folder), views)
+    _set_data(values, _source(data, format, table, found), _trunk(model, folder), views)
     _set_training(values, trained, titles)
     values["frozen"]["folds"] = folds
     reader.dump(values, text := io.StringIO())
@@ -71,12 +72,12 @@ def create_own_study(folder: Path, data: Path, format: str | None, model: str, v
     write_graph(load_params(folder / PARAMS_FILE), folder / GRAPH_FILE)
     _link(folder / _DATA_LINK, data if data.is_dir() else data.parent)
     kept = [name for name in create_study(folder) if name not in (PARAMS_FILE, GRAPH_FILE)]
-    return OwnStudy(len(table), len(present), present.clips["label"].nunique(), titles, folds, kept, side)
+    return OwnStudy(len(table), len(found), present.clips["label"].nunique(), titles, folds, kept, side)
 
 
-def _source(data: Path, format: str | None, table: ClipTable, present: ClipTable) -> dict[str, object]:
+def _source(data: Path, format: str | None, table: ClipTable, found: ClipTable) -> dict[str, object]:
     source: dict[str, object] = {"path": "." if data.is_dir() else data.name, "format": format_of(data, format)}
-    labels = np.unique(present.clips["label"])
+    labels = np.unique(found.clips["label"])
     if len(labels) < len(table.classes):
         source["classes"] = [table.classes[label] for label in labels]
     return source

@@ -12,6 +12,9 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.evaluation.benchmark import read_benchmark
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import read_dataset
+from bcn_mm.frozen.folds import outside_fold, with_features
+from bcn_mm.study.own_data import create_own_study
+from bcn_mm.study.work.folds import write_benchmark
 
 
 @pytest.fixture(autouse=True)
@@ -54,3 +57,25 @@ def test_a_benchmark_keeps_the_sections_of_one_video_under_their_own_labels():
     rows = ["a,cat,0,train", "b,dog,0,train", "c,cat,0,test", "c,dog,5,test", "d,cat,0,test", "d,dog,0,test"]
     Path("t.csv").write_text("\n".join(["video,query,start,split", *rows]))
     assert read_benchmark(Benchmark("t.csv", "corpus")).clips["video"].tolist() == ["a", "b", "c", "c"]
+
+
+def test_a_frozen_study_trains_on_such_clips_and_tests_the_others():
+    write_tags(6)
+    corpus = with_features(read_dataset("tags.csv", "corpus"), Path("a.npz"))
+    outputs = {name: Path(name) for name in ("cache", "folder", "test_list")}
+    write_benchmark(Path("tags.csv"), "corpus", None, Path("a.npz"), [1], 3, False, **outputs)
+    benchmark = read_dataset("folder", "features")
+    for fold in benchmark.splits:
+        trained = corpus.clips["video"].iloc[outside_fold(corpus, benchmark, fold)]
+        assert sorted(trained[trained.duplicated()]) == [f"{number}.mp4" for number in range(6)]
+    tested = read_benchmark(Benchmark("folder", "features")).test_side([1, 2, 3])
+    assert tested.clips["video"].tolist() == [f"{number}.mp4" for number in range(6, 24)]
+
+
+def test_no_study_is_made_of_a_table_of_tags():
+    write_tags(24)
+    for number in range(24):
+        Path(f"{number}.mp4").touch()
+    with pytest.raises(InputError, match="several labels"):
+        create_own_study(Path("study"), Path("tags.csv"), None, "a.npz", None)
+    assert not Path("study").exists()

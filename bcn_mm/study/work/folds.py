@@ -16,7 +16,7 @@ from bcn_mm.core.threads import limit_threads
 from bcn_mm.corpus.copies import NOT_SEARCHED, find_own_copies
 from bcn_mm.corpus.sources import in_folds, with_groups, with_splits
 from bcn_mm.encoders.feature_file import FeatureFile
-from bcn_mm.formats import read_dataset
+from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.clip_table import UNLABELLED
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
 from bcn_mm.formats.groups import tied_to_tests, without_leaks, without_seen
@@ -37,7 +37,7 @@ def write_benchmark(
     folder: Path,
     test_list: Path,
 ) -> None:
-    listed = read_dataset(path, format, classes=classes).with_content_marks()
+    listed = _without_several_labels(read_dataset(path, format, classes=classes).with_content_marks())
     table = with_groups(with_features(listed, features), find_own_copies(listed, cache) if copies else NOT_SEARCHED)
     if folds and folds > 1:
         table = in_folds(table, folds)
@@ -105,6 +105,14 @@ def write_corpus(
     }
     origin = {"training": {"settings": {"flipped": flipped}}, "hashes": {"corpus": corpus.digest()}}
     write_sealed("corpus", record, {"counts": counts, **origin, "environment": describe_environment("cpu")})
+
+
+def _without_several_labels(table: ClipTable) -> ClipTable:
+    """Such a clip loses its label and its part. It keeps its row, which may tie a corpus's clip to a test clip."""
+    several, clips = table.several_labels(by_content=True), table.clips.copy()
+    clips.loc[several, "label"] = UNLABELLED
+    clips.loc[several, [f"split_{split}" for split in table.splits]] = ""
+    return replace(table, clips=clips)
 
 
 def _own_split_as_fold(table: FeatureTable, split: int) -> FeatureTable:
