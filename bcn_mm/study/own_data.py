@@ -12,6 +12,7 @@ from ruamel.yaml.comments import CommentedMap
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
+from bcn_mm.core.revisions import pinned
 from bcn_mm.corpus.sources import most_folds, testable_rows, with_groups
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import ClipTable
@@ -84,8 +85,11 @@ def _source(data: Path, format: str | None, table: ClipTable, found: ClipTable) 
 
 
 def _trunk(model: str, folder: Path) -> str:
-    """With its files as seen from the study."""
-    for file in parse_model(model).files:
+    """With its files as seen from the study, or at the commit that its hub name leads to now."""
+    spec = parse_model(model)
+    if spec.hub_names:
+        return pinned(model)
+    for file in spec.files:
         if not file.exists():
             raise InputError.at(file, "no such file or folder")
     return located_model(model, Path.cwd(), seen_from=folder)

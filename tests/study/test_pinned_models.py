@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import pytest
 from conftest import REPOSITORY
+from own_clips.commands import invoke
+from own_clips.palette import write_classes
 
 from bcn_mm.study.checks.chain import chain_problems
 from bcn_mm.study.params import load_params
@@ -26,3 +28,10 @@ def test_verify_names_a_pin_that_is_not_the_revision_which_ran():
     name, _, commit = params.text.model.partition("@")
     other = replace(params, text=replace(params.text, model=f"{name}@{'a' * 40}"))
     assert f"text.model: revision {commit} against {'a' * 40}" in " ".join(chain_problems(other))
+
+
+def test_init_pins_the_trunk(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_, **__: f"snapshots/{'b' * 40}/config.json")
+    write_classes(tmp_path / "clips", 3)
+    invoke("init", tmp_path / "study", "--data", tmp_path / "clips", "--model", "lab/model")
+    assert load_params(tmp_path / "study/params.yaml").features["trunk"].model == f"lab/model@{'b' * 40}"
