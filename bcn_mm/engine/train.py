@@ -20,6 +20,7 @@ from bcn_mm.engine.distributed import split_batch
 from bcn_mm.engine.memory import MemoryHook
 from bcn_mm.engine.resources import make_runner
 from bcn_mm.formats import ClipTable, read_dataset
+from bcn_mm.models.hub_backbone import HubBackbone, pixel_statistics
 from bcn_mm.text.supervision import TextSupervision
 
 UNREADABLE_FILE = "unreadable.csv"
@@ -43,6 +44,7 @@ def build_runner(config: Config) -> Runner:
     if "trunk" in config:
         with_imports(freeze_trunk(config))
     _size_backbone(config)
+    _normalise_as_pretrained(config)
     _size_head(config)
     _choose_start(config)
     _, config.optim_wrapper.accumulative_counts = split_batch(
@@ -71,6 +73,14 @@ def _size_backbone(config: Config) -> None:
     dataset = config.train_dataloader.dataset
     if options := getattr(DATASETS.get(dataset.type), "backbone_options", None):
         config.model.backbone.update(options(dataset))
+
+
+def _normalise_as_pretrained(config: Config) -> None:
+    """Settled in the config, so that the checkpoint keeps it."""
+    given = config.model.get("data_preprocessor") or {"type": "ClipPreprocessor"}
+    backbone = config.model.get("backbone", {})
+    if backbone.get("type") == HubBackbone.__name__ and given.get("type") == "ClipPreprocessor" and "model" in backbone:
+        config.model.data_preprocessor = {**pixel_statistics(backbone.model), **given}
 
 
 def _size_head(config: Config) -> None:

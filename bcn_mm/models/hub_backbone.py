@@ -2,6 +2,7 @@
 
 import inspect
 
+import numpy as np
 from mmaction.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor
@@ -9,6 +10,7 @@ from torch.nn.functional import interpolate
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.pretrained import clip_frames, last_layer_mean, load_network
+from bcn_mm.core.revisions import read_model_json
 
 # These learn a position for each patch of a whole clip.
 _FIXED_LENGTH = ("videomae", "vivit", "xclip_vision_model")
@@ -58,3 +60,21 @@ class HubBackbone(BaseModule):
         resized = interpolate(frames, size, mode="bilinear")
         # X-CLIP's vision side takes the frames of all clips in one row.
         return resized if config.model_type == "xclip_vision_model" else resized.unflatten(0, (-1, length))
+
+
+def pixel_statistics(model: str) -> dict[str, list[float]]:
+    """The `mean` and `std` of pixels from 0 to 255 that the model was trained with. Empty if it does not state them."""
+    config = read_model_json(model, "config.json")
+    steps = (
+        read_model_json(model, "video_preprocessor_config.json")
+        or read_model_json(model, "preprocessor_config.json")
+        or read_model_json(model, "processor_config.json").get("image_processor")
+        or {f"image_{name}": value for name, value in config.get("pretrained_cfg", {}).items()}
+    )
+    mean, std = (steps.get("image_mean"), steps.get("image_std")) if steps.get("do_normalize", True) else (0, 1)
+    if mean is None or std is None:
+        return {}
+    # ViViT's pixels run from -1 to 1 before they are normalised.
+    lowest, usual_factor = (-1, 1 / 127.5) if config.get("model_type") == "vivit" else (0, 1 / 255)
+    factor = steps.get("rescale_factor", usual_factor) if steps.get("do_rescale", True) else 1
+    return {"mean": ((np.full(3, mean) - lowest) / factor).tolist(), "std": (np.full(3, std) / factor).tolist()}

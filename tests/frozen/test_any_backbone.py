@@ -36,7 +36,9 @@ def test_a_pretrained_backbone_starts_from_its_weights_and_learns(train_tiny, im
     overrides = {"model.backbone": {"_delete_": True, "type": "HubBackbone", "model": str(image_model)}}
     name = "embedder.embedder.convolution.weight"
     pretrained = load_file(image_model / "model.safetensors")[name]
-    start, end = (load_checkpoint(train_tiny(method, overrides))["state_dict"] for method in ("untrained", "bcn"))
+    checkpoints = [load_checkpoint(train_tiny(method, overrides)) for method in ("untrained", "bcn")]
+    start, end = (checkpoint["state_dict"] for checkpoint in checkpoints)
+    assert checkpoints[1]["bcn_mm"]["settings"]["model"]["data_preprocessor"]["mean"] == [127.5] * 3
     assert torch.equal(start[f"backbone.network.{name}"], pretrained)
     assert not torch.equal(end[f"backbone.network.{name}"], pretrained)
 

@@ -5,13 +5,16 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
+import transformers as hf
 from encoders.architectures import CONFIGS, rewrite_weights, without, write_network
 from torch.testing import assert_close
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.models import HubBackbone
+from bcn_mm.models import ClipPreprocessor, HubBackbone
+from bcn_mm.models.hub_backbone import pixel_statistics
 
 
 def test_every_architecture_trains_on_two_processes(run, tmp_path):
@@ -56,3 +59,21 @@ def test_a_backbone_is_not_started_from_random_weights(tmp_path):
     rewrite_weights(tmp_path, without("class_embedding"))
     with pytest.raises(InputError, match=r"lacks weights.*class_embedding"):
         HubBackbone(str(tmp_path))
+
+
+@pytest.mark.parametrize(
+    ("architecture", "processor"),
+    [
+        ("clip", hf.CLIPImageProcessorPil()),
+        ("siglip", hf.SiglipImageProcessorPil()),
+        ("vit", hf.ViTImageProcessorPil(do_normalize=False)),
+        ("vivit", hf.VivitImageProcessor()),
+    ],
+)
+def test_clips_are_normalised_as_the_models_processor_does(tmp_path, architecture, processor):
+    write_network(tmp_path, architecture)
+    processor.save_pretrained(tmp_path)
+    frame = np.random.default_rng(0).integers(0, 256, (224, 224, 3), np.uint8)
+    steps = {"do_resize": False, "return_tensors": "pt"}
+    found = ClipPreprocessor(**pixel_statistics(str(tmp_path)))({"inputs": torch.tensor(frame)[None, None, None]})
+    assert_close(found["inputs"].squeeze(), processor([frame], **steps)["pixel_values"].squeeze())
