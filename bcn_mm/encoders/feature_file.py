@@ -103,7 +103,7 @@ def save_features(
     if seen is not None and seen.any():
         arrays["seen"] = np.flatnonzero(seen[readable])
     with atomic_file(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, **arrays, weights=weights_digest, **stamp("features"))
+        np.savez(file, **arrays, weights=weights_digest, **stamp("features"))  # type: ignore[arg-type]
 
 
 def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32], str, NDArray[np.intp]]:

@@ -78,7 +78,11 @@ def coverage(record: Record) -> str:
     counts = ", ".join(f"{split.scored} / {split.listed}" for split in record.splits)
     splits = "" if len(record.splits) == 1 else f" in {len(record.splits)} splits, averaged"
     classes = " of ".join(map(str, dict.fromkeys([record.scored_classes, len(record.classes)])))
-    return f"{classes} classes; scored / listed {counts}{splits}"
+    leaking = ", ".join(str(split.leaking) for split in record.splits)
+    scored = f"{classes} classes; scored / listed {counts}{splits}"
+    if any(split.leaking for split in record.splits):
+        return f"{scored}; {leaking} training clips left out, which share a source with a test clip"
+    return scored
 
 
 def _has_collapsed(record: Record) -> bool:
@@ -94,7 +98,8 @@ def _data_notes(results: Results) -> Iterator[str]:
 
 def _sampling(record: Record) -> str:
     if record.protocol.get("name") == "cross_validation":
-        tested = "each split is a fold of" if len(record.splits) > 1 else "the data's own test side has"
+        own = f"the data's own {record.protocol.get('side', 'test')} side has"
+        tested = "each split is a fold of" if len(record.splits) > 1 else own
         return f"{tested} source videos, which its own pre-training run and its SVM never saw"
     if record.protocol.get("name") == "few_shot":
         return f"{record.protocol['shots']} labelled clips a class, drawn anew for each seed and split"

@@ -13,6 +13,7 @@ from own_clips.palette import COLOURS, MODEL, write_classes, write_colour, write
 
 from bcn_mm.evaluation.benchmark import run_protocol
 from bcn_mm.evaluation.settings import Benchmark
+from bcn_mm.reporting.notes import coverage
 
 
 @pytest.fixture(autouse=True)
@@ -48,6 +49,7 @@ def test_a_benchmark_keeps_its_test_side_and_its_record_counts_the_leak(tmp_path
     (split,) = type(record).load(tmp_path / "record.json").splits
     assert (split.trained, split.leaking, split.listed, split.scored) == (60, 60, 60, 60)
     assert split.top1 < 50
+    assert "60 training clips left out" in coverage(record)
 
 
 @pytest.mark.parametrize("way", ["searched", "--no-copies", "no videos"])

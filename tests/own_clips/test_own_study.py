@@ -94,6 +94,7 @@ def test_with_val_and_test_every_row_learns_from_train_alone_and_val_is_named():
     method, trunk = (load_record(params.frozen_record(row, 0, "labels")) for row in ("own.qs", "trunk"))
     assert [method.training["corpus"]["clips"], method.splits[0].trained, trunk.splits[0].trained] == [6, 6, 6]
     assert (method.protocol["side"], method.splits[0].ids) == ("val", ["val/blue/9.mp4", "val/red/9.mp4"])
+    assert any("the data's own val side" in page.read_text() for page in params.reports.glob("*.md"))
 
 
 def test_copies_share_a_fold_and_another_benchmarks_test_clips_leave_the_corpus():
