@@ -23,7 +23,7 @@ def write_without_copies(
     cache: Path,
     folder: Path,
     report: Path,
-) -> dict[str, object]:
+) -> None:
     """Write the leakage report, and the pack of the clips that share no picture or source with a tested one."""
     tested = {name: read_pack(pack).test_side(splits[name]) for name, pack in benchmarks.items()}
     tested = {name: clips for name, clips in tested.items() if len(clips)}
@@ -53,4 +53,3 @@ def write_without_copies(
         loss = f", and with them all clips of {emptied:,} queries" if emptied else ""
         note(f"Left out {len(pairs):,} of {len(corpus):,} clips as copies of test clips{loss}; {report} lists them.")
     write_selection(listed, kept, folder)
-    return {"listed": len(corpus), "removed": len(pairs), "report": str(report)}
