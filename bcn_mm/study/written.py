@@ -58,12 +58,12 @@ class Written:
     @contextmanager
     def keeping_edits(self, places: Iterable[Path]) -> Iterator[None]:
         """A file among the reports that is not as we wrote it is copied to `work/`, if the block replaces it."""
-        files = [file for place in places if place.is_relative_to(self.params.reports) for file in _files(place)]
+        reports = self.params.reports
+        files = [file for place in places if place.is_relative_to(reports) for file in _files(place)]
         copies = {}
         for file in files:
             if (digest := digest_content(file)) != self.digests.get(file) and not self._in_whole_folder(file):
-                name = file.relative_to(self.params.reports)
-                copy = self.params.work / "replaced" / name.with_stem(f"{name.stem}.{digest[:8]}")
+                copy = self.params.work / "replaced" / f"{digest[:8]}.{'.'.join(file.relative_to(reports).parts)}"
                 copies[file] = copy, digest
                 with atomic_file(copy) as temporary:
                     shutil.copyfile(file, temporary)

@@ -40,7 +40,7 @@ def _draw(before: Sequence[Record], after: Sequence[Record], figure: Figure) -> 
     methods, gains = [side[0].method["name"] for side in (before, after)], np.diag(matrices[1] - matrices[0])
     order = np.argsort(-gains.round(9), kind="stable")
     # A class without a test video has neither gained nor lost.
-    order = order[matrices[0].any(axis=1)[order]]
+    order = order[matrices[0][order].any(axis=1)]
     shown = list(dict.fromkeys([*order[:AT_EACH_END], *order[-AT_EACH_END:]]))
     mosaic = figure.subplot_mosaic([["bars", "before"], ["bars", "after"]], width_ratios=[1, 1.2])
     bars, panels = mosaic["bars"], [mosaic["before"], mosaic["after"]]
