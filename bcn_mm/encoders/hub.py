@@ -197,13 +197,14 @@ class _Pictures(SpreadFrames):
             return self.processor([Image.fromarray(frame) for frame in frames])["pixel_values"]
         prepared = self.processor(list(frames), **self.options)
         if "spatial_shapes" in prepared:
-            return _joined_patches(prepared, self.processor.patch_size)
+            return _joined_patches(prepared)
         # A video model's processor adds a dimension for the batch.
         return prepared["pixel_values"].flatten(end_dim=-4)
 
 
-def _joined_patches(prepared: "BatchFeature", side: int) -> torch.Tensor:
+def _joined_patches(prepared: "BatchFeature") -> torch.Tensor:
     """NaFlex's padded rows of patches -> (frames, 3, H, W), so that they are batched like any pictures."""
     rows, columns = prepared["spatial_shapes"][0].tolist()
+    side = math.isqrt(prepared["pixel_values"].shape[-1] // 3)
     grid = prepared["pixel_values"][:, : rows * columns].reshape(-1, rows, columns, side, side, 3)
     return grid.permute(0, 5, 1, 3, 2, 4).reshape(-1, 3, rows * side, columns * side)

@@ -73,7 +73,7 @@ class CPDHead(PretextHead):
         if text_model is not None:
             self.tokenizer = load_tokenizer(text_model)
             depth = {"num_hidden_layers": text_layers} if text_layers else {}
-            self.text_model = load_network(text_model, **depth)
+            self.text_model = load_network(text_model, vision_only=False, **depth)
             self.text_model.get_input_embeddings().requires_grad_(not text_layers)
             text_channels = self.text_model.config.hidden_size
         self.fc_video = nn.Linear(self.in_channels, embed_channels)
@@ -91,7 +91,7 @@ class CPDHead(PretextHead):
         """mmengine would call the text model's method of this name, which is for new models."""
 
     def constant_learning_rates(self) -> dict[nn.Module, float]:
-        rates = {self.text_model: self.text_lr} if self.reads_text else {}
+        rates: dict[nn.Module, float] = {self.text_model: self.text_lr} if self.reads_text else {}
         return (rates | {self.fc_title: self.title_lr}) if self.title_lr else rates
 
     def forward(self, maps: Tensor) -> Tensor:

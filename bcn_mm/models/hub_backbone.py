@@ -29,7 +29,7 @@ class HubBackbone(BaseModule):
         config = self.network.config
         self.frames = clip_frames(config.to_dict())
         if config.model_type == "timm_wrapper":
-            self.out_channels = self.network.timm_model.head_hidden_size
+            self.out_channels = self.network.get_submodule("timm_model").head_hidden_size
         else:
             self.out_channels = getattr(config, "hidden_size", None) or config.hidden_sizes[-1]
         # ViT, CLIP and SigLIP take pictures of another size than their own only when asked to.
