@@ -60,7 +60,7 @@ def _plain_data() -> list[Any]:
     """What training scripts save beside tensors, each with the name that it has in a file if that differs."""
     arrays = [
         (function, f"numpy.{core}.multiarray.{function.__name__}")
-        for function in (multiarray._reconstruct, multiarray.scalar)  # type: ignore[attr-defined]
+        for function in (multiarray._reconstruct, multiarray.scalar)
         for core in ("core", "_core")
     ]
     numbers_and_text = {type(np.dtype(code)) for code in "?bBhHiIlLqQefdFDSU"}

@@ -1,6 +1,6 @@
-"""Importing this loads the large libraries, and none of our code that decides a result.
+"""Importing this loads the large libraries, and of our code that decides a result only the choice of device.
 
-A stage imports that itself, so that it runs what its key says even if a file was edited in the meantime.
+A stage imports the rest itself, so that it runs what its key says even if a file was edited in the meantime.
 """
 
 import gc
