@@ -20,9 +20,9 @@ from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.retrieval.sources import make_extractor
-from bcn_mm.statistics import Outcomes, estimate
-from bcn_mm.study.by_hand import profile_config
+from bcn_mm.statistics import Outcomes, mean_gap
 from bcn_mm.study.params import load_params
+from bcn_mm.study.single_config import profile_config
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.video.pack import PackSettings
 
@@ -73,7 +73,7 @@ def report(files: Runs, packed: Runs) -> None:
         100.0 * np.array([[hit for split in run for hit in split.hits(1)] for run in runs]) for runs in (files, packed)
     )
     groups = [group for split in files[0] for group in split.groups or split.ids]
-    change = estimate([Outcomes(after - before, groups, np.full(len(groups), 1 / len(groups)))])
+    change = mean_gap([Outcomes(after - before, groups, np.full(len(groups), 1 / len(groups)))])
     print(f"Top-1 on {len(groups)} videos: {before.mean():.1f} from the files, {after.mean():.1f} from the packs.")
     print("Change: {:+.1f}, with a 95% interval of [{:+.1f}, {:+.1f}].".format(change.mean, *change.interval))
 

@@ -6,10 +6,10 @@ BOTH = {"loss_query": {"type": "SoftTargetLoss"}, "loss_text": {"type": "SoftTar
 
 
 def split_of(hits, *, number=1, groups=(), ids=None):
-    """Every label is 0. A miss has it second, so top-5 is 100."""
+    """Every label is 0. A miss has it second, so top-5 is 100. No classifier was fitted."""
     ids, predictions = ids or [f"v{n}" for n in range(len(hits))], [[0, 1] if hit else [1, 0] for hit in hits]
     top1 = 100 * sum(hits) / len(hits)
-    return SplitResult(number, 10, len(hits) + 1, len(hits), top1, 100, ids, [0] * len(hits), predictions, list(groups))
+    return SplitResult(number, 0, len(hits) + 1, len(hits), top1, 100, ids, [0] * len(hits), predictions, list(groups))
 
 
 def record(name, top1=0, *, splits=None, head=BOTH, iterations=100, rates=None, seed=0, tables=(2, 3), dataset="d"):

@@ -75,8 +75,9 @@ def test_what_two_gaps_share_cancels_in_their_difference():
     rows = {"a": row(30, 60, 90), "b": row(0, 0, 0), "c": row(30, 60, 90), "d": row(30, 30, 30)}
     trend, plain = judge([Claim("", "a", "b", than=("c", "d")), Claim("", "a", "b")], rows)
     assert (trend.verdict, plain.verdict) == ("supported", "inconclusive")
-    # Student's t for 30 ones among 100 values.
-    assert trend.gap.interval == pytest.approx((20.86, 39.14), abs=0.01)
+    # Student's t for 30 ones among 100 values, with the variance of one more video that might have differed.
+    margin = 1.9842 * (30 * 70 / 99 + 1) ** 0.5
+    assert trend.gap.interval == pytest.approx((30 - margin, 30 + margin), abs=0.01)
 
 
 def test_a_trend_without_its_second_gap_is_not_run():

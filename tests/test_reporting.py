@@ -137,12 +137,11 @@ def test_every_published_row_is_a_line_of_the_paper(shared_data):
 
 def test_a_cell_has_its_interval_in_markdown_and_as_columns_in_csv():
     table = table2(results(rg=[record("RG", 40)]))
-    # t(99) = 1.9842 times the standard error of 40 right in 100.
-    assert r"| RG | 40.0 ± 9.8 | 100.0 \[96.4, 100.0\] |" in page([table])
+    # Wilson's interval for 40 right in 100 is [30.9, 49.8]. Student's t widens it a little.
+    assert r"| RG | 40.0 ± 10.0 | 100.0 \[96.2, 100.0\] |" in page([table])
     row = list(csv.DictReader(to_csv(table).splitlines()))[1]
-    margin = 1.9842 * (40 * 60 / 99) ** 0.5
     figures = [float(row[f"Stand-in top-1{end}"]) for end in ("", " (95% low)", " (95% high)")]
-    assert figures == pytest.approx([40, 40 - margin, 40 + margin], abs=1e-3)
+    assert figures == pytest.approx([40, 30.9, 49.8], abs=0.2)
 
 
 def test_users_text_stays_text_in_the_exports():

@@ -47,6 +47,7 @@ class SplitResult:
 
     `groups[i]` names the source that a clip was cut from, in data sets where clips share one. `leaking` training clips
     were left out for sharing a source with a test clip, and `seen` test clips since the model was trained on them.
+    `refits` has `scored`, `top1` and `top5` for each of several other training sets, where this one is small.
     """
 
     split: int
@@ -61,9 +62,10 @@ class SplitResult:
     groups: list[str] = field(default_factory=list)
     leaking: int = 0
     seen: int = 0
+    refits: dict[str, list[float]] = field(default_factory=dict)
 
     def as_stored(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value or name not in ("leaking", "seen")}
+        return {name: value for name, value in vars(self).items() if value or name not in ("leaking", "seen", "refits")}
 
     def hits(self, guesses: int) -> list[bool]:
         return [label in best[:guesses] for label, best in zip(self.labels, self.predictions, strict=True)]

@@ -17,6 +17,7 @@ from bcn_mm.corpus.sources import in_folds, most_folds, testable_rows, with_grou
 from bcn_mm.encoders import Encoder
 from bcn_mm.encoders.batches import VideoRows, note_failures
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
+from bcn_mm.evaluation.refits import pooled_refits
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import LEAKING, SEEN
 from bcn_mm.formats.feature_table import with_stand_ins
@@ -88,9 +89,9 @@ def compare_models(
     details = {"side": side, "clips": {"unreadable": len(failures), **counts}}
     records = []
     for (name, encoder), splits in zip(models, scored, strict=True):
-        pooled = replace(_pooled(splits, division.split, listed), leaking=counts.get("leaking", 0), seen=counts["seen"])
+        result = replace(pooled(splits, division.split, listed), leaking=counts.get("leaking", 0), seen=counts["seen"])
         model = encoder.provenance().as_given({"name": name})
-        record = protocol.record(model, table, dataset, [pooled], device=encoder.device)
+        record = protocol.record(model, table, dataset, [result], device=encoder.device)
         settings = {key: value for key, value in record.protocol.items() if key not in ("views", "interval", "splits")}
         settings |= {"folds": folds, "own_split": own_split, "copies_searched": division.copies}
         training = {**record.training, "sampling": encoder.sampling}
@@ -159,12 +160,13 @@ def _count_unlearnable(table: ClipTable) -> int:
 def _score(protocol: FeatureProtocol, table: ClipTable, file: Path, name: str) -> list[SplitResult]:
     features = VideoRows(np.load(file, mmap_mode="r")[table.clips["feature_row"].to_numpy()], {})
     splits = track(table.splits, f"Scoring {name}", len(table.splits))
-    return [protocol.score_split(table, features, split) for split in splits]
+    return [protocol.score_with_refits(table, features, split) for split in splits]
 
 
-def _pooled(folds: Sequence[SplitResult], split: int, listed: int) -> SplitResult:
+def pooled(folds: Sequence[SplitResult], split: int, listed: int) -> SplitResult:
     names = ("ids", "labels", "predictions", "groups")
-    clips = {name: [item for fold in folds for item in getattr(fold, name)] for name in names}
+    clips: dict = {name: [item for fold in folds for item in getattr(fold, name)] for name in names}
     tops = {name: 100 * fmean(hit for fold in folds for hit in fold.hits(top)) for name, top in TOP.items()}
     trained = round(fmean(fold.trained for fold in folds))
-    return SplitResult(split, trained, listed, len(clips["ids"]), tops["top1"], tops["top5"], **clips)
+    together = replace(folds[0], split=split, trained=trained, listed=listed, scored=len(clips["ids"]), **clips)
+    return replace(together, top1=tops["top1"], top5=tops["top5"], refits=pooled_refits(folds))

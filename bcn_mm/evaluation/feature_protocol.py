@@ -96,7 +96,18 @@ class FeatureProtocol:
 
     def score(self, table: "ClipTable", features: "VideoRows") -> list[SplitResult]:
         """Features that are already extracted, on each of the settings' splits."""
-        return [self.score_split(table, features, split) for split in self.settings.splits]
+        return [self.score_with_refits(table, features, split) for split in self.settings.splits]
+
+    def score_with_refits(self, table: "ClipTable", features: "VideoRows", split: int) -> SplitResult:
+        """With what other training clips would give, if these are few."""
+        from bcn_mm.evaluation.refits import with_refits
+
+        result = self.score_split(table, features, split)
+        if not self.learns:
+            return result
+        usable = self.usable(table, features.readable, split)
+        train, test = (rows[usable[rows]] for rows in (table.rows("train", split), table.held_out(split)))
+        return with_refits(result, table, train, test, lambda drawn: self.score_split(drawn, features, 1))
 
     def score_split(self, table: "ClipTable", features: "VideoRows", split: int) -> SplitResult:
         from bcn_mm.evaluation.linear import score_split

@@ -82,9 +82,9 @@ def _sides_and_gap(finding: Finding, dataset: str) -> list[Cell]:
     pairs, sources = finding.pairs[dataset], finding.sources(dataset)
     if others := finding.other_pairs.get(dataset):
         gaps = [gap([pairs]), gap([others]), gap_between_gaps([(pairs, others)])]
-        return [estimated(one, sources, signed=True) for one in gaps]
+        return [estimated(one, sources) for one in gaps]
     sides = [accuracy(side) for side in zip(*pairs, strict=True)]
-    return [*sides, estimated(gap([pairs]), sources, signed=True)]
+    return [*sides, estimated(gap([pairs]), sources)]
 
 
 def _published(finding: Finding, value: float | None) -> Cell:

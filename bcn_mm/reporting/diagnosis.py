@@ -63,7 +63,7 @@ def _target_rows(run: Diagnosed) -> Iterator[list[Cell | str]]:
         firing = rate([seed["fired"] / seed["count"] for seed in seeds], entries)
         means = (100 * fmean(seed[key] for seed in seeds) for key in ("primary", "refined"))
         closeness = [measured(f"{mean:.1f}", mean, entries) for mean in means]
-        change = estimated(over_seeds([100 * (s["refined"] - s["primary"]) for s in seeds]), entries, signed=True)
+        change = estimated(over_seeds([100 * (s["refined"] - s["primary"]) for s in seeds]), entries)
         yield [run.label, target, clips, measured(f"{count:.0f}", count, entries), firing, *closeness, change]
 
 

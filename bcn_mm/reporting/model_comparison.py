@@ -8,7 +8,6 @@ from itertools import combinations
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from bcn_mm.core.files import write_text
 from bcn_mm.core.keys import Json
@@ -18,9 +17,9 @@ from bcn_mm.reporting.belonging import check_column
 from bcn_mm.reporting.claims import INCONCLUSIVE, verdict_on
 from bcn_mm.reporting.export import to_csv, to_latex
 from bcn_mm.reporting.html import render
-from bcn_mm.reporting.table import NO_FIGURE, Cell, Table
-from bcn_mm.statistics import ALPHA, holm
-from bcn_mm.statistics.shares import CROSS_VALIDATION, Gap, Share, paired_gap, share
+from bcn_mm.reporting.scores import gap, score
+from bcn_mm.reporting.table import NO_FIGURE, Cell, Table, ranged
+from bcn_mm.statistics import ALPHA, Estimate, Share, clips_to_decide, holm, planned_gap
 
 PAGE = "compare.html"
 CONFUSIONS_LISTED, MOST_CLASSES_IN_MATRIX = 15, 30
@@ -29,7 +28,8 @@ _PAIR_NOTES = (
     'The verdict is on "the first is better": supported, contradicted (the second is) or inconclusive.',
     "p is two-sided, with Holm's correction over these pairs. Intervals are not adjusted.",
     "Clips to decide is roughly how many scored clips in all would show a gap of the measured size, or of one point "
-    "if that is more, four times in five. The true gap may be smaller, or none.",
+    "if that is more, four times in five. The training clips or shots must grow in proportion. The true gap may be "
+    "smaller, or none.",
 )
 
 _COUNTED = {
@@ -48,10 +48,14 @@ class Pair:
 
     first: str
     second: str
-    gap: Gap
+    gap: Estimate
     p_value: float
     verdict: str
     clips_needed: int | None
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        return self.gap.interval_within(-100, 100)
 
 
 @dataclass(frozen=True)
@@ -76,24 +80,20 @@ class ModelComparison:
         self.records, self.clips, self.classes = records, records[0].splits[0], records[0].classes
         self.names = [str(record.method["name"]) for record in records]
         self.hits = [np.array(record.outcomes("top1")) for record in records]
-        self.groups = pd.factorize(pd.Series(self.clips.groups or self.clips.ids))[0]
-        self.inflation = CROSS_VALIDATION if records[0].protocol["folds"] else 1
 
     @cached_property
     def accuracies(self) -> list[Share]:
-        return [share(hits, self.groups, self.inflation) for hits in self.hits]
+        return [score([record]) for record in self.records]
 
     @cached_property
     def pairs(self) -> list[Pair]:
         places = list(combinations(range(len(self.records)), 2))
-        gaps = [
-            paired_gap(self.hits[first], self.hits[second], self.groups, self.inflation) for first, second in places
-        ]
+        gaps = [gap([[(self.records[first], self.records[second])]]) for first, second in places]
         pairs = []
-        for (first, second), gap, p_value in zip(places, gaps, holm([gap.p_value for gap in gaps]), strict=True):
-            verdict = verdict_on(gap.mean, p_value)
-            needed = gap.clips_to_decide(ALPHA / len(places)) if verdict == INCONCLUSIVE else None
-            pairs.append(Pair(self.names[first], self.names[second], gap, p_value, verdict, needed))
+        for (first, second), found, p_value in zip(places, gaps, holm([one.p_value for one in gaps]), strict=True):
+            verdict = verdict_on(found.mean, p_value)
+            needed = clips_to_decide(found, self.clips.scored, ALPHA / len(places)) if verdict == INCONCLUSIVE else None
+            pairs.append(Pair(self.names[first], self.names[second], found, p_value, verdict, needed))
         return pairs
 
     def as_json(self) -> dict[str, Json]:
@@ -106,8 +106,8 @@ class ModelComparison:
                 "a": pair.first,
                 "b": pair.second,
                 "gap": pair.gap.mean,
-                "low": pair.gap.low,
-                "high": pair.gap.high,
+                "low": pair.interval[0],
+                "high": pair.interval[1],
                 "verdict": pair.verdict,
                 "p": pair.p_value,
                 "clips_needed": pair.clips_needed,
@@ -151,7 +151,9 @@ class ModelComparison:
         protocol, largest = self.records[0].protocol, np.bincount(self.clips.labels).max() / self.clips.scored
         yield f"Chance is {100 / len(self.classes):.1f}, and always naming the largest class gives {100 * largest:.1f}."
         copies = "with their copies" if protocol["copies_searched"] else "which were not searched for look-alikes"
-        yield f"The intervals cover the choice of clips. These are from {self.groups.max() + 1:,} sources, {copies}."
+        sources = len(set(self.clips.groups or self.clips.ids))
+        kinds = "training and test" if self.clips.trained else "test"
+        yield f"The intervals cover the choice of {kinds} clips. Those scored are from {sources:,} sources, {copies}."
         if "shots" in protocol:
             yield f"All models learned from the same draw of at most {protocol['shots']} clips a class."
         if "prompt" in protocol:
@@ -173,7 +175,7 @@ class ModelComparison:
         for pair in self.pairs:
             p_value = Cell("< 0.001" if pair.p_value < 0.001 else f"{pair.p_value:.3f}", pair.p_value)
             needed = Cell(f"{pair.clips_needed:,}", pair.clips_needed) if pair.clips_needed else NO_FIGURE
-            rows.append([pair.first, pair.second, _cell(pair.gap), p_value, pair.verdict, needed])
+            rows.append([pair.first, pair.second, ranged(pair.gap, ()), p_value, pair.verdict, needed])
         header = ["First", "Second", "Gap", "p", "Verdict", "Clips to decide"]
         introduction = "The first less the second in points, paired by clip." if rows else "One model makes no pair."
         return Table("pairs", "Pairs", introduction, header, rows, _PAIR_NOTES if rows else (), text_columns=2)
@@ -200,8 +202,7 @@ class ModelComparison:
 
 
 def _figure(value: Share) -> str:
-    style = "+z.1f" if isinstance(value, Gap) else ".1f"
-    return f"{value.mean:{style}} [{value.low:{style}}, {value.high:{style}}]"
+    return f"{value.mean:.1f} [{value.low:.1f}, {value.high:.1f}]"
 
 
 def _cell(value: Share) -> Cell:
@@ -209,7 +210,7 @@ def _cell(value: Share) -> Cell:
 
 
 def _sentence(pair: Pair) -> str:
-    start = f"{pair.first} - {pair.second}: {_figure(pair.gap)}, {pair.verdict}"
+    start = f"{pair.first} - {pair.second}: {ranged(pair.gap, ())}, {pair.verdict}"
     if pair.clips_needed:
-        return f"{start}; about {pair.clips_needed:,} clips would show a gap of {pair.gap.planned_gap:.1f}."
+        return f"{start}; about {pair.clips_needed:,} clips would show a gap of {planned_gap(pair.gap):.1f}."
     return f"{start}; {pair.first if pair.gap.mean > 0 else pair.second} is better."

@@ -1,19 +1,17 @@
 """Accuracies and paired gaps, always recounted from the records' predictions."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
-from pathlib import Path
 from statistics import fmean
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.records import MEDIAN_RANK, Record
 from bcn_mm.reporting.belonging import check_test_data
-from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, estimated, measured, ranged
-from bcn_mm.statistics import Estimate, Outcomes, estimate
-from bcn_mm.statistics.estimates import unseen_share
+from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, measured, percentage, ranged
+from bcn_mm.statistics import Estimate, Outcomes, Refits, Share, mean_gap, share
 
 Pair = tuple[Record, Record]
 
@@ -27,17 +25,18 @@ def accuracy(records: Sequence[Record], metric: str | None = None) -> Cell:
         # No mean over items, so it has no interval.
         rank = fmean(record.metrics[metric] for record in records)
         return measured(f"{rank:.3g}" if rank < 100 else f"{rank:.0f}", rank, sources)
-    outcomes = _outcomes(records, metric)
-    if np.all(outcomes.values == 0) or np.all(outcomes.values == 100):
-        return _unanimous(outcomes, sources)
-    return estimated(estimate([outcomes]), sources)
+    return percentage(score(records, metric), sources)
+
+
+def score(records: Sequence[Record], metric: str | None = None) -> Share:
+    return share(_contrast([[record] for record in records], (1,), metric))
 
 
 def chance(record: Record | None, guesses: int) -> Cell:
     if record is None:
         return Cell(NOT_RUN)
-    share = record.chance(guesses)
-    return Cell(NO_FIGURE) if share is None else Cell(f"{share:.1f}", share)
+    blind = record.chance(guesses)
+    return Cell(NO_FIGURE) if blind is None else Cell(f"{blind:.1f}", blind)
 
 
 def pair_by_seed(first: Sequence[Record], second: Sequence[Record]) -> dict[int, Pair]:
@@ -50,7 +49,7 @@ def pair_by_seed(first: Sequence[Record], second: Sequence[Record]) -> dict[int,
 
 def gap(benchmarks: Iterable[Sequence[Pair]]) -> Estimate:
     """Each pair's first over its second, on the videos that all scored. Benchmarks list the same seeds."""
-    return _estimate_gap([_contrast(pairs, (1, -1)) for pairs in benchmarks])
+    return mean_gap([_contrast(pairs, (1, -1)) for pairs in benchmarks])
 
 
 def gap_between_gaps(benchmarks: Iterable[tuple[Sequence[Pair], Sequence[Pair]]]) -> Estimate:
@@ -59,7 +58,7 @@ def gap_between_gaps(benchmarks: Iterable[tuple[Sequence[Pair], Sequence[Pair]]]
     for first, second in benchmarks:
         seeds = [(*one, *other) for one, other in zip(first, second, strict=True)]
         contrasts.append(_contrast(seeds, (1, -1, -1, 1)))
-    return _estimate_gap(contrasts)
+    return mean_gap(contrasts)
 
 
 def paired_gap(first: Sequence[Record], second: Sequence[Record]) -> Cell:
@@ -68,38 +67,50 @@ def paired_gap(first: Sequence[Record], second: Sequence[Record]) -> Cell:
     return ranged(gap([pairs]), (record.path for pair in pairs for record in pair)) if pairs else Cell(NOT_RUN)
 
 
-def _contrast(seeds: Sequence[Sequence[Record]], signs: Sequence[int]) -> Outcomes:
+def _contrast(seeds: Sequence[Sequence[Record]], signs: Sequence[int], metric: str | None = None) -> Outcomes:
     """Each seed's records, added up with these signs."""
-    every = _outcomes([record for records in seeds for record in records], None)
-    by_seed = every.values.reshape(len(seeds), len(signs), -1)
-    return replace(every, values=(by_seed * np.array(signs)[:, None]).sum(axis=1))
-
-
-def _estimate_gap(contrasts: Sequence[Outcomes]) -> Estimate:
-    """Rows that agree on every test video may still differ on others, so their interval is not empty."""
-    if any(contrast.values.any() for contrast in contrasts):
-        return estimate(contrasts)
-    groups = sum(len(np.unique(contrast.groups)) for contrast in contrasts)
-    return Estimate.with_margin(0.0, unseen_share(groups), max(groups - 1, 1))
-
-
-def _unanimous(outcomes: Outcomes, sources: Sequence[Path | None]) -> Cell:
-    """All right or all wrong. The variance is then 0, so the interval is Clopper and Pearson's."""
-    mean, reach = float(outcomes.values.flat[0]), unseen_share(len(np.unique(outcomes.groups)))
-    low, high = (100 - reach, 100.0) if mean else (0.0, reach)
-    return measured(f"{mean:.1f} [{low:.1f}, {high:.1f}]", mean, sources, (low, high))
-
-
-def _outcomes(records: Sequence[Record], metric: str | None) -> Outcomes:
+    records = [record for side_by_side in seeds for record in side_by_side]
     check_test_data(records)
     videos = [_items(record, metric) for record in records]
     hits = pd.concat([frame["hit"] for frame in videos], axis=1, join="inner")
     if hits.empty:
         raise InputError(f"{records[0].path} and {records[-1].path} have no split or video in common")
+    by_seed = 100.0 * hits.to_numpy(float).T.reshape(len(seeds), len(signs), -1)
     # A figure is the mean of its splits, whatever their sizes.
     _, split, sizes = np.unique(hits.index.get_level_values("split"), return_inverse=True, return_counts=True)
-    groups = pd.factorize(videos[0]["group"].loc[hits.index])[0]
-    return Outcomes(100.0 * hits.to_numpy(float).T, groups, 1 / (len(sizes) * sizes[split]))
+    tested = len(hits.index.droplevel("split").unique())
+    learned = [count for record in seeds[0] if (count := _learned_from(record, tested, len(seeds)))]
+    return Outcomes(
+        values=(by_seed * np.array(signs)[:, None]).sum(axis=1),
+        groups=pd.factorize(videos[0]["group"].loc[hits.index])[0],
+        weights=1 / (len(sizes) * sizes[split]),
+        learned_ratio=tested / min(learned) if learned else 0.0,
+        refits=_refits(records, np.tile(signs, len(seeds)) / len(seeds), metric),
+    )
+
+
+def _learned_from(record: Record, tested: int, seeds: int) -> float:
+    """How many different clips a row's classifiers learned from, over all of its splits and seeds."""
+    trained = fmean(split.trained for split in record.splits) if record.splits else 0
+    if _fits(record) < 2:
+        return trained
+    # The clips that one split tests train the others. Each seed draws a few shots anew.
+    training_sets = _fits(record) * (seeds if "shots" in record.protocol else 1)
+    return max(trained, min(training_sets * trained, tested))
+
+
+def _fits(record: Record) -> int:
+    return record.protocol.get("folds") or len(record.splits)
+
+
+def _refits(records: Sequence[Record], weights: NDArray[np.float64], metric: str | None) -> Refits | None:
+    """Only if all records were refitted, and on the same draws."""
+    scored = [[split.refits.get("scored") for split in record.splits] for record in records]
+    if not scored[0] or not all(scored[0]) or any(other != scored[0] for other in scored):
+        return None
+    figures = np.array([[split.refits[metric or "top1"] for split in record.splits] for record in records])
+    kept = fmean(fmean(split.refits["scored"]) / split.scored for split in records[0].splits)
+    return Refits(weights @ figures.mean(axis=1), 1 - kept, _fits(records[0]))
 
 
 def _items(record: Record, metric: str | None) -> pd.DataFrame:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bcn_mm.statistics import Estimate, over_seeds
+from bcn_mm.statistics import Estimate, Share, over_seeds
 
 NOT_RUN, NO_FIGURE = "not run", "-"
 _PERCENTAGES, _GAPS = (0.0, 100.0), (-100.0, 100.0)
@@ -43,12 +43,15 @@ def measured(
     return Cell(text, value, interval, tuple(dict.fromkeys(filter(None, sources))))
 
 
-def estimated(estimate: Estimate, sources: Iterable[Path | None], *, signed: bool = False) -> Cell:
-    """A percentage, or if `signed` a gap between two, with its 95% interval if it has one."""
-    form = "+z.1f" if signed else ".1f"
-    if not estimate.errors:
-        return measured(f"{estimate.mean:{form}}", estimate.mean, sources)
-    return _with_margin(estimate, sources, form, "", _GAPS if signed else _PERCENTAGES)
+def percentage(score: Share, sources: Iterable[Path | None]) -> Cell:
+    return _with_margin(score.mean, (score.low, score.high), sources, ".1f", "", _PERCENTAGES)
+
+
+def estimated(gap: Estimate, sources: Iterable[Path | None]) -> Cell:
+    """A gap between two percentages, with its 95% interval if it has one."""
+    if not gap.errors:
+        return measured(f"{gap.mean:+z.1f}", gap.mean, sources)
+    return _with_margin(gap.mean, gap.interval, sources, "+z.1f", "", _GAPS)
 
 
 def ranged(gap: Estimate, sources: Iterable[Path | None]) -> Cell:
@@ -64,15 +67,21 @@ def rate(shares: Sequence[float], sources: Iterable[Path | None]) -> Cell:
     form = ".4f" if 0 < estimate.mean < 0.1 else ".1f"
     if len(set(shares)) == 1:
         return measured(f"{estimate.mean:{form}}%", estimate.mean, sources)
-    return _with_margin(estimate, sources, form, "%", _PERCENTAGES)
+    return _with_margin(estimate.mean, estimate.interval, sources, form, "%", _PERCENTAGES)
 
 
 def _with_margin(
-    estimate: Estimate, sources: Iterable[Path | None], form: str, unit: str, possible: tuple[float, float]
+    value: float,
+    interval: tuple[float, float],
+    sources: Iterable[Path | None],
+    form: str,
+    unit: str,
+    possible: tuple[float, float],
 ) -> Cell:
-    """`mean ± margin`, or the interval's two ends where that would reach beyond what is `possible`."""
-    mean, margin = f"{estimate.mean:{form}}", f"{estimate.margin():{form.removeprefix('+')}}"
-    low, high = estimate.interval_within(*possible)
+    """`value ± margin`, by the interval's longer side, or its two ends where that would pass what is `possible`."""
+    low, high = max(interval[0], possible[0]), min(interval[1], possible[1])
+    longer_side = max(value - interval[0], interval[1] - value)
+    mean, margin = f"{value:{form}}", f"{longer_side:{form.removeprefix('+')}}"
     fits_as_printed = possible[0] <= float(mean) - float(margin) and float(mean) + float(margin) <= possible[1]
-    spread = f"± {margin}" if fits_as_printed and (low, high) == estimate.interval else f"[{low:{form}}, {high:{form}}]"
-    return measured(f"{mean}{unit} {spread}", estimate.mean, sources, (low, high))
+    spread = f"± {margin}" if fits_as_printed and (low, high) == interval else f"[{low:{form}}, {high:{form}}]"
+    return measured(f"{mean}{unit} {spread}", value, sources, (low, high))

@@ -1,5 +1,18 @@
-"""Intervals and paired tests. Nothing here imports torch."""
+"""The one statistics behind every interval and verdict. Nothing here imports torch."""
 
-from bcn_mm.statistics.estimates import ALPHA, SMALLEST_P, Estimate, Outcomes, estimate, holm, over_seeds
+from bcn_mm.statistics.estimates import ALPHA, Estimate, holm, over_seeds
+from bcn_mm.statistics.outcomes import Outcomes, Refits, Share, clips_to_decide, mean_gap, planned_gap, share
 
-__all__ = ["ALPHA", "SMALLEST_P", "Estimate", "Outcomes", "estimate", "holm", "over_seeds"]
+__all__ = [
+    "ALPHA",
+    "Estimate",
+    "Outcomes",
+    "Refits",
+    "Share",
+    "clips_to_decide",
+    "holm",
+    "mean_gap",
+    "over_seeds",
+    "planned_gap",
+    "share",
+]

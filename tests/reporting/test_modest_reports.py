@@ -23,7 +23,7 @@ def seeds(name, *accuracies, **options):
 
 @pytest.mark.parametrize(
     ("accuracies", "text"),
-    [((50,), "50.0 ± 10.0"), ((99,), "99.0 [97.0, 100.0]"), ((1,), "1.0 [0.0, 3.0]"), ((20, 80), "50.0 [0.0, 100.0]")],
+    [((50,), "50.0 ± 9.8"), ((99,), "99.0 [94.4, 99.8]"), ((1,), "1.0 [0.2, 5.6]"), ((20, 80), "50.0 ± 49.6")],
 )
 def test_an_interval_stays_within_0_to_100(accuracies, text):
     cell = accuracy(seeds("", *accuracies))
@@ -33,9 +33,9 @@ def test_an_interval_stays_within_0_to_100(accuracies, text):
 
 
 @pytest.mark.parametrize("right", [0, 100])
-def test_a_unanimous_result_has_an_exact_interval(right):
-    exact = binomtest(right, 100).proportion_ci()
-    assert accuracy(seeds("", right)).interval == pytest.approx((100 * exact.low, 100 * exact.high))
+def test_a_unanimous_result_has_wilsons_interval(right):
+    exact = binomtest(right, 100).proportion_ci(method="wilson")
+    assert accuracy(seeds("", right)).interval == pytest.approx((100 * exact.low, 100 * exact.high), abs=0.1)
 
 
 def test_rows_that_agree_on_every_video_are_not_proved_equal():

@@ -27,7 +27,7 @@ def test_each_value_is_a_row_with_intervals():
     table = sweep_table(sweep_of(0.1, None))
     assert table.name == "sweep_rate"
     # t(99) = 1.9842 times the standard error of 40, 30 and 50 right in 100.
-    assert "| 0.1 | 40.0 ± 9.8 | 30.0 ± 9.1 |\n| null | 50.0 ± 10.0 | not run |" in page([table])
+    assert "| 0.1 | 40.0 ± 10.0 | 30.0 ± 9.8 |\n| null | 50.0 ± 9.8 | not run |" in page([table])
 
 
 def test_rows_may_differ_by_design_but_the_seeds_of_a_cell_may_not():

@@ -42,7 +42,7 @@ class Test(TypedDict):
 
 
 def write_first_stage(config: Config, corpus: Path, folder: Path) -> None:
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     with _trained(config, corpus, None) as checkpoints:
         for fold, checkpoint in enumerate(checkpoints, 1):
             shutil.copyfile(checkpoint, folder / f"{fold}.pth")
@@ -109,7 +109,8 @@ def _write_record(
     protocol: Linear
     if test["shots"]:
         protocol = FewShot("few_shot", test["settings"], shots=test["shots"], seed=seed)
-        splits = protocol.score(table, features[0])
+        # Each seed draws other shots, so no refits are needed to show what they sway.
+        splits = [protocol.score_split(table, features[0], split) for split in test["settings"].splits]
     else:
         protocol = Linear("cross_validation", replace(test["settings"], splits=tuple(table.splits)))
         splits = [protocol.score_split(table, own, fold) for fold, own in zip(table.splits, features, strict=True)]
