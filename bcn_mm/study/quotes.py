@@ -91,7 +91,7 @@ def write_quotes(root: Path, profiles: Iterable[Params]) -> list[Path]:
     pages = quoting_pages(root, profiles)
     changed = [page for page, text in pages.items() if page.read_text(encoding="utf-8") != text]
     for page in changed:
-        write_text(page, pages[page])
+        write_text(page.resolve(), pages[page])
     return changed
 
 
