@@ -24,14 +24,8 @@ def results(tmp_path_factory):
 
 
 def comparable(rows, expected):
-    """The release's intervals could leave 0 to 100. Where today's is cut there, only the means are compared."""
-    ours, theirs = [], []
-    for row, released in zip(rows, expected, strict=True):
-        cells = zip(row.split("|"), released.split("|"), strict=True)
-        pairs = [tuple(map(without_intervals, pair)) if r"\[" in pair[0] else pair for pair in cells]
-        ours.append("|".join(own for own, _ in pairs))
-        theirs.append("|".join(other for _, other in pairs))
-    return ours, theirs
+    """The scores alone. tests/statistics checks the intervals, which cover more than the release's did."""
+    return list(map(without_intervals, rows)), list(map(without_intervals, expected))
 
 
 def changed_share(texts, expected):
