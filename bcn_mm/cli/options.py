@@ -18,7 +18,7 @@ DataFormat = Annotated[
     typer.Option(
         "--format",
         help="Of DATA: a name that `inspect` takes, or your own reader as module:function.",
-        show_default="folders, or corpus for a file",
+        show_default="folders; corpus for a file; ucf101 or hmdb51 by their lists",
     ),
 ]
 Modules = Annotated[list[str] | None, typer.Option(help="A module of yours that registers a name.")]

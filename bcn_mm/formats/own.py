@@ -5,14 +5,18 @@ from pathlib import Path
 import numpy as np
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats import read_dataset
+from bcn_mm.formats import hmdb51, read_dataset, ucf101
 from bcn_mm.formats.clip_table import UNLABELLED, ClipTable
 from bcn_mm.formats.feature_table import FeatureTable
 from bcn_mm.formats.packed import PackedTable
 
+_LISTS = {"ucf101": ucf101.LISTS, "hmdb51": hmdb51.LISTS}
+
 
 def format_of(path: Path, format: str | None) -> str:
-    return format or ("corpus" if path.is_file() else "folders")
+    """A data set's own folder of lists says what it is."""
+    official = (name for name, lists in _LISTS.items() if (path / lists).is_dir())
+    return format or next(official, "corpus" if path.is_file() else "folders")
 
 
 def read_labelled(path: Path, format: str | None = None) -> ClipTable:

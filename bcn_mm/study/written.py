@@ -27,13 +27,13 @@ class Written:
         self.list_file = params.work / "written" / f"{cell.name}.json"
         outputs = (output for receipt in receipts.of_job.values() for output in receipt.outputs.items())
         self.digests = {params.root / name: digest for name, digest in outputs}
-        self.files = {path for path in self.digests if not path.is_dir()}
+        self.files = {path for path in self.digests if path.is_file()}
         if self.list_file.is_file():
             self.files |= {params.root / name for name in read_stamped("receipts", self.list_file)["files"]}
             return
         # What an earlier release wrote has no list.
-        for folder in self.digests.keys() - self.files - {params.data}:
-            if digest_content(folder) == self.digests[folder]:
+        for folder in self.digests.keys() - {params.data}:
+            if folder.is_dir() and digest_content(folder) == self.digests[folder]:
                 self.files |= set(visible_files(folder))
 
     def clear(self, job: Job) -> None:

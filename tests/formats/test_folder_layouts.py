@@ -174,3 +174,15 @@ def test_kinetics_takes_the_replacement_of_a_corrupt_file(root, corrupt, mended)
     write(root, "annotations/train.csv", text="label,youtube_id,time_start,time_end,split\nyoga,a,0,10,train")
     write(root, f"{corrupt}/a_000000_000010.mp4", f"{mended}/a_000000_000010.mp4")
     assert listed(root, "kinetics") == [(f"{mended}/a_000000_000010.mp4", "yoga", "train")]
+
+
+def test_ucf101_is_known_by_its_lists(tmp_path):
+    from bcn_mm.formats.own import read_labelled
+
+    lists = tmp_path / "ucfTrainTestlist"
+    lists.mkdir()
+    (lists / "classInd.txt").write_text("1 Run\n2 Swim\n")
+    (lists / "trainlist01.txt").write_text("Run/v_Run_g02_c01.avi 1\nSwim/v_Swim_g02_c01.avi 2\n")
+    (lists / "testlist01.txt").write_text("Swim/v_Swim_g01_c01.avi\n")
+    table = read_labelled(tmp_path)
+    assert (table.classes, table.held_out().tolist()) == (["Run", "Swim"], [0])

@@ -59,8 +59,9 @@ def clone(first, tmp_path_factory, run):
     run("git", "clone", first, folder)
     plain = run("bcn-mm", "run", "baseline", cwd=folder, variables=SECOND_MACHINE).stdout
     for cache in ("feature_cache", "title_cache", "fingerprints", "retrieval/cache"):
-        (folder / "work/hashed" / cache).mkdir(parents=True, exist_ok=True)
-        (folder / "work/hashed" / cache / "left_over").touch()
+        entry = folder / "work/hashed" / cache / "0123456789abcdef"  # named after a key, as the caches' own are
+        entry.mkdir(parents=True)
+        (entry / "left_over").touch()
     fresh = run("bcn-mm", "run", "--fresh", "--jobs", 1, "--json", cwd=folder, variables=SECOND_MACHINE).stdout
     return folder, plain, json.loads(fresh)
 
@@ -87,8 +88,9 @@ def with_hits(path, hit):
     """Every test video is right, or none is."""
     (split,) = Record.load(path).splits
     predictions = [[label if hit else (label + 1) % 4] for label in split.labels]
-    # With the study's four groups, even the intervals of 0 and 100 overlap. So each video counts for itself.
-    rewrite(path, splits=[replace(split, predictions=predictions, groups=[])])
+    # With the study's four groups, even the intervals of 0 and 100 overlap. So each video counts for itself,
+    # and the training clips are many.
+    rewrite(path, splits=[replace(split, predictions=predictions, groups=[], trained=10_000)])
 
 
 def test_the_hashes_were_written_with_the_pinned_libraries():
