@@ -185,4 +185,4 @@ def test_ucf101_is_known_by_its_lists(tmp_path):
     (lists / "trainlist01.txt").write_text("Run/v_Run_g02_c01.avi 1\nSwim/v_Swim_g02_c01.avi 2\n")
     (lists / "testlist01.txt").write_text("Swim/v_Swim_g01_c01.avi\n")
     table = read_labelled(tmp_path)
-    assert (table.classes, table.held_out().tolist()) == (["Run", "Swim"], [0])
+    assert (table.classes, table.test_side([1]).clips["id"].tolist()) == (["Run", "Swim"], ["Swim/v_Swim_g01_c01.avi"])

@@ -60,7 +60,7 @@ def test_a_corpus_with_titles_and_sections_trains_bcn(text_model):
     for number in range(9):
         write_colour(Path(f"videos/{number}.mp4"), "red", "blue", shade=4 * number)
         rows += [(f"videos/{number}.mp4", *rest) for rest in (("red", 0, 1, "a ball"), ("blue", 1, 2, "a ring"))]
-    rows += [("videos/0.mp4", "lone", 0, 1, "a bat"), ("videos/missing.mp4", "absent", 0, 1, "")]
+    rows += [("videos/0.mp4", "lone", 0.5, 1, "a bat"), ("videos/missing.mp4", "absent", 0, 1, "")]
     pd.DataFrame(rows, columns=["video", "query", "start", "end", "title"]).to_csv("table.csv", index=False)
     assert init("table.csv")["titles"]
     params = load_params(PARAMS)
