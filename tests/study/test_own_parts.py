@@ -22,7 +22,8 @@ def test_a_users_encoder_gives_a_search_model_its_features(own_study):
 def test_a_users_protocol_is_a_row(own_study):
     # It names the first of three classes of one size.
     assert (
-        "| first_class | web videos | tiny LGD | 33.3" in (own_study / "reports/demo/table5_comparison.md").read_text()
+        "| first_class | web videos (38 of 39 clips) | tiny LGD | 33.3"
+        in (own_study / "reports/demo/table5_comparison.md").read_text()
     )
 
 
