@@ -1,4 +1,4 @@
-"""A hook that kills its whole process group, DVC included, at the moments that the file `kills` lists."""
+"""A hook that kills its whole process group, DVC included, at the moments that have a file `kill-<moment>`."""
 
 import os
 import signal
@@ -10,9 +10,9 @@ from mmengine.hooks import Hook
 
 
 def kill_if_listed(moment):
-    left = Path("kills").read_text().split()
-    if left[:1] == [moment]:
-        Path("kills").write_text(" ".join(left[1:]))
+    # Never opened: a file that a hook reads is an input of its job, which would then run again.
+    if (mark := Path(f"kill-{moment}")).exists():
+        mark.unlink()
         os.killpg(0, signal.SIGKILL)
 
 

@@ -68,7 +68,8 @@ def test_dvc_repro_carries_on_after_sigkill(run, new_study, write_tiny_params):
     values["recipe"]["custom_imports"] = {"imports": ["bcn_mm.engine", "killer"]}
     values["recipe"]["custom_hooks"] = [{"type": name} for name in HOOKS]
     values["recipe"]["default_hooks"]["checkpoint"]["interval"] = 2
-    (new_study / "kills").write_text("before3 saving10 before13")
+    for moment in ("before3", "saving10", "before13"):
+        (new_study / f"kill-{moment}").touch()
     for workers, survives in ((0, False), (2, False), (2, False), (2, True)):
         values["recipe"]["train_dataloader"]["num_workers"] = workers
         YAML().dump(values, path)
