@@ -18,9 +18,9 @@ from sklearn.metrics import average_precision_score, precision_score, recall_sco
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.preprocessing import normalize
 
+from bcn_mm.apps.audit.evidence import weigh, witnesses
+from bcn_mm.apps.audit.labels import fold_numbers, title_features
 from bcn_mm.cli.own_clips import TITLE_MODEL
-from bcn_mm.diagnosis.audit import fold_numbers, title_features
-from bcn_mm.diagnosis.evidence import weigh, witnesses
 from bcn_mm.encoders import load_encoder
 from bcn_mm.formats import ClipTable, read_dataset
 

@@ -17,11 +17,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import conv3d
 
+from bcn_mm.apps.gpu_check import inference, recipes
+from bcn_mm.apps.gpu_check.checks import Trial, checks_for
+from bcn_mm.apps.gpu_check.figures import Arrays
+from bcn_mm.apps.gpu_check.sample import write_sample
 from bcn_mm.evaluation.svm import linear_svm
-from bcn_mm.study.gpu_check import inference, recipes
-from bcn_mm.study.gpu_check.checks import Trial, checks_for
-from bcn_mm.study.gpu_check.figures import Arrays
-from bcn_mm.study.gpu_check.sample import write_sample
 
 
 def cut_to_tf32(values: Tensor) -> Tensor:
@@ -43,7 +43,7 @@ def shuffled_svm(rows: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.n
 
 
 def run(trial: Trial, folder: Path) -> Arrays:
-    return resolve_name(f"bcn_mm.study.gpu_check.{trial.function}")(folder, *trial.arguments)
+    return resolve_name(f"bcn_mm.apps.gpu_check.{trial.function}")(folder, *trial.arguments)
 
 
 def main(seeds: int) -> None:

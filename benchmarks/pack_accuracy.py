@@ -10,7 +10,6 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from bcn_mm.core.records import SplitResult
 from bcn_mm.engine.train import train
 from bcn_mm.evaluation import linear_svm
 from bcn_mm.evaluation.benchmark import evaluate
@@ -18,9 +17,10 @@ from bcn_mm.evaluation.linear import score_split
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import read_pack, write_pack
+from bcn_mm.results.records import SplitResult
+from bcn_mm.results.statistics import Outcomes, mean_gap
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.retrieval.sources import make_extractor
-from bcn_mm.statistics import Outcomes, mean_gap
 from bcn_mm.study.params import load_params
 from bcn_mm.study.single_config import profile_config
 from bcn_mm.text.prototypes import build_prototypes

@@ -16,11 +16,11 @@ import faiss
 import numpy as np
 import pandas as pd
 
+from bcn_mm.apps.search.index import VECTORS, Index, top_matches
 from bcn_mm.core.parts import spans
 from bcn_mm.core.stored import staged_folder
 from bcn_mm.formats.columns import save_columns
 from bcn_mm.retrieval.checkpoint import Trained
-from bcn_mm.retrieval.index import VECTORS, Index, top_matches
 from bcn_mm.retrieval.model import build_model
 from bcn_mm.retrieval.words import Lexicon
 

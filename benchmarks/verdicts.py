@@ -12,16 +12,16 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from bcn_mm.core.records import Record
+from bcn_mm.apps.compare.comparison import pooled
 from bcn_mm.corpus.sources import in_folds
 from bcn_mm.encoders.batches import VideoRows
 from bcn_mm.evaluation.benchmark import feature_protocol
-from bcn_mm.evaluation.comparison import pooled
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import with_arrow_text
 from bcn_mm.reporting.scores import gap
-from bcn_mm.statistics import ALPHA
+from bcn_mm.results.records import Record
+from bcn_mm.results.statistics import ALPHA
 
 PARTNERS = 5
 

@@ -1,6 +1,6 @@
 """A study's stages, performed in this process."""
 
-from bcn_mm.study.perform import perform
+from bcn_mm.pipeline.perform import perform
 from bcn_mm.study.stage import STAGES, Cell
 from bcn_mm.study.stages import cells_of, stages_of
 

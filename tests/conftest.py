@@ -122,7 +122,7 @@ def write_tiny_params(text_model):
 @pytest.fixture(scope="session")
 def study(tmp_path_factory, write_tiny_params):
     """A tiny profile with its data generated, packed and deduplicated, and its prototypes built."""
-    from bcn_mm.study.perform import perform
+    from bcn_mm.pipeline.perform import perform
     from bcn_mm.study.stages import cells_of
 
     params = load_params(write_tiny_params(tmp_path_factory.mktemp("study")))

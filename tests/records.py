@@ -1,6 +1,6 @@
 """Result records whose predictions are made to order."""
 
-from bcn_mm.core.records import Record, SplitResult, mean_metrics
+from bcn_mm.results.records import Record, SplitResult, mean_metrics
 
 BOTH = {"loss_query": {"type": "SoftTargetLoss"}, "loss_text": {"type": "SoftTargetLoss"}}
 

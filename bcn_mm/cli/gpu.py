@@ -8,7 +8,7 @@ import typer
 from bcn_mm.cli.output import Json, show
 
 if TYPE_CHECKING:
-    from bcn_mm.study.gpu_check.verdicts import Verdict
+    from bcn_mm.apps.gpu_check.verdicts import Verdict
 
 _SPEED = (
     "{clips_per_second:,.1f} clips a second ({batch} of {frames}x{size}x{size} at once),"
@@ -24,8 +24,8 @@ def check_gpu(
 
     It needs no data and no network. Exits with 1 if a check fails or there is no card.
     """
-    from bcn_mm.study.gpu_check.trials import run_trials
-    from bcn_mm.study.gpu_check.verdicts import judge
+    from bcn_mm.apps.gpu_check.trials import run_trials
+    from bcn_mm.apps.gpu_check.verdicts import judge
 
     outcomes = run_trials(device)
     verdicts, tested = judge(outcomes), outcomes.device

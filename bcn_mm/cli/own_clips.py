@@ -50,9 +50,9 @@ def compare(
         table = _read(data, format, module, out)
     chosen = _protocol(protocol, shots=shots, prompt=prompt)
 
+    from bcn_mm.apps.compare.comparison import Division, compare_models
+    from bcn_mm.apps.compare.report import PAGE, ModelComparison
     from bcn_mm.encoders import load_encoder
-    from bcn_mm.evaluation.comparison import Division, compare_models
-    from bcn_mm.reporting.model_comparison import PAGE, ModelComparison
 
     division, dataset = Division(split, folds, copies), data.absolute().name
     with _own_files("compare", out, [PAGE, "compare.md", *_COMPARED], data):
@@ -89,9 +89,9 @@ def audit(
     table = _read(data, format, module, out)
     require_files(table)
 
-    from bcn_mm.diagnosis.audit import audit_labels
+    from bcn_mm.apps.audit.labels import audit_labels
+    from bcn_mm.apps.audit.report import FILES, PAGE, AuditReport
     from bcn_mm.encoders import load_encoder
-    from bcn_mm.study.audit_report import FILES, PAGE, AuditReport
 
     with _own_files("audit", out, [*FILES, PAGE], data):
         encoder = load_encoder(model, views=views, resize=resize)

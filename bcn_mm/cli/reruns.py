@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from bcn_mm.pipeline.runner.committed import Committed
     from bcn_mm.study.against import Comparison, Figure
-    from bcn_mm.study.runner.committed import Committed
 
 _OUTPUTS_SHOWN, _FIGURES_SHOWN = 3, 10
 

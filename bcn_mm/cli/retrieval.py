@@ -13,9 +13,9 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 
 if TYPE_CHECKING:
+    from bcn_mm.apps.search.index import Index
+    from bcn_mm.apps.search.pretrained import Query
     from bcn_mm.formats.captions import Collection
-    from bcn_mm.retrieval.index import Index
-    from bcn_mm.retrieval.pretrained import Query
 
 Videos = Annotated[Path, typer.Argument(help="A folder of videos, or with --format a collection.")]
 Format = Annotated[
@@ -86,8 +86,8 @@ def index(
         elif views or window:
             raise InputError("--views and --window go with a pretrained model; a trained one has its own features")
         else:
+            from bcn_mm.apps.search.index import build_index
             from bcn_mm.retrieval.features import FeatureLibrary
-            from bcn_mm.retrieval.index import build_index
 
             summary = build_index(
                 collection, list(map(Path, models)), out, FeatureLibrary(cache_folder(cache), workers)
@@ -120,8 +120,8 @@ def search(
         raise InputError("give a sentence or --topics or --interactive, and --run only with --topics")
     sentences = read_topics(topics) if topics else {}
 
-    from bcn_mm.retrieval.index import Index
-    from bcn_mm.retrieval.page import write_page
+    from bcn_mm.apps.search.index import Index
+    from bcn_mm.apps.search.page import write_page
 
     with own_outputs("bcn-mm search", run, html, inputs=[topics]):
         opened, start = Index(index), time.monotonic()

@@ -14,8 +14,8 @@ from bcn_mm.cli.reruns import committed_lines, comparison_lines
 from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
 
 if TYPE_CHECKING:
-    from bcn_mm.study.runner.forecast import Due
-    from bcn_mm.study.runner.schedule import Outcome
+    from bcn_mm.pipeline.runner.forecast import Due
+    from bcn_mm.pipeline.runner.schedule import Outcome
 
 EveryProfile = Annotated[
     Path | None, typer.Option("--params", help="One profile's parameters.", show_default="every profile")
@@ -40,17 +40,17 @@ def run(
 ) -> None:
     """Bring a study up to date as `dvc repro` does, with independent stages side by side."""
     from bcn_mm.core.locks import writing
+    from bcn_mm.pipeline.graph import GRAPH_FILE
+    from bcn_mm.pipeline.runner.committed import committed_steps
+    from bcn_mm.pipeline.runner.forecast import forecast
+    from bcn_mm.pipeline.runner.fresh import discard_reusable_work, keep_earlier_reports
+    from bcn_mm.pipeline.runner.local import Local, Machine
+    from bcn_mm.pipeline.runner.pipeline import Pipeline
+    from bcn_mm.pipeline.runner.schedule import Schedule
+    from bcn_mm.pipeline.runner.slurm import Slurm
     from bcn_mm.study.against import compare_runs
-    from bcn_mm.study.graph import GRAPH_FILE
     from bcn_mm.study.metrics import untested_lines
     from bcn_mm.study.params import load_params
-    from bcn_mm.study.runner.committed import committed_steps
-    from bcn_mm.study.runner.forecast import forecast
-    from bcn_mm.study.runner.fresh import discard_reusable_work, keep_earlier_reports
-    from bcn_mm.study.runner.local import Local, Machine
-    from bcn_mm.study.runner.pipeline import Pipeline
-    from bcn_mm.study.runner.schedule import Schedule
-    from bcn_mm.study.runner.slurm import Slurm
     from bcn_mm.study.stages import stages_of
 
     profile, force = load_params(params), force or fresh
@@ -84,8 +84,8 @@ def run(
 
 def graph(params: EveryProfile = None, as_json: Json = False) -> None:
     """Write `dvc.yaml` from the stages' declarations. Run it after an upgrade, or after you declare a stage."""
+    from bcn_mm.pipeline.graph import GRAPH_FILE, write_graph
     from bcn_mm.study.create import ignore_outputs, remove_code_link
-    from bcn_mm.study.graph import GRAPH_FILE, write_graph
     from bcn_mm.study.params import load_params
 
     written = []
@@ -102,7 +102,7 @@ def every_profile() -> list[Path]:
 
 
 def _due_lines(due: list["Due"]) -> list[str]:
-    from bcn_mm.study.perform import join_reasons
+    from bcn_mm.pipeline.perform import join_reasons
 
     lines = []
     for (stage, state, reasons), same in groupby(due, lambda one: (one.stage, one.state, one.reasons)):

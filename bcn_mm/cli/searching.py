@@ -15,9 +15,9 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 
 if TYPE_CHECKING:
+    from bcn_mm.apps.search.index import Hit, Index
+    from bcn_mm.apps.search.pretrained import Query
     from bcn_mm.formats import ClipTable
-    from bcn_mm.retrieval.index import Hit, Index
-    from bcn_mm.retrieval.pretrained import Query
 
 
 def are_trained(models: Sequence[str]) -> bool:
@@ -29,9 +29,9 @@ def are_trained(models: Sequence[str]) -> bool:
 
 def index_pretrained(videos: "ClipTable", out: Path, options: Mapping[str, object], cache: Path, workers: int) -> dict:
     """An option that is None stays as the index in `out` has it."""
+    from bcn_mm.apps.search.pretrained import Pretrained
+    from bcn_mm.apps.search.update import indexed_with, update_index
     from bcn_mm.encoders.notation import located_model
-    from bcn_mm.retrieval.index_update import indexed_with, update_index
-    from bcn_mm.retrieval.pretrained import Pretrained
 
     given = {name: value for name, value in options.items() if value is not None}
     model = replace(indexed_with(out) or Pretrained(), **given)  # type: ignore[arg-type]
@@ -67,14 +67,14 @@ def plain_hits(hits: Sequence["Hit"]) -> list[dict[str, object]]:
 
 
 def hit_line(hit: "Hit") -> str:
-    from bcn_mm.retrieval.page import time_span
+    from bcn_mm.apps.search.page import time_span
 
     return f"{hit['score']:6.3f}  {hit['id']}{time_span(hit)}"
 
 
 def answer_queries(index: "Index", top: int, html: Path | None, as_json: bool) -> None:
     """One answer for each line of standard input. A query that fails gets its message, and the next is read."""
-    from bcn_mm.retrieval.page import write_page
+    from bcn_mm.apps.search.page import write_page
 
     index.warm_up()
     if at_terminal := sys.stdin.isatty():

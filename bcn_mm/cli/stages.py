@@ -29,8 +29,8 @@ def refuse_first_release_graph() -> None:
 @app.command()
 def keys(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """Write down what each stage follows from, so that DVC sees any change in code, configs, clips or models."""
-    from bcn_mm.study.graph import GRAPH_FILE, check_graph
-    from bcn_mm.study.key_files import write_key_files
+    from bcn_mm.pipeline.graph import GRAPH_FILE, check_graph
+    from bcn_mm.pipeline.key_files import write_key_files
     from bcn_mm.study.params import load_params
 
     profile = load_params(params)
@@ -54,7 +54,7 @@ def run(
 def launched(job_file: Path) -> None:
     """What the parameter `launch` is put before."""
     from bcn_mm.engine.distributed import detect_launcher, join
-    from bcn_mm.study.perform import perform_launched
+    from bcn_mm.pipeline.perform import perform_launched
 
     # mmengine logs to standard output, which `--json` needs.
     with redirect_stdout(sys.stderr):
@@ -146,8 +146,8 @@ def report(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
 
 def _perform(names: list[str], params: Path, as_json: bool, *, force: bool = False) -> None:
     """The due jobs of these stages, which are shown under the last one's name."""
+    from bcn_mm.pipeline.perform import dvc_was_forced, perform
     from bcn_mm.study.params import load_params
-    from bcn_mm.study.perform import dvc_was_forced, perform
     from bcn_mm.study.stages import find_cell
 
     profile = load_params(params)

@@ -13,7 +13,6 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json, digest_texts
 from bcn_mm.core.progress import note
-from bcn_mm.core.records import Record, SplitResult, describe_environment, mean_metrics
 from bcn_mm.datasets.labelled import LabelledClips
 from bcn_mm.encoders.batches import digest_weights, map_videos
 from bcn_mm.encoders.checkpoint import VideoEncoder
@@ -28,6 +27,7 @@ from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import remembered, without_seen
 from bcn_mm.formats.listing import class_key
 from bcn_mm.formats.marks import NO_MARKS, Marks
+from bcn_mm.results.records import Record, SplitResult, describe_environment, mean_metrics
 
 
 def fine_tune(config: Config, name: str, benchmark: Benchmark, pretrained: Path) -> Record:

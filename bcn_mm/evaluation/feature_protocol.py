@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
 from bcn_mm.core.progress import note
-from bcn_mm.core.records import Record, SplitResult, describe_environment, mean_metrics
 from bcn_mm.encoders.base import Encoder, Provenance
 from bcn_mm.evaluation.settings import LinearProtocol
+from bcn_mm.results.records import Record, SplitResult, describe_environment, mean_metrics
 
 if TYPE_CHECKING:
     from bcn_mm.encoders.batches import VideoRows

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import SplitResult
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import LEAKING, SEEN
+from bcn_mm.results.records import SplitResult
 
 TOP = 5
 

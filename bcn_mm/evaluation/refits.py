@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bcn_mm.core.records import TOP, SplitResult
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.corpus.sources import with_splits
 from bcn_mm.formats import ClipTable
+from bcn_mm.results.records import TOP, SplitResult
 
 DRAWS = 20
 # A score that lies more deviations than this from the refits' shows that its training clips are unlike the others.

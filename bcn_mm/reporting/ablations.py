@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from bcn_mm.core.records import TOP
-from bcn_mm.reporting.belonging import check_corpus
 from bcn_mm.reporting.builder import AnyColumn, Grid, Label, Measured, Published, Row, by_dataset
 from bcn_mm.reporting.notes import calibration_notes, protocol_notes, seed_note
 from bcn_mm.reporting.pages import PAGES
@@ -11,6 +9,8 @@ from bcn_mm.reporting.published import PublishedTable, column_headings, publishe
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scores import chance
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table, rate
+from bcn_mm.results.belonging import check_corpus
+from bcn_mm.results.records import TOP
 
 
 def table2(results: Results) -> Table:

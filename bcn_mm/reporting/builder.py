@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from bcn_mm.core.records import Record
-from bcn_mm.reporting.belonging import check_cell, check_column, check_row
 from bcn_mm.reporting.published import Column, PublishedTable, Setup
 from bcn_mm.reporting.scores import accuracy
 from bcn_mm.reporting.table import Cell, Table
+from bcn_mm.results.belonging import check_cell, check_column, check_row
+from bcn_mm.results.records import Record
 
 
 @dataclass(frozen=True)

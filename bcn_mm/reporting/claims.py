@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import Record
-from bcn_mm.reporting.belonging import check_cell, check_column
 from bcn_mm.reporting.firing import NOT_TESTED, Rates, calibration_of, firing_of, hardly_fired
 from bcn_mm.reporting.published import published_gaps
 from bcn_mm.reporting.scores import Pair, gap, gap_between_gaps, pair_by_seed
 from bcn_mm.reporting.table import NOT_RUN
-from bcn_mm.statistics import ALPHA, Estimate, holm
+from bcn_mm.results.belonging import check_cell, check_column
+from bcn_mm.results.records import Record
+from bcn_mm.results.statistics import ALPHA, Estimate, holm
 
 FEWEST_SEEDS = 3
 SUPPORTED, CONTRADICTED, INCONCLUSIVE, UNTESTED = "supported", "contradicted", "inconclusive", "untested"

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from bcn_mm.core.records import TOP, Record
 from bcn_mm.reporting.builder import AnyColumn, Grid, Label, Measured, Published, Row, by_dataset
 from bcn_mm.reporting.notes import coverage, seed_note
 from bcn_mm.reporting.pages import PAGES
 from bcn_mm.reporting.published import PublishedTable, Setup, column_headings, dataset_name, published_table
 from bcn_mm.reporting.scores import accuracy, chance
 from bcn_mm.reporting.table import Table
+from bcn_mm.results.records import TOP, Record
 
 # How these are shown, and their order. Any other protocol follows them under its own name.
 PROTOCOLS = {"supervised": "supervised", "linear": "linear", "finetune": "fine-tuned"}

@@ -4,8 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from bcn_mm.core.records import Record
-from bcn_mm.reporting.belonging import check_corpus
 from bcn_mm.reporting.builder import Grid, Label, Measured, Row
 from bcn_mm.reporting.firing import firing_notes, firing_of
 from bcn_mm.reporting.notes import collapse_notes, protocol_notes
@@ -13,6 +11,8 @@ from bcn_mm.reporting.pages import PAGES
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scores import paired_gap
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table, measured, rate
+from bcn_mm.results.belonging import check_corpus
+from bcn_mm.results.records import Record
 
 CEILING = "Ceiling: the true labels"
 _SIZES = {"clips": "Clips", "queries": "Queries", "prototypes": "Prototypes"}

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table, estimated, measured, rate
-from bcn_mm.statistics import over_seeds
+from bcn_mm.results.statistics import over_seeds
 
 SEEN = "The heads are those at the end of training, and see each clip once, at its centre and without augmentation."
 TARGET_NOTES = (

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 
-from bcn_mm.core.records import Record
+from bcn_mm.results.records import Record
 
 # In percent of the second stage's samples. Mending one target in a hundred is worth about one point of accuracy at
 # best, and one point is all the gain that the paper reports.

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from bcn_mm.core.records import Record
-from bcn_mm.reporting.belonging import is_drawn, reads_titles
 from bcn_mm.reporting.firing import firing_notes, firing_of
 from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.results.belonging import is_drawn, reads_titles
+from bcn_mm.results.records import Record
 
 
 def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 
-from bcn_mm.core.records import TOP
 from bcn_mm.reporting.table import NO_FIGURE, Cell
+from bcn_mm.results.records import TOP
 
 Column = tuple[str, str]  # data set and metric
 

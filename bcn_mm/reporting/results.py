@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from bcn_mm.core.records import Record
 from bcn_mm.reporting.scores import accuracy
 from bcn_mm.reporting.table import Cell
+from bcn_mm.results.records import Record
 
 
 @dataclass(frozen=True)

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from bcn_mm.core.records import MEDIAN_RANK, RECALLS, Record
 from bcn_mm.reporting.builder import AnyColumn, Grid, Label, Measured, Published, Row, by_dataset
 from bcn_mm.reporting.notes import seed_note
 from bcn_mm.reporting.published import Setup, dataset_name, published_captions, published_retrieval
 from bcn_mm.reporting.scores import accuracy, chance
 from bcn_mm.reporting.table import NO_FIGURE, Cell, Table
+from bcn_mm.results.records import MEDIAN_RANK, RECALLS, Record
 
 CAPTION_METRICS = (*RECALLS, MEDIAN_RANK, "mAP")
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bcn_mm.core.records import RETRIEVAL, Record
 from bcn_mm.reporting.published import load_published
+from bcn_mm.results.records import RETRIEVAL, Record
 
 _STAND_IN = "a generated stand-in"
 # A name with one of these does not claim to be the public data set.

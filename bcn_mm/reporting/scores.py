@@ -8,10 +8,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import MEDIAN_RANK, Record
-from bcn_mm.reporting.belonging import check_test_data
 from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, measured, percentage, ranged
-from bcn_mm.statistics import Estimate, Outcomes, Refits, Share, mean_gap, share
+from bcn_mm.results.belonging import check_test_data
+from bcn_mm.results.records import MEDIAN_RANK, Record
+from bcn_mm.results.statistics import Estimate, Outcomes, Refits, Share, mean_gap, share
 
 Pair = tuple[Record, Record]
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from bcn_mm.core.keys import Json
-from bcn_mm.core.records import Record
 from bcn_mm.reporting.builder import Grid, Label, Measured, Row
 from bcn_mm.reporting.notes import seed_scope
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table, rate
+from bcn_mm.results.records import Record
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from bcn_mm.statistics import Estimate, Share, over_seeds
+from bcn_mm.results.statistics import Estimate, Share, over_seeds
 
 NOT_RUN, NO_FIGURE = "not run", "-"
 _PERCENTAGES, _GAPS = (0.0, 100.0), (-100.0, 100.0)

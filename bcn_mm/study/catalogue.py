@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import chain, product
 from pathlib import Path
 
-from bcn_mm.core.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, load_record
+from bcn_mm.results.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, load_record
 from bcn_mm.study.draws import Draw, every_draw
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE

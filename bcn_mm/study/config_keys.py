@@ -12,7 +12,7 @@ from mmengine.registry import Registry
 
 from bcn_mm.core.config_files import imported_modules
 from bcn_mm.formats import READERS
-from bcn_mm.study.arguments import Input, Model, Scratch, Settings, Unkeyed
+from bcn_mm.pipeline.arguments import Input, Model, Scratch, Settings, Unkeyed
 from bcn_mm.study.params import Params
 
 PACK_READER = READERS.module_of("pack")

@@ -8,8 +8,8 @@ from pathlib import Path
 from bcn_mm.core.content import digest_content, visible_files
 from bcn_mm.core.hashing import digest_bytes, digest_json
 from bcn_mm.core.stored import seal_is_whole
+from bcn_mm.pipeline.receipts import Receipts
 from bcn_mm.study.params import Params
-from bcn_mm.study.receipts import Receipts
 from bcn_mm.study.stage import Cell
 from bcn_mm.study.stages import cells_of
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from bcn_mm.core.content import visible_files
 from bcn_mm.core.files import atomic_file
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.contents import digest_result, was_repeatable
-from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params
 
 # A record names its commit and machine, and a picture's compression follows the library. Nothing else can vary.

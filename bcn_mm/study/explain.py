@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bcn_mm.core.records import RETRIEVAL, load_record
+from bcn_mm.results.records import RETRIEVAL, load_record
 from bcn_mm.study.catalogue import Entry
 from bcn_mm.study.cells import as_cell, find_columns, find_rows, find_table, row_label
 from bcn_mm.study.params import Params

@@ -18,8 +18,8 @@ from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import without_leaks
 from bcn_mm.formats.own import format_of, read_labelled, require_files
+from bcn_mm.pipeline.graph import GRAPH_FILE, write_graph
 from bcn_mm.study.create import create_study, template_files
-from bcn_mm.study.graph import GRAPH_FILE, write_graph
 from bcn_mm.study.params import load_params
 
 PARAMS_FILE = "params.yaml"

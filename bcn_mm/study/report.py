@@ -12,11 +12,9 @@ from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.core.progress import note
-from bcn_mm.core.records import CORPUS, DIAGNOSIS, Record, load_record
 from bcn_mm.core.settings import load_settings
 from bcn_mm.reporting import pages
 from bcn_mm.reporting.ablations import ablation_metrics, knn_table, table2, table3
-from bcn_mm.reporting.belonging import check_cell
 from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
 from bcn_mm.reporting.claims import Claim, Finding, judge
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
@@ -38,6 +36,8 @@ from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scope import Scope, caption
 from bcn_mm.reporting.sweeps import Sweep, sweep_table
 from bcn_mm.reporting.table import Table
+from bcn_mm.results.belonging import check_cell
+from bcn_mm.results.records import CORPUS, DIAGNOSIS, Record, load_record
 from bcn_mm.study.catalogue import baseline_row, given_row, load_retrieval_rows, load_rows, load_seeds, transfer_row
 from bcn_mm.study.draws import draw_of
 from bcn_mm.study.metrics import METRICS_FILE, untested_lines

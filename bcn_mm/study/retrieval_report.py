@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from bcn_mm.core.config_files import read_config
-from bcn_mm.core.records import Record
-from bcn_mm.reporting.belonging import check_training_data
 from bcn_mm.reporting.retrieval import RetrievalResults, RetrievalRow
 from bcn_mm.reporting.scope import caption
+from bcn_mm.results.belonging import check_training_data
+from bcn_mm.results.records import Record
 from bcn_mm.study.params import Params
 from bcn_mm.study.scopes import scopes_of_search
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from bcn_mm.core.records import CORPUS, RETRIEVAL, Record, load_record
 from bcn_mm.reporting.builder import by_dataset
 from bcn_mm.reporting.scope import Scope, bare_letters, scope_of_corpus, scope_of_test
+from bcn_mm.results.records import CORPUS, RETRIEVAL, Record, load_record
 from bcn_mm.study.params import Params
 from bcn_mm.synthetic.world import CONCEPTS, GESTURES
 

@@ -10,8 +10,8 @@ from typing import Literal, TypeVar
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json, plain
-from bcn_mm.study.arguments import Input, Keyed, Output
-from bcn_mm.study.jobs import Job
+from bcn_mm.pipeline.arguments import Input, Keyed, Output
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.params import Params
 
 Kind = Literal["data", "text", "train", "score", "report"]

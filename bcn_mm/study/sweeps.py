@@ -9,10 +9,10 @@ from pathlib import Path
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.keys import Json, plain
-from bcn_mm.core.records import Record, load_record
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.reporting.scope import caption
 from bcn_mm.reporting.sweeps import Sweep
+from bcn_mm.results.records import Record, load_record
 from bcn_mm.study.catalogue import Entry, catalogue, drawn_entries
 from bcn_mm.study.draws import every_draw
 from bcn_mm.study.params import Params, entry

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from own_clips.commands import invoke
-from own_clips.palette import MODEL, Colour, write_classes, write_texture
+from apps.commands import invoke
+from apps.palette import MODEL, Colour, write_classes, write_texture
 
 from bcn_mm.cli import mim_scripts
 from bcn_mm.cli.main import app
@@ -18,7 +18,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.core.outputs import LEDGER, own_outputs
 from bcn_mm.corpus import collect
 from bcn_mm.formats import read_dataset
-from bcn_mm.study.runner.history import History
+from bcn_mm.pipeline.runner.history import History
 
 MINE = b"video,query\nmine.mp4,an evening of labelling\n"
 REPOSITORY = Path(__file__).parents[2]

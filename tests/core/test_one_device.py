@@ -8,8 +8,8 @@ import torch
 
 from bcn_mm.core.device import compute_device
 from bcn_mm.models import compat
-from bcn_mm.study.runner import local
-from bcn_mm.study.runner.backend import Needs
+from bcn_mm.pipeline.runner import local
+from bcn_mm.pipeline.runner.backend import Needs
 
 
 def test_mmengine_takes_our_device_on_a_mac(monkeypatch):

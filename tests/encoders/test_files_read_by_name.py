@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from apps.commands import answer, invoke
 from colours import write_grey
-from own_clips.commands import answer, invoke
 from safetensors.numpy import save_file
 
+from bcn_mm.apps.search.pretrained import Pretrained
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.encoders import load_encoder
 from bcn_mm.formats.captions import read_plain_folder
-from bcn_mm.retrieval.pretrained import Pretrained
 
 ENCODER = """
 import functools, pathlib

@@ -5,10 +5,10 @@ from colours import write_grey
 
 from bcn_mm.core.code import digest_code
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import Record
 from bcn_mm.evaluation.benchmark import run_protocol
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.evaluation.settings import Benchmark
+from bcn_mm.results.records import Record
 
 OWN = """
 import numpy as np

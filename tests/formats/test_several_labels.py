@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from own_clips.commands import answer
-from own_clips.palette import MODEL, write_classes
+from apps.commands import answer
+from apps.palette import MODEL, write_classes
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.evaluation.benchmark import read_benchmark

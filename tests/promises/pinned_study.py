@@ -16,8 +16,8 @@ from by_stage import perform_stages
 from promises.release import HERE, TREE
 from promises.tiny_models import write_image_model, write_text_model
 
-from bcn_mm.core.records import Record, load_record
 from bcn_mm.engine.checkpoint import load_checkpoint
+from bcn_mm.results.records import Record, load_record
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
 

@@ -18,7 +18,7 @@ from promises.pinned_study import table_rows
 from promises.release import FIRST_RELEASE, RELEASES, read_archive
 from promises.released_study import unpack_own_study
 
-from bcn_mm.core.records import Record, load_record
+from bcn_mm.apps.search.index import Index, build_index
 from bcn_mm.core.stored import read_stamped, seal_is_whole
 from bcn_mm.corpus.status import StatusLog
 from bcn_mm.encoders.adapted import AdaptedEncoder
@@ -30,12 +30,12 @@ from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.formats.feature_store import FeatureStore
 from bcn_mm.formats.feature_table import read_feature_table
 from bcn_mm.formats.packed import read_pack, write_pack
+from bcn_mm.pipeline.receipts import Receipts
+from bcn_mm.results.records import Record, load_record
 from bcn_mm.retrieval.features import FeatureLibrary
-from bcn_mm.retrieval.index import Index, build_index
 from bcn_mm.retrieval.zero_shot import Vectors
 from bcn_mm.study.configs import method_config
 from bcn_mm.study.params import load_params
-from bcn_mm.study.receipts import Receipts
 from bcn_mm.study.report import Report
 from bcn_mm.study.stages import find_cell
 from bcn_mm.text.prototypes import build_prototypes

@@ -12,10 +12,10 @@ from contextlib import chdir, suppress
 from pathlib import Path
 
 import torch
+from apps.commands import invoke
+from apps.palette import COLOURS, write_colour
 from by_stage import perform_stages
 from mmaction.registry import MODELS
-from own_clips.commands import invoke
-from own_clips.palette import COLOURS, write_colour
 from promises import sample_readings as samples
 from promises.release import HERE, RELEASES, require_another_tree, write_archive
 from promises.sample_readings import NEUTRAL_FOLDER

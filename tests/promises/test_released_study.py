@@ -4,13 +4,13 @@ import json
 import re
 
 import pytest
+from apps.commands import invoke
 from intervals import INTERVAL
-from own_clips.commands import invoke
 from promises.release import EVERY_RELEASE, FIRST_RELEASE, PACKAGE
 from promises.released_study import shrink_released_study, unpack_own_study, unpack_released_study
 
-from bcn_mm.core.records import load_record
-from bcn_mm.study.graph import check_graph
+from bcn_mm.pipeline.graph import check_graph
+from bcn_mm.results.records import load_record
 from bcn_mm.study.params import load_params
 
 

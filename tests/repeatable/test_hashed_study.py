@@ -18,7 +18,7 @@ from repeatable.hashed_study import (
     write_study,
 )
 
-from bcn_mm.core.records import Record
+from bcn_mm.results.records import Record
 from bcn_mm.study.against import compare_runs
 from bcn_mm.study.params import load_params
 

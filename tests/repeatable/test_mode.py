@@ -12,7 +12,7 @@ ASKED = {"BCN_MM_REPEATABLE": "1"}
 STATE = """
 import json, os
 from bcn_mm.core.keys import make_key
-from bcn_mm.core.records import describe_environment
+from bcn_mm.results.records import describe_environment
 state = {"recorded": describe_environment("cpu")["repeatable"], "settings": make_key([], {"size": 1}).settings}
 print(json.dumps({**state, "passed on": os.environ.get("BCN_MM_REPEATABLE")}))
 """

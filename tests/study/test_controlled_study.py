@@ -15,14 +15,14 @@ from study.test_trace import CALLERS, files_outside_the_key, modules_run, read_t
 
 from bcn_mm.core.code import PLUMBING_MODULES
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import load_record
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import write_relabelled
+from bcn_mm.pipeline.runner.pipeline import Pipeline
+from bcn_mm.results.records import load_record
 from bcn_mm.study.doctor import examine
 from bcn_mm.study.explain import explain
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
-from bcn_mm.study.runner.pipeline import Pipeline
 from bcn_mm.study.verify import verify
 
 CLIPS = 48

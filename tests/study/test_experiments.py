@@ -8,7 +8,7 @@ import pytest
 from intervals import INTERVAL
 from study.own_study import edited_params
 
-from bcn_mm.core.records import Record
+from bcn_mm.results.records import Record
 
 
 def test_a_sweep_has_a_row_for_each_value_and_a_plot(own_study):

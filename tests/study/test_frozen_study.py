@@ -9,8 +9,8 @@ from study.frozen_study import CLIPS
 from study.own_study import edited_params
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import Record, load_record
 from bcn_mm.formats import read_dataset
+from bcn_mm.results.records import Record, load_record
 from bcn_mm.study.work.separate import write_finding
 
 

@@ -11,15 +11,15 @@ from ruamel.yaml import YAML
 
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
-from bcn_mm.study.arguments import Output
-from bcn_mm.study.graph import write_graph
-from bcn_mm.study.jobs import Job
-from bcn_mm.study.key_files import _cell_keys
+from bcn_mm.pipeline.arguments import Output
+from bcn_mm.pipeline.graph import write_graph
+from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.key_files import _cell_keys
+from bcn_mm.pipeline.perform import Digests, perform
+from bcn_mm.pipeline.receipts import Receipts
+from bcn_mm.pipeline.runner.fresh import discard_reusable_work
 from bcn_mm.study.params import load_params
-from bcn_mm.study.perform import Digests, perform
 from bcn_mm.study.quotes import write_quotes
-from bcn_mm.study.receipts import Receipts
-from bcn_mm.study.runner.fresh import discard_reusable_work
 from bcn_mm.study.stage import Cell, Stage
 from bcn_mm.study.stages import cells_of
 from bcn_mm.study.work.generate import write_generated

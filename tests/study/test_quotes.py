@@ -4,12 +4,12 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from apps.commands import invoke
 from conftest import REPOSITORY
-from own_clips.commands import invoke
 from study.own_study import edited_params, replace_text
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import load_record
+from bcn_mm.results.records import load_record
 from bcn_mm.study.params import load_params
 from bcn_mm.study.verify import verify_quotes
 

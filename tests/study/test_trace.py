@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from bcn_mm.core.code import PLUMBING_MODULES
 
 # They hand a job its arguments.
-CALLERS = {"bcn_mm.study.jobs", "bcn_mm.study.arguments"}
+CALLERS = {"bcn_mm.pipeline.jobs", "bcn_mm.pipeline.arguments"}
 
 
 @pytest.fixture(params=["own_study", "frozen_study"])

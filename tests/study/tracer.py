@@ -10,12 +10,12 @@ from pathlib import Path
 import av
 
 from bcn_mm.formats import read_dataset
-from bcn_mm.study.arguments import Clips, Input, Place, Settings, Unkeyed, find_marked
-from bcn_mm.study.jobs import Job
-from bcn_mm.study.key_files import write_key_files
+from bcn_mm.pipeline.arguments import Clips, Input, Place, Settings, Unkeyed, find_marked
+from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.key_files import write_key_files
+from bcn_mm.pipeline.perform import perform
+from bcn_mm.pipeline.runner.pipeline import Pipeline
 from bcn_mm.study.params import load_params
-from bcn_mm.study.perform import perform
-from bcn_mm.study.runner.pipeline import Pipeline
 
 
 def keyed_by(job):

@@ -5,9 +5,9 @@ import pytest
 from promises.tiny_models import write_text_model
 from transformers import SiglipConfig, SiglipImageProcessorPil, SiglipModel
 
+from bcn_mm.apps.search.index import Index
 from bcn_mm.encoders import load_encoder
 from bcn_mm.retrieval.bert import InnerLayerEncoder
-from bcn_mm.retrieval.index import Index
 from bcn_mm.retrieval.model import SEA
 from bcn_mm.retrieval.words import Lexicon
 from bcn_mm.text.encoder import TitleEncoder

@@ -3,12 +3,12 @@
 from mmengine.config import Config
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.records import Record
 from bcn_mm.encoders import Encoder
 from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.evaluation.classifier import fine_tune_encoder
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats import ClipTable
+from bcn_mm.results.records import Record
 
 
 @PROTOCOLS.register("finetune")

@@ -7,18 +7,18 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bcn_mm.apps.search.index import best_rows, check_features
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
 from bcn_mm.core.progress import note
-from bcn_mm.core.records import CAPTIONS, TOPICS, Record, describe_environment
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.trecvid import MOST_SHOTS, read_qrels, read_topics, write_run
+from bcn_mm.results.records import CAPTIONS, TOPICS, Record, describe_environment
 from bcn_mm.retrieval.checkpoint import Trained
 from bcn_mm.retrieval.features import FeatureLibrary
-from bcn_mm.retrieval.index import best_rows, check_features
 from bcn_mm.retrieval.model import SentenceSet
 from bcn_mm.retrieval.pairs import own_ranks, usable_captions
 from bcn_mm.retrieval.scoring import ALL, score_run

@@ -9,11 +9,11 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
-from bcn_mm.core.records import SplitResult
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.evaluation.settings import LinearProtocol
+from bcn_mm.results.records import SplitResult
 
 if TYPE_CHECKING:
     from bcn_mm.encoders.batches import VideoRows

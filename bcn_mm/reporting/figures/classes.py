@@ -9,8 +9,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
-from bcn_mm.core.records import Record
 from bcn_mm.reporting.figures.picture import BLUE, RED, WIDTH, Picture, shorten
+from bcn_mm.results.records import Record
 
 AT_EACH_END, IN_MATRIX = 10, 6
 

@@ -11,11 +11,11 @@ from pathlib import Path
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import MODE_SETTING, Json, differences, plain, within
-from bcn_mm.study.arguments import Input, Model
-from bcn_mm.study.jobs import Job
+from bcn_mm.pipeline.arguments import Input, Model
+from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.perform import join_reasons
+from bcn_mm.pipeline.receipts import Receipt, Receipts
 from bcn_mm.study.params import Params
-from bcn_mm.study.perform import join_reasons
-from bcn_mm.study.receipts import Receipt, Receipts
 from bcn_mm.study.stages import cells_of
 
 _PIN = re.compile(r"@([0-9a-f]{40})\b")

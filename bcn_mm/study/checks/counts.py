@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
-from bcn_mm.core.records import CLASSIFICATION, CORPUS, RETRIEVAL, TOP, Record, load_record, mean_metrics
 from bcn_mm.core.stored import read_stamped, seal_is_whole
+from bcn_mm.results.records import CLASSIFICATION, CORPUS, RETRIEVAL, TOP, Record, load_record, mean_metrics
 from bcn_mm.study.catalogue import Entry
 from bcn_mm.study.draws import Draw
 from bcn_mm.study.params import Params

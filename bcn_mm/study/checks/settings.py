@@ -6,13 +6,13 @@ from pathlib import Path
 
 from bcn_mm.core.config_files import pretraining_settings
 from bcn_mm.core.keys import differences, plain, within
-from bcn_mm.core.records import CLASSIFICATION, CORPUS, RETRIEVAL, Record, load_record
+from bcn_mm.pipeline.perform import join_reasons
+from bcn_mm.results.records import CLASSIFICATION, CORPUS, RETRIEVAL, Record, load_record
 from bcn_mm.study.catalogue import GIVEN, Entry
 from bcn_mm.study.checks.chain import unpinned
 from bcn_mm.study.configs import classifier_config, frozen_config, run_config, search_config
 from bcn_mm.study.draws import Draw
 from bcn_mm.study.params import Params
-from bcn_mm.study.perform import join_reasons
 
 _SUPERVISED_SETTINGS = ("train_cfg", "param_scheduler", "optim_wrapper")
 _SEARCH_SETTINGS = ("features", "pretrain", "words", "schedule", "optim_wrapper")

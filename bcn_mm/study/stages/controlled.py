@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from bcn_mm.study.arguments import Input, Output
+from bcn_mm.pipeline.arguments import Input, Output
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.draws import Draw, draw_of, draw_seed
-from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
 from bcn_mm.study.stage import draws_corpora, stage_of_jobs

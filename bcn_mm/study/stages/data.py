@@ -7,8 +7,8 @@ from pathlib import Path
 from bcn_mm.core.config_files import read_config, reads_titles
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.formats import READERS
-from bcn_mm.study.arguments import Clips, Input, Model, Output, Unkeyed
-from bcn_mm.study.jobs import Job
+from bcn_mm.pipeline.arguments import Clips, Input, Model, Output, Unkeyed
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import Source
 from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones, trains_on_packed_corpora

@@ -7,10 +7,10 @@ from pathlib import Path
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import READERS
-from bcn_mm.study.arguments import Input, Model, Output, Unkeyed
+from bcn_mm.pipeline.arguments import Input, Model, Output, Unkeyed
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import frozen_config
-from bcn_mm.study.jobs import Job
 from bcn_mm.study.model_keys import marked_model, marked_source, model_inputs
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE

@@ -6,9 +6,9 @@ from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats import READERS
-from bcn_mm.study.arguments import Input, Output, Unkeyed
+from bcn_mm.pipeline.arguments import Input, Output, Unkeyed
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.config_keys import PACK_READER
-from bcn_mm.study.jobs import Job
 from bcn_mm.study.model_keys import marked_model, marked_source, model_inputs
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones

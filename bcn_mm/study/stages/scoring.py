@@ -9,10 +9,10 @@ from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.evaluation.protocols import PROTOCOLS
-from bcn_mm.study.arguments import Input, Output, OwnKey, Unkeyed
+from bcn_mm.pipeline.arguments import Input, Output, OwnKey, Unkeyed
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import classifier_config, method_config
-from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Run, Transfer
 from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones, trains_on_packed_corpora

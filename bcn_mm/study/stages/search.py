@@ -10,11 +10,11 @@ from bcn_mm.core.config_files import imported_modules, read_config
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import ModelSpec, located_model, parse_model
 from bcn_mm.formats.captions import CAPTION_READERS
+from bcn_mm.pipeline.arguments import Captioned, Input, Keyed, Model, Output, Scratch, Unkeyed
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
-from bcn_mm.study.arguments import Captioned, Input, Keyed, Model, Output, Scratch, Unkeyed
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import located_data, search_config
-from bcn_mm.study.jobs import Job
 from bcn_mm.study.model_keys import marked_model, model_inputs
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.stage import GENERATED, stage_of_jobs

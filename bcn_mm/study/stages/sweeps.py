@@ -9,8 +9,8 @@ from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
-from bcn_mm.study.arguments import Place, Scratch
-from bcn_mm.study.jobs import Job
+from bcn_mm.pipeline.arguments import Place, Scratch
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
 from bcn_mm.study.stage import GENERATED, Cell, stage_of_jobs

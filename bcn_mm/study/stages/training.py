@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from bcn_mm.core.repeatable import usable_threads
-from bcn_mm.study.arguments import Output, OwnKey, Unkeyed
+from bcn_mm.pipeline.arguments import Output, OwnKey, Unkeyed
+from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import run_config
-from bcn_mm.study.jobs import Job
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Pretraining
 from bcn_mm.study.stage import stage_of_jobs, trains_on_packed_corpora

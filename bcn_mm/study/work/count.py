@@ -3,11 +3,11 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from bcn_mm.core.records import describe_environment
 from bcn_mm.core.stored import manifest_path, read_manifest, write_sealed
 from bcn_mm.corpus.settings import DedupSettings
 from bcn_mm.corpus.statistics import corpus_statistics
 from bcn_mm.formats.packed import read_pack
+from bcn_mm.results.records import describe_environment
 
 _NO_TEXT = {"prototypes": 0, "settings": None, "digest": ""}
 

@@ -5,7 +5,6 @@ from typing import TypedDict
 
 from mmengine.dist import is_main_process
 
-from bcn_mm.core.records import describe_environment
 from bcn_mm.core.stored import write_sealed
 from bcn_mm.diagnosis.accuracy import accuracy_curve
 from bcn_mm.diagnosis.examples import corrected_clips, title_clusters
@@ -16,6 +15,7 @@ from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
 from bcn_mm.formats.packed import read_pack
+from bcn_mm.results.records import describe_environment
 from bcn_mm.text.supervision import TextSupervision
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from bcn_mm.core.files import write_text
 from bcn_mm.core.parallel import parallel_map
-from bcn_mm.core.records import describe_environment
 from bcn_mm.core.stored import write_sealed
 from bcn_mm.formats.corpus import read_corpus
 from bcn_mm.formats.packed import read_pack, write_pack, write_relabelled
+from bcn_mm.results.records import describe_environment
 from bcn_mm.synthetic.controlled import Noise, draw_shots, list_shots
 from bcn_mm.synthetic.render import write_shot
 from bcn_mm.text.supervision import TextSupervision

@@ -8,9 +8,7 @@ import numpy as np
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
-from bcn_mm.core.records import describe_environment
 from bcn_mm.core.settings import parse_settings
-from bcn_mm.core.shared_lists import Listed, write_test_list
 from bcn_mm.core.stored import read_manifest, write_sealed
 from bcn_mm.core.threads import limit_threads
 from bcn_mm.corpus.copies import NOT_SEARCHED, find_own_copies
@@ -21,6 +19,8 @@ from bcn_mm.formats.clip_table import UNLABELLED
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
 from bcn_mm.formats.groups import tied_to_tests, without_leaks, without_seen
 from bcn_mm.frozen.folds import flip_queries, outside_fold, with_features
+from bcn_mm.results.records import describe_environment
+from bcn_mm.results.shared_lists import Listed, write_test_list
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
 

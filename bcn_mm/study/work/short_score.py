@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bcn_mm.core.shared_lists import Listed, write_test_list
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.evaluation.benchmark import run_protocol
 from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.packed import read_pack
+from bcn_mm.results.shared_lists import Listed, write_test_list
 
 
 def write_list(pack: Path, splits: Sequence[int], path: Path) -> None:

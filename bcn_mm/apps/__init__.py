@@ -1,0 +1,1 @@
+"""What a user runs on their own clips, each whole in one place."""

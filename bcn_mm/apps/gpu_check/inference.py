@@ -1,0 +1,68 @@
+"""The trials that use a trained network or its features. Each runs on this process's device."""
+
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
+
+from bcn_mm.apps.gpu_check.figures import Arrays
+from bcn_mm.apps.gpu_check.sample import CLIPS, PACK, TABLE
+from bcn_mm.apps.search.index import BLOCK_BYTES, Index, top_matches
+from bcn_mm.apps.search.pretrained import Pretrained
+from bcn_mm.apps.search.update import update_index
+from bcn_mm.core.seeding import keyed_rng
+from bcn_mm.encoders import load_encoder
+from bcn_mm.engine.checkpoint import DEFAULT_NAME
+from bcn_mm.evaluation.svm import linear_svm
+from bcn_mm.formats import read_dataset
+
+_VIEWS, _WIDTH, _CLASSES, _TEST_ROWS = 2, 128, 10, 500
+# Many rows, few rows and wide ones: the solver takes another of the card's factorisations for each.
+_SVM_SHAPES = ((1000, 128), (100, 640), (800, 640))
+
+
+def features(folder: Path) -> Arrays:
+    encoder = load_encoder(folder / DEFAULT_NAME, views=_VIEWS)
+    return {"features": encoder.extract(read_dataset(folder / PACK, "pack")).values}
+
+
+def svm(folder: Path) -> Arrays:
+    scores = np.vstack([_svm_scores(count, width) for count, width in _SVM_SHAPES])
+    return {"scores": scores, "predictions": scores.argmax(axis=1)}
+
+
+def search(folder: Path) -> Arrays:
+    return _search_clips(folder) | _search_vectors()
+
+
+def _svm_scores(count: int, width: int) -> NDArray[np.float64]:
+    """(test rows, classes), from `count` training rows like a ReLU's."""
+    rng, labels = keyed_rng(0, "check SVM", count), np.arange(count + _TEST_ROWS) % _CLASSES
+    points = rng.normal(0, 0.3, (_CLASSES, width))[labels] + rng.normal(size=(len(labels), width))
+    rows = normalize(np.maximum(points, 0)).astype(np.float32)
+    return linear_svm(rows[:count], labels[:count], rows[count:])
+
+
+def _search_clips(folder: Path) -> Arrays:
+    """An index of the sample, asked with two of its clips. The scores are in the order of the clips' names."""
+    videos, scratch = read_dataset(folder / TABLE, "corpus"), Path(tempfile.mkdtemp(dir=folder))
+    update_index(videos, Pretrained(str(folder / DEFAULT_NAME), _VIEWS), scratch / "index", cache=scratch / "cache")
+    answers = Index(scratch / "index").search([folder / video for video in videos.clips["video"][:2]], CLIPS)
+    by_name = [sorted(hits, key=lambda hit: hit["id"]) for hits in answers]
+    return {"clips' scores": np.array([[hit["score"] for hit in hits] for hits in by_name])}
+
+
+def _search_vectors() -> Arrays:
+    """More vectors than are sent to the device at once."""
+    vectors = _unit_vectors("check index", round(1.25 * BLOCK_BYTES / (4 * _WIDTH)))
+    queries = _unit_vectors("check queries", 16)
+    rows, scores = map(np.array, zip(*top_matches(vectors, queries, 10), strict=True))
+    # Rows are judged by their true scores, so that two which all but tie may change places.
+    true_scores = np.einsum("qtw,qw->qt", vectors[rows], queries, dtype=np.float64)
+    return {"vectors' scores": scores, "vectors found": true_scores}
+
+
+def _unit_vectors(purpose: str, count: int) -> NDArray[np.float32]:
+    return normalize(keyed_rng(0, purpose).standard_normal((count, _WIDTH), np.float32), copy=False)

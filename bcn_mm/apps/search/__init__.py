@@ -1,0 +1,1 @@
+"""An index of videos, searched by sentence, picture or video."""

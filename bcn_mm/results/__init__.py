@@ -1,0 +1,1 @@
+"""What was measured: typed results, which of them belong together, and the one statistics."""

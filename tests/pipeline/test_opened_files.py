@@ -1,0 +1,72 @@
+"""A job runs again when a file changes that a user's code read by name."""
+
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from colours import write_grey
+from conftest import REPOSITORY
+
+from bcn_mm.pipeline.arguments import Output
+from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.key_files import _cell_keys
+from bcn_mm.pipeline.perform import Digests, perform
+from bcn_mm.pipeline.receipts import Receipts
+from bcn_mm.study.params import load_params
+from bcn_mm.study.schema import Features
+from bcn_mm.study.stage import Cell, Stage
+from bcn_mm.study.stages import cells_of
+
+OWN = """
+import numpy as np
+from torch.utils.data import DataLoader
+from bcn_mm.encoders import Encoder
+
+class Scaled(Encoder):
+    def encode(self, frames):
+        return round(frames.mean() / 50) * np.load("weights.npy")
+
+def in_a_worker(path):
+    (total,) = DataLoader([0], num_workers=1, collate_fn=lambda _: float(np.load("weights.npy").sum()))
+    path.write_text(str(total))
+"""
+
+
+@pytest.fixture
+def params(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "user cache"))
+    monkeypatch.setattr(sys, "path", [str(tmp_path), *sys.path])
+    shutil.copy(REPOSITORY / "params.yaml", tmp_path)
+    Path("configs").symlink_to(REPOSITORY / "configs")
+    Path("reads_weights.py").write_text(OWN)
+    np.save("weights.npy", [1, 2])
+    yield replace(load_params(tmp_path / "params.yaml"), repeatable=False)
+    sys.modules.pop("reads_weights", None)
+
+
+def test_a_study_makes_features_again_from_replaced_weights(params):
+    write_grey(params.data / "clips/a.mp4", 100)
+    params = replace(params, features={"own": Features("reads_weights:Scaled", folders=("clips",))})
+    cell = next(cell for cell in cells_of(params) if cell.name == "embed@own")
+    assert (perform(cell), perform(cell)) == (["videos"], [])
+    assert list(Receipts(cell).of_job["videos"].opened) == ["weights.npy"]
+    # Features from the cache rest on the file too.
+    perform(cell, force=True)
+    watched_by_dvc = _cell_keys(cell, Digests())
+    np.save("weights.npy", [3, 5])
+    assert _cell_keys(cell, Digests()) != watched_by_dvc
+    assert (perform(cell), perform(cell)) == (["videos"], [])
+    assert np.load(params.features_file("own"))["features"].tolist() == [[6, 10]]
+
+
+def test_a_file_that_only_a_loaders_worker_reads_counts(params):
+    out = params.work / "total.txt"
+    job = Job("sum", "reads_weights:in_a_worker", {"path": Output(out)})
+    cell = Cell(Stage("own", "reads_weights", lambda cell: [job], outputs=["{work}/total.txt"]), params, {})
+    assert (perform(cell), perform(cell), out.read_text()) == (["sum"], [], "3.0")
+    np.save("weights.npy", [3, 5])
+    assert (perform(cell), out.read_text()) == (["sum"], "8.0")

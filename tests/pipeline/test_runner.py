@@ -1,0 +1,116 @@
+import json
+import re
+import shutil
+
+import joblib
+import psutil
+import pytest
+from ruamel.yaml import YAML
+from study.chores import started
+
+from bcn_mm.core.content import visible_files
+from bcn_mm.pipeline.runner.backend import Needs
+from bcn_mm.pipeline.runner.local import Machine, share_of
+
+GB = 2**30
+
+
+def outcome(run, folder, *words, succeeds=True):
+    return json.loads(run("bcn-mm", "run", "--json", *words, cwd=folder, succeeds=succeeds).stdout)
+
+
+def locked(folder):
+    """As values, since DVC's own order of independent stages varies from run to run."""
+    return YAML(typ="safe").load(folder / "dvc.lock")
+
+
+def test_outputs_and_lock_file_are_those_of_dvc_repro(run, chores, tmp_path):
+    twin = shutil.copytree(chores, tmp_path / "twin", symlinks=True)
+    done = run("bcn-mm", "run", "ablations", "--jobs", 2, cwd=chores)
+    assert re.search(r"Finished first_stage@0 in \S+ \(\d+ of \d+ stages, about [\d:]+ left\)", done.stderr)
+    run("dvc", "repro", "ablations", cwd=twin)
+
+    assert locked(chores) == locked(twin)
+    for folder in ("reports", "work/demo/checkpoints"):
+        ours, theirs = (
+            {path.relative_to(top): path.read_bytes() for path in visible_files(top / folder)} for top in (chores, twin)
+        )
+        assert ours == theirs != {}
+    assert re.findall("Running stage '(.+)'", run("dvc", "repro", "ablations", cwd=chores).stdout) == ["keys"]
+    assert outcome(run, twin, "ablations")["ran"] == []
+    assert locked(chores) == locked(twin)
+
+
+@pytest.mark.skipif(joblib.cpu_count() < 2, reason="one core runs one stage at a time")
+def test_independent_stages_run_side_by_side(run, chores):
+    # Each chore waits for the other to start.
+    (chores / "meet").touch()
+    assert sorted(outcome(run, chores, "tidy", "--jobs", 2)["ran"]) == ["chore@a", "chore@b", "tidy@a", "tidy@b"]
+    assert (chores / "reports/demo/b.txt").read_text() == "B"
+
+
+def test_a_failure_stops_only_what_depends_on_it_and_a_rerun_goes_on(run, chores):
+    (chores / "a.broken").touch()
+    first = outcome(run, chores, "tidy", "--jobs", 1, succeeds=False)
+    assert (first["ran"], list(first["failed"]), first["blocked"]) == (["chore@b", "tidy@b"], ["chore@a"], ["tidy@a"])
+    assert "a is broken" in first["failed"]["chore@a"]
+    (chores / "a.broken").unlink()
+    assert outcome(run, chores, "tidy")["ran"] == ["chore@a", "tidy@a"]
+    assert run("bcn-mm", "run", "tidy", cwd=chores).stdout == "Everything is up to date.\n"
+
+
+def test_force_reaches_the_jobs_through_both_runners(run, chores):
+    outcome(run, chores, "tidy@a")
+    for command in (("bcn-mm", "run"), ("dvc", "repro")):
+        (chores / "a.started").unlink()
+        run(*command, "--force", "tidy@a", cwd=chores)
+        assert (chores / "a.started").exists()
+
+
+def test_a_second_run_gives_way_and_a_stopped_one_ends_its_stages(run, chores):
+    with started(chores, "a") as (runner, (chore_id, _)):
+        refusal = run("bcn-mm", "run", "tidy", cwd=chores, succeeds=False).stderr
+        assert str(runner.pid) in refusal
+        runner.terminate()
+        assert runner.wait(60) != 0
+        assert not psutil.pid_exists(int(chore_id)) or psutil.Process(int(chore_id)).status() == psutil.STATUS_ZOMBIE
+    assert {"chore@a", "tidy@a"} <= set(outcome(run, chores, "tidy")["ran"])
+
+
+def test_a_stage_written_into_dvc_yaml_runs_too_and_survives_graph(run, chores):
+    graph = YAML().load(chores / "dvc.yaml")
+    graph["stages"]["copy"] = {"cmd": "cp reports/demo/a.txt a.txt", "deps": ["reports/demo/a.txt"], "outs": ["a.txt"]}
+    YAML().dump(graph, chores / "dvc.yaml")
+    run("bcn-mm", "graph", "--params", "params.yaml", cwd=chores)
+    assert outcome(run, chores, "copy")["ran"] == ["chore@a", "tidy@a", "copy"]
+    assert (chores / "a.txt").read_text() == "A"
+
+
+def test_a_wrong_target_is_named(run, chores):
+    assert "no stage 'tiddy'; choose from " in run("bcn-mm", "run", "tiddy", cwd=chores, succeeds=False).stderr
+
+
+@pytest.mark.parametrize(
+    ("taken", "needs", "share"),
+    [
+        ([Machine(3, GB)], Needs("train", 1, GB), Machine(1, GB)),
+        ([Machine(3, GB)], Needs("train", 2, GB), None),
+        ([Machine(1, GB)], Needs("train", None, GB), None),
+        ([Machine(2, GB)], Needs("data", None, GB), Machine(2, GB)),
+        ([Machine(3, GB)], Needs("data", None, GB), None),
+        ([Machine(1, 7 * GB)], Needs("train", 1, 2 * GB), None),
+        ([], Needs("train", 9, 99 * GB), Machine(4, 99 * GB)),
+    ],
+)
+def test_a_stage_waits_for_cores_and_memory_unless_it_is_alone(taken, needs, share):
+    assert share_of(Machine(4, 8 * GB), taken, needs) == share
+
+
+def test_a_stage_takes_one_free_gpu_and_a_launched_one_all():
+    machine, first = Machine(8, 8 * GB, ("0", "1")), Machine(4, GB, ("0",))
+    one, every = Needs("train", None, GB, uses_gpu=True), Needs("train", 1, GB, uses_gpu=True, launched=True)
+    assert share_of(machine, [first], one) == Machine(4, GB, ("1",))
+    assert share_of(machine, [Machine(1, GB, ("0",)), Machine(1, GB, ("1",))], one) is None
+    assert share_of(machine, [first], every) is None
+    assert share_of(machine, [], every).gpus == ("0", "1")
+    assert share_of(machine, [first], Needs("report", 1, GB)).gpus == ()
