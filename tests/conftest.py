@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
+from support import REPOSITORY
 
 from bcn_mm.study.params import load_params
 from bcn_mm.synthetic import titles, world
 
-REPOSITORY = Path(__file__).parents[1]
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
 
 
@@ -161,7 +161,7 @@ def new_study(run, tmp_path):
 @pytest.fixture(scope="session")
 def own_study(tmp_path_factory, run, write_tiny_params, text_model):
     """A finished study with a user's own clips and parts. Tests change only a copy of it."""
-    from study.own_study import build_own_study
+    from support.own_study import build_own_study
 
     return build_own_study(tmp_path_factory.mktemp("own_study"), run, write_tiny_params, text_model)
 
@@ -173,7 +173,7 @@ def own_copy(own_study, tmp_path):
 
 @pytest.fixture(scope="session")
 def chores_template(tmp_path_factory, run, write_tiny_params):
-    from study.chores import build_chores
+    from support.chores import build_chores
 
     return build_chores(tmp_path_factory.mktemp("chores"), run, write_tiny_params)
 
@@ -186,6 +186,6 @@ def chores(chores_template, tmp_path):
 
 @pytest.fixture(scope="session")
 def frozen_study(tmp_path_factory, run, text_model):
-    from study.frozen_study import build_frozen_study
+    from support.frozen_study import build_frozen_study
 
     return build_frozen_study(tmp_path_factory.mktemp("frozen_study"), run, text_model)

@@ -5,10 +5,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from apps.commands import answer
-from apps.palette import MODEL, noisy_features, write_classes, write_colour, write_listing, write_texture
 from playwright.sync_api import sync_playwright
 from sklearn.metrics import average_precision_score
+from support.commands import answer
+from support.palette import MODEL, noisy_features, write_classes, write_colour, write_listing, write_texture
 
 from bcn_mm.formats import read_dataset
 

@@ -4,8 +4,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from apps.commands import answer, invoke
-from apps.palette import (
+from support.commands import answer, invoke
+from support.palette import (
     MODEL,
     Colour,
     noisy_features,
@@ -113,7 +113,7 @@ def test_zero_shot_reads_the_class_names_and_trains_on_nothing():
     assert (found["scored"], found["rows"][0]["top1"]) == (3, pytest.approx(200 / 3))
     assert spoken("ApplyEye_Makeup") == "apply eye makeup"
     with pytest.raises(InputError, match="Blind does not encode sentences"):
-        invoke("compare", "clips", "apps.palette:Blind", "--protocol", "zero_shot")
+        invoke("compare", "clips", "support.palette:Blind", "--protocol", "zero_shot")
     with pytest.raises(InputError, match="--shots does not go with the protocol linear"):
         invoke("compare", "clips", MODEL, "--shots", 2)
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from apps.commands import answer, invoke
-from apps.palette import COLOURS, MODEL, write_classes, write_colour, write_listing
+from support.commands import answer, invoke
+from support.palette import COLOURS, MODEL, write_classes, write_colour, write_listing
 
 from bcn_mm.evaluation.benchmark import run_protocol
 from bcn_mm.evaluation.settings import Benchmark

@@ -2,10 +2,10 @@ import json
 from pathlib import Path
 
 import pytest
-from apps.commands import answer, invoke
-from apps.palette import COLOURS, MODEL, Colour, write_colour
 from PIL import Image
-from promises.tiny_models import write_image_model
+from support.commands import answer, invoke
+from support.palette import COLOURS, MODEL, Colour, write_colour
+from support.tiny_models import write_image_model
 
 from bcn_mm.apps.search.update import window_times
 from bcn_mm.core.errors import InputError

@@ -1,8 +1,6 @@
-import json
-from pathlib import Path
-
 import pytest
 import torch
+from support.reference import reference
 from torch.testing import assert_close
 
 from bcn_mm.calibration import (
@@ -16,17 +14,8 @@ from bcn_mm.calibration import (
 )
 from bcn_mm.core.errors import InputError
 
-REFERENCE = json.loads((Path(__file__).parent / "reference" / "calibration.json").read_text())
 INPUTS = ("query_logits", "text_logits", "query_labels", "text_targets", "prototype_query")
 RULES = pytest.mark.parametrize("rule", ["paper", "released"])
-
-
-def reference(rule):
-    whole = ("query_labels", "prototype_query", "expected_branch")
-    return {
-        name: torch.tensor(value, dtype=torch.long if name in whole else torch.float64)
-        for name, value in REFERENCE[rule].items()
-    }
 
 
 def random_batch(seed, size=400, queries=6, prototypes=20):

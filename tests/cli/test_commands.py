@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from conftest import REPOSITORY
+from support import REPOSITORY
 
 from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.engine.checkpoint import load_checkpoint

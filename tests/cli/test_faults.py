@@ -13,9 +13,9 @@ from contextlib import contextmanager, suppress
 
 import psutil
 import pytest
-from conftest import REPOSITORY
+from support import REPOSITORY
+from support.videos import write_numbered
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
-from videos import write_numbered
 
 from bcn_mm.core import progress
 from bcn_mm.core.arrays import new_mapped_array

@@ -8,8 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from apps.commands import invoke
-from apps.palette import MODEL, Colour, write_classes, write_texture
+from support import REPOSITORY
+from support.commands import invoke
+from support.palette import MODEL, Colour, write_classes, write_texture
 
 from bcn_mm.cli import mim_scripts
 from bcn_mm.cli.main import app
@@ -21,7 +22,6 @@ from bcn_mm.formats import read_dataset
 from bcn_mm.pipeline.runner.history import History
 
 MINE = b"video,query\nmine.mp4,an evening of labelling\n"
-REPOSITORY = Path(__file__).parents[2]
 # Each writes into the folder `out`.
 WRITERS = {
     "audit": f"audit clips --model {MODEL} --no-copies --workers 0 --cache cache --out out",

@@ -3,7 +3,7 @@
 import json
 import shutil
 
-from apps.commands import invoke
+from support.commands import invoke
 
 from bcn_mm.core.content import digest_content
 from bcn_mm.formats.packed import read_pack

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
-from encoders.architectures import rewrite_weights, without
+from support.architectures import rewrite_weights, without
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.revisions import pinned

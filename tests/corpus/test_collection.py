@@ -13,7 +13,7 @@ from urllib.parse import parse_qs, urlparse
 
 import pandas as pd
 import pytest
-from videos import frame_numbers, write_numbered
+from support.videos import frame_numbers, write_numbered
 from yt_dlp.utils import DownloadError
 
 from bcn_mm.corpus.downloader import Downloader

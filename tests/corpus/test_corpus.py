@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from videos import frame_numbers, write_numbered
+from support.videos import frame_numbers, write_numbered
 
 from bcn_mm.corpus.sampling import uniform_sections
 from bcn_mm.corpus.settings import Sampling

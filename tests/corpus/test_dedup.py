@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.ndimage import zoom
 from scipy.spatial.distance import cdist
-from videos import fail_to_read, record_decoding
+from support.videos import fail_to_read, record_decoding
 
 from bcn_mm.core.journal import Journal
 from bcn_mm.core.parts import Shard

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from scipy.ndimage import zoom
-from videos import record_decoding
+from support.videos import record_decoding
 
 from bcn_mm.corpus.copies import find_own_copies
 from bcn_mm.corpus.sources import with_groups

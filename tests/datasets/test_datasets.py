@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from videos import frame_numbers, write_numbered
+from support.videos import frame_numbers, write_numbered
 
 from bcn_mm.datasets import (
     CentreCropResize,

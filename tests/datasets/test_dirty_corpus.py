@@ -8,7 +8,7 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
-from videos import AWKWARD, BROKEN, frame_numbers, write_awkward, write_broken, write_numbered
+from support.videos import AWKWARD, BROKEN, frame_numbers, write_awkward, write_broken, write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.encoders.checkpoint import VideoEncoder

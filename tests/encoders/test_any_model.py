@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from colours import write_grey
+from support.colours import write_grey
 from transformers import ConvNextImageProcessorPil, ResNetConfig, ResNetModel
 
 from bcn_mm.core.errors import InputError

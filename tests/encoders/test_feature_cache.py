@@ -2,12 +2,11 @@ import shutil
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-import colours
 import numpy as np
 import pytest
-from colours import Neighbourly, write_grey
+from support import TESTS
+from support.colours import Neighbourly, write_grey
 
 from bcn_mm.encoders import cache
 from bcn_mm.formats.captions import read_plain_folder
@@ -20,7 +19,7 @@ WORKER = """
 import os, sys
 from pathlib import Path
 import numpy as np, torch
-from colours import Neighbourly
+from support.colours import Neighbourly
 from bcn_mm.formats.captions import read_plain_folder
 
 if "RANK" in os.environ:
@@ -93,7 +92,7 @@ def test_a_failed_clip_is_tried_again_and_then_rejoins_its_batch(clips, monkeypa
 
 
 def test_a_library_does_not_remember_a_failure_either(clips, monkeypatch):
-    library, source = FeatureLibrary(clips.parent / "cache", 0), FeatureSource(model="colours:Neighbourly")
+    library, source = FeatureLibrary(clips.parent / "cache", 0), FeatureSource(model="support.colours:Neighbourly")
     with monkeypatch.context() as patch:
         fail_on(patch, "1")
         assert len(library.of(read_plain_folder(clips), [source])) == 7
@@ -103,7 +102,7 @@ def test_a_library_does_not_remember_a_failure_either(clips, monkeypatch):
 def test_every_other_video_replaced_changes_a_collections_digest(clips):
     def digest():
         library = FeatureLibrary(clips.parent / "cache", 0)
-        return library.of(read_plain_folder(clips), [FeatureSource(model="colours:Neighbourly")]).digest()
+        return library.of(read_plain_folder(clips), [FeatureSource(model="support.colours:Neighbourly")]).digest()
 
     before = digest()
     assert digest() == before
@@ -128,7 +127,7 @@ def test_two_processes_compute_each_batch_once(run, clips, tmp_path, ranks):
         variables = {**meeting, "RANK": rank} if ranks else {}
         own_cache = f"cache{rank}" if ranks else "cache0"
         command = [sys.executable, "-c", WORKER, tmp_path, own_cache, f"{rank}.npz"]
-        run(*command, cwd=Path(colours.__file__).parent, variables=variables)
+        run(*command, cwd=TESTS, variables=variables)
         return np.load(tmp_path / f"{rank}.npz")
 
     with ThreadPoolExecutor(2) as pool:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from apps.commands import answer, invoke
-from colours import write_grey
 from safetensors.numpy import save_file
+from support.colours import write_grey
+from support.commands import answer, invoke
 
 from bcn_mm.apps.search.pretrained import Pretrained
 from bcn_mm.core.errors import InputError

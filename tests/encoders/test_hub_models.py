@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 import torch
 import transformers as hf
-from encoders.architectures import rewrite_weights, without, write_network
 from PIL import Image
 from safetensors.torch import save_file
+from support.architectures import rewrite_weights, without, write_network
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers.models.auto.image_processing_auto import AutoImageProcessor
 

@@ -3,11 +3,11 @@
 import numpy as np
 import pytest
 import torch
-from conftest import REPOSITORY
 from mmengine.config import Config
+from support import REPOSITORY
+from support.videos import frame_numbers, write_numbered
 from torch import nn
 from torch.testing import assert_close
-from videos import frame_numbers, write_numbered
 
 from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError

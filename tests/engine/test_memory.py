@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from apps.commands import answer, invoke
-from apps.palette import COLOURS, MODEL, write_colour, write_listing
-from conftest import REPOSITORY
+from support import REPOSITORY
+from support.commands import answer, invoke
+from support.palette import COLOURS, MODEL, write_colour, write_listing
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.encoders import load_encoder

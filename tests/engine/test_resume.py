@@ -2,9 +2,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from by_stage import redo
 from mmengine.hooks import RuntimeInfoHook
 from ruamel.yaml import YAML
+from support.by_stage import redo
 from torch.testing import assert_close
 
 from bcn_mm.engine.checkpoint import load_checkpoint
@@ -65,7 +65,7 @@ def assert_same(checkpoint, other, *parts):
 def test_dvc_repro_carries_on_after_sigkill(run, new_study, write_tiny_params):
     path = write_tiny_params(new_study)
     plain, values = load_params(path), YAML(typ="safe").load(path)
-    values["recipe"]["custom_imports"] = {"imports": ["bcn_mm.engine", "killer"]}
+    values["recipe"]["custom_imports"] = {"imports": ["bcn_mm.engine", "support.killer"]}
     values["recipe"]["custom_hooks"] = [{"type": name} for name in HOOKS]
     values["recipe"]["default_hooks"]["checkpoint"]["interval"] = 2
     for moment in ("before3", "saving10", "before13"):

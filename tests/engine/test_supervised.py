@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from by_stage import redo
-from conftest import REPOSITORY
 from mmaction.registry import MODELS
 from mmengine.dataset import pseudo_collate
+from support import REPOSITORY
+from support.by_stage import redo
+from support.videos import frame_numbers, write_numbered
 from torch.testing import assert_close
-from videos import frame_numbers, write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.datasets import LabelledClips, collate_labelled

@@ -4,9 +4,9 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import torch
-from conftest import REPOSITORY
 from mmaction.registry import HOOKS
 from mmengine.hooks import Hook
+from support import REPOSITORY
 from torch.testing import assert_close
 
 from bcn_mm.core.errors import InputError

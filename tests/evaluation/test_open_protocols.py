@@ -1,7 +1,7 @@
 import sys
 
 import pytest
-from colours import write_grey
+from support.colours import write_grey
 
 from bcn_mm.core.code import digest_code
 from bcn_mm.core.errors import InputError

@@ -2,8 +2,8 @@ import json
 
 import numpy as np
 import pytest
-from formats.test_formats import write
-from videos import frame_numbers, numbered_frame
+from support.texts import write
+from support.videos import frame_numbers, numbered_frame
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import read_dataset

@@ -1,4 +1,5 @@
 import pytest
+from support.texts import write
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import read_dataset
@@ -17,12 +18,6 @@ SAVED = {
     "semicolons": 'title;video;query\n"Cats, ""dogs"" 🐈";v/1.mp4;NA\nnull;v/007;007\na\u2028b;v/3.mp4;NA\n',
     "tabs": 'video\tquery\ttitle\nv/1.mp4\tNA\tCats, "dogs" 🐈\nv/007\t007\t"null"\nv/3.mp4\tNA\ta\u2028b\n',
 }
-
-
-def write(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(text.encode())
-    return path
 
 
 @pytest.mark.parametrize("form", SAVED)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from videos import write_numbered
+from support.videos import write_numbered
 
 from bcn_mm import formats
 from bcn_mm.core.errors import InputError

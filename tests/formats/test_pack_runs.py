@@ -7,7 +7,7 @@ import signal
 from dataclasses import replace
 
 import pytest
-from videos import fail_to_read, frame_numbers, record_decoding, write_numbered
+from support.videos import fail_to_read, frame_numbers, record_decoding, write_numbered
 
 from bcn_mm.core import locks
 from bcn_mm.core.journal import Journal

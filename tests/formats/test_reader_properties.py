@@ -11,7 +11,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
-from videos import frame_numbers, write_awkward, write_numbered
+from support.videos import frame_numbers, write_awkward, write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.spreadsheet import write_csv

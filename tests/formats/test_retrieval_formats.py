@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from formats.test_formats import write
 from gensim.models import KeyedVectors
+from support.texts import write
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.captions import read_collection, write_visualsearch

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from apps.commands import answer
-from apps.palette import MODEL, write_classes
+from support.commands import answer
+from support.palette import MODEL, write_classes
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.evaluation.benchmark import read_benchmark

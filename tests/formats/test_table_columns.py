@@ -1,7 +1,7 @@
 """A table's columns under their usual names."""
 
 import pytest
-from videos import write_numbered
+from support.videos import write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.corpus.sampling import write_clips

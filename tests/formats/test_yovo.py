@@ -1,5 +1,5 @@
 import pytest
-from videos import frame_numbers, write_numbered
+from support.videos import frame_numbers, write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import read_dataset

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import torch
-from promises.tiny_models import write_image_model
 from safetensors.torch import load_file
+from support.tiny_models import write_image_model
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.encoders import load_encoder

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import torch
 import transformers as hf
-from encoders.architectures import CONFIGS, rewrite_weights, without, write_network
+from support.architectures import CONFIGS, rewrite_weights, without, write_network
 from torch.testing import assert_close
 
 from bcn_mm.core.errors import InputError

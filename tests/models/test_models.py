@@ -2,11 +2,11 @@ import math
 
 import pytest
 import torch
-from calibration.test_calibration import reference
 from mmaction.registry import MODELS
 from mmaction.structures import ActionDataSample
 from mmengine.optim import OptimWrapper
 from mmengine.registry import init_default_scope
+from support.reference import reference
 from torch.testing import assert_close
 
 import bcn_mm.models

@@ -1,8 +1,8 @@
 import json
 
 import pytest
-from conftest import REPOSITORY
-from study.own_study import edited_params, replace_text
+from support import REPOSITORY
+from support.own_study import edited_params, replace_text
 
 from bcn_mm.pipeline.graph import graph_text
 from bcn_mm.study.params import load_params

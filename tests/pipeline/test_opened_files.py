@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from colours import write_grey
-from conftest import REPOSITORY
+from support import REPOSITORY
+from support.colours import write_grey
 
 from bcn_mm.pipeline.arguments import Output
 from bcn_mm.pipeline.jobs import Job

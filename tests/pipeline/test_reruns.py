@@ -5,9 +5,9 @@ import shutil
 
 import pandas as pd
 import pytest
-from conftest import REPOSITORY
-from promises.tiny_models import write_text_model
-from study.own_study import CLIPS, LATE_CLIP, edited_params, replace_text
+from support import REPOSITORY
+from support.own_study import CLIPS, LATE_CLIP, edited_params, replace_text
+from support.tiny_models import write_text_model
 
 PRETRAINING = {
     "from_scratch@qs-0",

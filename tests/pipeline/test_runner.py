@@ -6,7 +6,7 @@ import joblib
 import psutil
 import pytest
 from ruamel.yaml import YAML
-from study.chores import started
+from support.chores import started
 
 from bcn_mm.core.content import visible_files
 from bcn_mm.pipeline.runner.backend import Needs

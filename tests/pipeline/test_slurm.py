@@ -12,7 +12,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
-from study.chores import started
+from support.chores import started
 
 CONFIG = """
 ClusterName=test

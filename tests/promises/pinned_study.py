@@ -12,9 +12,9 @@ from pathlib import Path
 from string import Template
 
 import torch
-from by_stage import perform_stages
 from promises.release import HERE, TREE
-from promises.tiny_models import write_image_model, write_text_model
+from support.by_stage import perform_stages
+from support.tiny_models import write_image_model, write_text_model
 
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.results.records import Record, load_record

@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from by_stage import redo
-from intervals import without_intervals
 from mmaction.registry import HOOKS, MODELS
 from mmengine.hooks import Hook
 from mmengine.runner import load_checkpoint as load_into
 from promises.pinned_study import table_rows
 from promises.release import FIRST_RELEASE, RELEASES, read_archive
 from promises.released_study import unpack_own_study
+from support.by_stage import redo
+from support.intervals import without_intervals
 
 from bcn_mm.apps.search.index import Index, build_index
 from bcn_mm.core.stored import read_stamped, seal_is_whole

@@ -12,15 +12,15 @@ from contextlib import chdir, suppress
 from pathlib import Path
 
 import torch
-from apps.commands import invoke
-from apps.palette import COLOURS, write_colour
-from by_stage import perform_stages
 from mmaction.registry import MODELS
 from promises import sample_readings as samples
 from promises.release import HERE, RELEASES, require_another_tree, write_archive
 from promises.sample_readings import NEUTRAL_FOLDER
-from promises.tiny_models import write_image_model, write_text_model
 from ruamel.yaml import YAML
+from support.by_stage import perform_stages
+from support.commands import invoke
+from support.palette import COLOURS, write_colour
+from support.tiny_models import write_image_model, write_text_model
 
 from bcn_mm.core.parts import Shard
 from bcn_mm.core.stored import FORMAT_VERSIONS

@@ -8,8 +8,8 @@ import json
 import re
 
 import pytest
-from intervals import without_intervals
 from promises.pinned_study import PINNED, arithmetic, run_pinned_study
+from support.intervals import without_intervals
 
 EXPECTED = json.loads(PINNED.read_text(encoding="utf-8"))
 NUMBER = re.compile(r"\d+\.?\d*")

@@ -4,10 +4,10 @@ import json
 import re
 
 import pytest
-from apps.commands import invoke
-from intervals import INTERVAL
 from promises.release import EVERY_RELEASE, FIRST_RELEASE, PACKAGE
 from promises.released_study import shrink_released_study, unpack_own_study, unpack_released_study
+from support.commands import invoke
+from support.intervals import INTERVAL
 
 from bcn_mm.pipeline.graph import check_graph
 from bcn_mm.results.records import load_record

@@ -15,8 +15,8 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from promises.tiny_models import write_image_model, write_text_model
 from repeatable.cpus import emulating_variables, other_makers_cpu
+from support.tiny_models import write_image_model, write_text_model
 
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.study.contents import stage_contents

@@ -6,7 +6,6 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from conftest import REPOSITORY
 from repeatable.cpus import can_be_repeatable
 from repeatable.hashed_study import (
     HERE,
@@ -17,6 +16,7 @@ from repeatable.hashed_study import (
     stage_hashes,
     write_study,
 )
+from support import REPOSITORY
 
 from bcn_mm.results.records import Record
 from bcn_mm.study.against import compare_runs

@@ -1,8 +1,8 @@
 from dataclasses import replace
 
 import pytest
-from conftest import REPOSITORY
-from records import record
+from support import REPOSITORY
+from support.records import record
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.settings import load_settings

@@ -4,10 +4,10 @@ import re
 from dataclasses import replace
 
 import pytest
-from conftest import REPOSITORY
 from matplotlib.image import imread
-from records import BOTH, record, split_of
 from scipy.stats import binomtest
+from support import REPOSITORY
+from support.records import BOTH, record, split_of
 
 from bcn_mm.reporting.export import to_csv
 from bcn_mm.reporting.headline import headline

@@ -4,10 +4,10 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from intervals import without_intervals
 from markdown_it import MarkdownIt
 from PIL import Image
-from records import BOTH, record
+from support.intervals import without_intervals
+from support.records import BOTH, record
 
 from bcn_mm.reporting import markdown
 from bcn_mm.reporting.ablations import table2, table3

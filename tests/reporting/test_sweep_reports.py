@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 from matplotlib.figure import Figure
-from records import record
+from support.records import record
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.reporting.figures.sweeps import sweep_picture

@@ -4,8 +4,8 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from conftest import REPOSITORY
-from records import BOTH, record, split_of
+from support import REPOSITORY
+from support.records import BOTH, record, split_of
 
 from bcn_mm.reporting.claims import Claim, judge
 from bcn_mm.reporting.scope import scope_of_corpus, scope_of_test

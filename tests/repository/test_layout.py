@@ -1,7 +1,7 @@
 import ast
 
 import pytest
-from conftest import REPOSITORY
+from support import REPOSITORY
 
 LAYERS = ["core", "video", "formats", "synthetic", "corpus", "text", "calibration", "networks", "models", "datasets"]
 LAYERS += ["engine", "results", "encoders", "frozen", "retrieval", "evaluation", "diagnosis", "reporting", "apps"]

@@ -8,9 +8,9 @@ import re
 from pathlib import Path
 
 import pytest
-from conftest import REPOSITORY
-from intervals import without_intervals
 from ruamel.yaml import YAML
+from support import REPOSITORY
+from support.intervals import without_intervals
 
 PAGES = ["your-clips.md", "your-model.md", "your-method.md", "sweep.md"]
 BLOCK = re.compile(r"(?P<lead>[^\n]*)\n\n```(?P<language>\w+)\n(?P<text>.*?)^```", re.DOTALL | re.MULTILINE)

@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from conftest import REPOSITORY
-from intervals import INTERVAL
+from support import REPOSITORY
+from support.intervals import INTERVAL
 
 
 def stages_run(done):

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from conftest import REPOSITORY
-from records import BOTH, record, split_of
+from support import REPOSITORY
+from support.records import BOTH, record, split_of
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.reporting.ablations import table2, table3

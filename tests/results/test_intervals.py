@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from records import record, split_of
 from scipy import stats
+from support.records import record, split_of
 
 from bcn_mm.reporting.scores import accuracy, gap
 from bcn_mm.results.statistics import Outcomes, clips_to_decide, holm, mean_gap, over_seeds, share

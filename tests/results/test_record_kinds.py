@@ -4,8 +4,8 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from conftest import REPOSITORY
-from records import split_of
+from support import REPOSITORY
+from support.records import split_of
 
 from bcn_mm.core import processors
 from bcn_mm.core.errors import InputError

@@ -7,10 +7,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from apps.commands import invoke
-from by_stage import perform_stages
-from conftest import REPOSITORY
 from mmaction.registry import MODELS
+from support import REPOSITORY
+from support.by_stage import perform_stages
+from support.commands import invoke
 from transformers import BertConfig, BertModel, ConvNextImageProcessorPil, ResNetConfig, ResNetModel
 
 from bcn_mm.apps.search.index import Index, build_index, check_features

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from conftest import REPOSITORY
 from ruamel.yaml import YAML
-from study.own_study import edited_params
-from study.test_trace import CALLERS, files_outside_the_key, modules_run, read_trace
+from support import REPOSITORY
+from support.own_study import edited_params
+from support.traces import CALLERS, files_outside_the_key, modules_run, read_trace
 
 from bcn_mm.core.code import PLUMBING_MODULES
 from bcn_mm.core.errors import InputError
@@ -44,7 +44,7 @@ def folder(tmp_path_factory, run, text_model):
     values["recipe"]["train_cfg"]["first"]["epochs"] = values["recipe"]["train_cfg"]["second"]["epochs"] = 2
     YAML().dump(values, folder / "params.yaml")
     run("bcn-mm", "graph", cwd=folder)
-    run(sys.executable, Path(__file__).with_name("tracer.py"), "trace.jsonl", cwd=folder)
+    run(sys.executable, REPOSITORY / "tests/support/tracer.py", "trace.jsonl", cwd=folder)
     run("bcn-mm", "run", cwd=folder)
     return folder
 

@@ -5,8 +5,8 @@ import re
 import shutil
 
 import pytest
-from intervals import INTERVAL
-from study.own_study import edited_params
+from support.intervals import INTERVAL
+from support.own_study import edited_params
 
 from bcn_mm.results.records import Record
 

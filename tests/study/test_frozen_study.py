@@ -4,9 +4,9 @@ import shutil
 
 import numpy as np
 import pytest
-from intervals import INTERVAL, without_intervals
-from study.frozen_study import CLIPS
-from study.own_study import edited_params
+from support.frozen_study import CLIPS
+from support.intervals import INTERVAL, without_intervals
+from support.own_study import edited_params
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import read_dataset

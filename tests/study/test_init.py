@@ -1,6 +1,6 @@
 import json
 
-from conftest import REPOSITORY
+from support import REPOSITORY
 
 
 def test_a_study_has_the_checkouts_graph_and_no_analytics(run, new_study):

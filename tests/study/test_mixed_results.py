@@ -7,12 +7,12 @@ from types import SimpleNamespace
 
 import pytest
 import torch
-from conftest import REPOSITORY
 from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from markdown_it import MarkdownIt
 from matplotlib.font_manager import fontManager
 from ruamel.yaml import YAML
+from support import REPOSITORY
 
 from bcn_mm.cli.output import metrics_summary
 from bcn_mm.core.config_files import read_config

@@ -6,8 +6,8 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import pytest
-from conftest import REPOSITORY
 from ruamel.yaml import YAML
+from support import REPOSITORY
 
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError

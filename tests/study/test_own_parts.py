@@ -2,7 +2,7 @@
 
 import json
 
-from intervals import without_intervals
+from support.intervals import without_intervals
 
 from bcn_mm.results.records import Record
 from bcn_mm.retrieval.checkpoint import Trained

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from apps.commands import invoke
-from apps.palette import MODEL, write_classes, write_colour, write_texture
-from conftest import REPOSITORY
 from ruamel.yaml import YAML
+from support import REPOSITORY
+from support.commands import invoke
+from support.palette import MODEL, write_classes, write_colour, write_texture
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import read_dataset

@@ -5,11 +5,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 import torch
-from conftest import REPOSITORY
 from mmaction.registry import MODELS
 from mmengine.registry import PARAM_SCHEDULERS
+from support import REPOSITORY
+from support.videos import write_numbered
 from torch.nn.modules.module import register_module_forward_hook
-from videos import write_numbered
 
 from bcn_mm.datasets import LabelledClips
 from bcn_mm.engine.config import with_imports

@@ -4,9 +4,9 @@ import re
 from dataclasses import replace
 
 import pytest
-from apps.commands import invoke
-from apps.palette import write_classes
-from conftest import REPOSITORY
+from support import REPOSITORY
+from support.commands import invoke
+from support.palette import write_classes
 
 from bcn_mm.study.checks.chain import chain_problems
 from bcn_mm.study.params import load_params

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from by_stage import perform_stages, redo
-from conftest import REPOSITORY
+from support import REPOSITORY
+from support.by_stage import perform_stages, redo
 
 from bcn_mm.calibration import CalibrationSettings
 from bcn_mm.core.errors import InputError

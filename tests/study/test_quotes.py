@@ -4,9 +4,9 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from apps.commands import invoke
-from conftest import REPOSITORY
-from study.own_study import edited_params, replace_text
+from support import REPOSITORY
+from support.commands import invoke
+from support.own_study import edited_params, replace_text
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.results.records import load_record

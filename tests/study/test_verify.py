@@ -4,7 +4,7 @@ import json
 import shutil
 
 import pytest
-from study.own_study import edited_params
+from support.own_study import edited_params
 
 RECORDS = "reports/demo/records"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from promises.tiny_models import write_text_model
+from support.tiny_models import write_text_model
 from transformers import SiglipConfig, SiglipImageProcessorPil, SiglipModel
 
 from bcn_mm.apps.search.index import Index

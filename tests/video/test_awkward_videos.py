@@ -10,7 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
-from videos import frame_numbers, numbered_frame, write_numbered
+from support.videos import frame_numbers, numbered_frame, write_numbered
 
 from bcn_mm.corpus.sampling import write_clips
 from bcn_mm.corpus.settings import Sampling

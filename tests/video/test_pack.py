@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pytest
-from videos import frame_numbers, record_decoding, write_numbered
+from support.videos import frame_numbers, record_decoding, write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.parts import Shard

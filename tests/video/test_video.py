@@ -3,7 +3,7 @@ import gc
 import numpy as np
 import psutil
 import pytest
-from videos import AWKWARD, BROKEN, frame_numbers, numbered_frame, write_awkward, write_broken, write_numbered
+from support.videos import AWKWARD, BROKEN, frame_numbers, numbered_frame, write_awkward, write_broken, write_numbered
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.video import Segment, VideoError, read_frames

@@ -7,7 +7,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from study.own_study import edited_params
+from support.own_study import edited_params
 
 CHORES = """
 import os

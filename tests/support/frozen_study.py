@@ -6,10 +6,10 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from conftest import REPOSITORY
 from ruamel.yaml import YAML
 
 from bcn_mm.video.encode import write_video
+from support import REPOSITORY
 
 COLOURS = {"ball": (200, 40, 40), "dog": (40, 200, 40), "car": (40, 40, 200)}
 CLIPS = 60

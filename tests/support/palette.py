@@ -6,7 +6,7 @@ from bcn_mm.encoders import Encoder
 from bcn_mm.video.encode import write_video
 
 COLOURS = {"red": (200, 40, 40), "green": (40, 200, 40), "blue": (40, 40, 200)}
-MODEL = "apps.palette:Colour"
+MODEL = "support.palette:Colour"
 
 
 class Colour(Encoder):

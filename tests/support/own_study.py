@@ -6,10 +6,10 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
-from promises.tiny_models import write_image_model
 from ruamel.yaml import YAML
 
 from bcn_mm.formats import read_dataset
+from support.tiny_models import write_image_model
 
 OWN_FILES = {
     "my_loss.py": """
