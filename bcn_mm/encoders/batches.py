@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -17,6 +16,7 @@ from bcn_mm.core.hashing import digest_bytes
 from bcn_mm.core.memory import keep_freed_memory
 from bcn_mm.core.progress import note, track
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.clip_table import NO_FILE
 from bcn_mm.video import VideoError
 
 Batch = TypeVar("Batch", covariant=True)
@@ -95,12 +95,18 @@ def join_batches(batches: Sequence[Computed], count: int) -> VideoRows:
 
 
 def note_failures(table: ClipTable, failures: Mapping[int, str]) -> None:
-    """Counts the unreadable clips and names the first few. It is an error if that is all of them."""
-    lines = [f"{table.clips['id'].iat[row]}: {reason}" for row, reason in islice(failures.items(), _FAILURES_NAMED)]
+    """Counts the missing and the unreadable clips, and names the first few. It is an error if that is all of them."""
+    ids = table.clips["id"]
+    missing = [row for row, reason in failures.items() if reason == NO_FILE]
+    unreadable = [row for row, reason in failures.items() if reason != NO_FILE]
+    lines = [f"{ids.iat[row]}: {failures[row]}" for row in (unreadable or missing)[:_FAILURES_NAMED]]
     if len(failures) == len(table):
         raise InputError.at(table.root, f"none of its {len(table):,} videos can be read, such as {lines[0]}")
-    if failures:
-        note("\n  ".join([f"Skipped {len(failures):,} of {len(table):,} videos that cannot be read:", *lines]))
+    if missing:
+        note(f"Skipped {len(missing):,} of {len(table):,} videos that are missing, such as {ids.iat[missing[0]]}.")
+    if unreadable:
+        present = len(table) - len(missing)
+        note("\n  ".join([f"Skipped {len(unreadable):,} of {present:,} videos that cannot be read:", *lines]))
 
 
 def digest_weights(weights: Mapping[str, torch.Tensor]) -> str:

@@ -88,17 +88,18 @@ class _Part:
 
     def __init__(self, clips: ClipTable, folder: Path) -> None:
         self.clips, self.state = clips, _from_first(clips.video_state)
+        self.found = _from_first(clips.found)
         self.path = folder / f"{digest_texts([type(clips).__name__, self.state])[:32]}.npz"
 
     def count_lacking(self) -> int:
-        return int((~self._load().done).sum())
+        return int((self.found & ~self._load().done).sum())
 
     def open(self, batch_size: int) -> tuple[_Held, NDArray[np.intp]]:
         """What is stored, and the rows of the batches that are still to be made."""
         held, batches = self._load(), np.arange(len(self.clips)) // batch_size
         begun = np.isin(batches, batches[held.done])
         # A clip that failed is tried again, but its batch stands while the outcome is the same.
-        tried = np.flatnonzero(begun if "failure" in self.clips.clips else begun & ~held.done)
+        tried = np.flatnonzero(~self.found | (begun if "failure" in self.clips.clips else begun & ~held.done))
         failures = _failures(self.clips, tried)
         failing = np.isin(np.arange(len(batches)), list(failures))
         due = np.isin(batches, batches[held.done == failing])
@@ -144,7 +145,7 @@ class _Extraction:
             with self.progress:
                 for batch in share:
                     batches.append(batch)
-                    for _ in (*batch.rows, *batch.failures):
+                    for _ in range(part.found[rows[[*batch.rows, *batch.failures]]].sum()):
                         self.progress.advance()
             batches = gather_batches(batches)
         finally:

@@ -26,6 +26,7 @@ PARTS = ("train", "val", "test")
 # Parts for the clips that a split must leave out: those of a test clip's source, and those that the model trained on.
 LEAKING, SEEN = "leaking", "seen"
 UNLABELLED = -1
+NO_FILE = "missing"  # the failure of a clip that is listed and is not there
 OPPOSITES = {"left": "right", "right": "left"}
 
 
@@ -156,10 +157,12 @@ class ClipTable:
         """Decodes every clip once, in other processes. One that fails there is not decoded again through the result."""
         if "failure" in self.clips:
             return self
-        segments, frames = map(self.segment, range(len(self))), np.zeros(len(self), np.int64)
-        failures = np.full(len(self), "", object)
-        for row, result in enumerate(map_clips(Segment.check, segments, "Checking", len(self), time_limit=time_limit)):
-            (failures if isinstance(result, str) else frames)[row] = result
+        found = self.found()
+        frames, failures = np.zeros(len(self), np.int64), np.where(found, "", NO_FILE).astype(object)
+        if len(rows := np.flatnonzero(found)):
+            results = map_clips(Segment.check, map(self.segment, rows), "Checking", len(rows), time_limit=time_limit)
+            for row, result in zip(rows, results, strict=True):
+                (failures if isinstance(result, str) else frames)[row] = result
         return replace(self, clips=self.clips.assign(frames=frames, failure=pd.array(failures, TEXT)))
 
     def count_frames(self) -> NDArray[np.int64]:

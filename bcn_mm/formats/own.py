@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.progress import note
 from bcn_mm.formats import hmdb51, read_dataset, ucf101
 from bcn_mm.formats.clip_table import UNLABELLED, ClipTable
 from bcn_mm.formats.feature_table import FeatureTable
@@ -27,7 +28,17 @@ def read_labelled(path: Path, format: str | None = None) -> ClipTable:
         found = f"only the class {table.classes[table.clips['label'].iat[0]]!r}" if len(table) else "no labelled clip"
         advice = "" if format or path.is_file() else "; if it is not one folder a class, give its --format"
         raise InputError.at(path, f"has {found}, and two classes or more are needed{advice}")
+    _note_partial_copy(table)
     return table
+
+
+def _note_partial_copy(table: ClipTable) -> None:
+    """A table with no file at all may still serve, with a features file."""
+    labels, found = table.clips["label"], table.found()
+    if found.any() and not found.all() and "failure" not in table.clips:
+        videos = f"{found.sum():,} of its {len(table):,} listed videos"
+        classes = f"{labels[found].nunique():,} of its {labels.nunique():,} classes"
+        note(f"This is a partial copy of the data set: it has {videos}, in {classes}.")
 
 
 def require_files(table: ClipTable) -> None:

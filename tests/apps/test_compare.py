@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -104,6 +105,23 @@ def test_broken_videos_and_a_class_of_one_are_counted_skips_for_every_model():
     assert found["rows"][1]["low"] == pytest.approx(100 * 12 / (12 + 2.069**2), abs=0.1)
     assert "red/bad.mp4: a web page" in noted
     assert "Skipped 1 clips in 1 classes" in noted
+
+
+@pytest.mark.parametrize("command", [["compare", "corpus.csv", MODEL], ["audit", "corpus.csv", "--model", MODEL]])
+def test_absent_files_are_missing_before_any_work_and_the_copy_is_called_partial(command):
+    write_classes(Path("clips"), 4)
+    Path("clips/red/bad.mp4").write_text("<html>")
+    videos = [*Path("clips").rglob("*.mp4"), *(Path(f"clips/gone/{number}.mp4") for number in range(100))]
+    pd.DataFrame({"video": videos, "query": [video.parent.name for video in videos]}).to_csv("corpus.csv", index=False)
+    found, noted = answer(*command, "--out", "out")
+    assert "it has 13 of its 113 listed videos, in 3 of its 4 classes" in noted.partition("Encoding")[0]
+    assert re.findall(r"(?:Checking|Encoding videos with Colour) \((\d+)\)", noted) == ["13", "13"]
+    assert "Skipped 1 of 13 videos that cannot be read" in noted
+    assert "partial copy" in Path(f"out/{command[0]}.html").read_text()
+    if command[0] == "compare":
+        assert (found["scored"], found["counts"]["missing"], found["counts"]["unreadable"]) == (12, 100, 1)
+    else:
+        assert pd.read_csv("out/unreadable.csv")["clip"].tolist() == ["clips/red/bad.mp4"]
 
 
 def test_zero_shot_reads_the_class_names_and_trains_on_nothing():

@@ -11,6 +11,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.keys import Json
 from bcn_mm.core.spreadsheet import quoted_cell, write_csv
+from bcn_mm.formats.clip_table import NO_FILE
 from bcn_mm.formats.corpus import corpus_rows
 from bcn_mm.reporting.html import render
 from bcn_mm.reporting.table import Table
@@ -57,7 +58,7 @@ class AuditReport:
 
     @cached_property
     def unreadable(self) -> pd.DataFrame:
-        failures = self.audit.failures
+        failures = {row: reason for row, reason in self.audit.failures.items() if reason != NO_FILE}
         return self._clips(np.array(list(failures), np.intp)).assign(reason=pd.array(list(failures.values()), "string"))
 
     @property
@@ -65,6 +66,8 @@ class AuditReport:
         flagged = f"Flagged {self.ranking['flagged'].sum():,} of {len(self.ranking):,} readable clips"
         evidence = "pictures and titles" if "title" in self.ranking else "pictures"
         others = f"Pairs of duplicates: {len(self.duplicates):,}. Unreadable: {len(self.unreadable):,}."
+        if missing := len(self.audit.failures) - len(self.unreadable):
+            others += f" This is a partial copy: {missing:,} listed clips are missing."
         return f"{flagged}, by their {evidence}. {others}"
 
     def as_json(self) -> list[dict[str, Json]]:

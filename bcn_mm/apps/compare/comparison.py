@@ -18,7 +18,7 @@ from bcn_mm.encoders.batches import VideoRows, note_failures
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
 from bcn_mm.evaluation.refits import pooled_refits
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.clip_table import LEAKING, SEEN
+from bcn_mm.formats.clip_table import LEAKING, NO_FILE, SEEN
 from bcn_mm.formats.feature_table import with_stand_ins
 from bcn_mm.formats.groups import named_sources, note_seen, with_their_sources, without_leaks, without_seen
 from bcn_mm.results.records import TOP, Record, SplitResult
@@ -86,7 +86,8 @@ def compare_models(
         ]
 
     folds = len(divided.splits) if protocol.learns and not own_split else None
-    details = {"side": side, "clips": {"unreadable": len(failures), **counts}}
+    missing = list(failures.values()).count(NO_FILE)
+    details = {"side": side, "clips": {"missing": missing, "unreadable": len(failures) - missing, **counts}}
     records = []
     for (name, encoder), splits in zip(models, scored, strict=True):
         result = replace(pooled(splits, division.split, listed), leaking=counts.get("leaking", 0), seen=counts["seen"])

@@ -33,6 +33,7 @@ _PAIR_NOTES = (
 )
 
 _COUNTED = {
+    "missing": "listed but missing, so these figures are of a partial copy",
     "unreadable": "left out, since they cannot be read",
     "seen": "not scored, since a model was trained on them or on their source",
     "leaking": "left out of training, since they share a source with a test clip or copy one",
