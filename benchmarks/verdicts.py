@@ -19,8 +19,8 @@ from bcn_mm.evaluation.benchmark import feature_protocol
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import with_arrow_text
-from bcn_mm.reporting.scores import gap
 from bcn_mm.results.records import Record
+from bcn_mm.results.scores import gap
 from bcn_mm.results.statistics import ALPHA
 
 PARTNERS = 5

@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from statistics import fmean
 
-from bcn_mm.reporting.claims import FEWEST_SEEDS, Finding
 from bcn_mm.reporting.firing import REMEDY, why_not_tested
-from bcn_mm.reporting.published import dataset_name, load_published, published_retrieval
-from bcn_mm.reporting.scores import accuracy, gap, gap_between_gaps
+from bcn_mm.reporting.published import dataset_name, load_published, published_gaps, published_retrieval
+from bcn_mm.reporting.scores import accuracy
 from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Table, estimated, measured
+from bcn_mm.results.claims import FEWEST_SEEDS, Finding
+from bcn_mm.results.scores import gap, gap_between_gaps
 
 NOTES = (
     "A verdict speaks only of this profile's data, network and schedule.",
@@ -51,7 +52,7 @@ def _firing_notes(findings: Sequence[Finding]) -> Iterator[str]:
 
 
 def published_gap(finding: Finding) -> float | None:
-    gaps = finding.claim.published_gaps()
+    gaps = published_gaps(finding.claim)
     return fmean(gaps.values()) if gaps else None
 
 
@@ -69,7 +70,7 @@ def _verdict_row(finding: Finding) -> list[Cell | str]:
 
 
 def _benchmark_rows(finding: Finding, headings: Mapping[str, str]) -> Iterator[list[Cell | str]]:
-    published = finding.claim.published_gaps()
+    published = published_gaps(finding.claim)
     for dataset in dict.fromkeys([*finding.pairs, *published]):
         ours: list[Cell | str] = [NO_FIGURE, *[NOT_RUN] * 3]
         if dataset in finding.pairs:

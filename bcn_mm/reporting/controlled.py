@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from bcn_mm.reporting.builder import Grid, Label, Measured, Row
-from bcn_mm.reporting.firing import firing_notes, firing_of
+from bcn_mm.reporting.firing import firing_notes
 from bcn_mm.reporting.notes import collapse_notes, protocol_notes
 from bcn_mm.reporting.pages import PAGES
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scores import paired_gap
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table, measured, rate
 from bcn_mm.results.belonging import check_corpus
+from bcn_mm.results.firing import firing_of
 from bcn_mm.results.records import Record
 
 CEILING = "Ceiling: the true labels"

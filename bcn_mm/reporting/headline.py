@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from bcn_mm.reporting.firing import NOT_TESTED, firing_notes, firing_of, hardly_fired
+from bcn_mm.reporting.firing import firing_notes
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scores import paired_gap
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table
+from bcn_mm.results.firing import NOT_TESTED, firing_of, hardly_fired
 
 BCN, BASELINE = "BCN", "QS+TS"
 _HEADER = ["Pre-trained on", "Scored on", BCN, f"Gap to {BASELINE}", "Best simpler row", "Its top-1", "Gap to it"]

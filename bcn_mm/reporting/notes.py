@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from bcn_mm.reporting.firing import firing_notes, firing_of
+from bcn_mm.reporting.firing import firing_notes
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.results.belonging import is_drawn, reads_titles
+from bcn_mm.results.firing import firing_of
 from bcn_mm.results.records import Record
 
 

@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 
+from bcn_mm.core.errors import InputError
+from bcn_mm.core.settings import load_settings
 from bcn_mm.reporting.table import NO_FIGURE, Cell
+from bcn_mm.results.claims import Claim
 from bcn_mm.results.records import TOP
 
 Column = tuple[str, str]  # data set and metric
@@ -70,13 +74,24 @@ def published_captions(dataset: str) -> PublishedTable | None:
     return None
 
 
-def published_gaps(better: tuple[str, ...], worse: tuple[str, ...]) -> dict[str, float]:
-    """Top-1 or infAP of one row over another's, on each data set for which one table has both."""
+def load_claims(path: Path) -> list[Claim]:
+    claims = load_settings(list[Claim], path, "claims")
+    for claim in claims:
+        if claim.published and not published_gaps(claim):
+            rows = " and ".join(", ".join(row) for row in claim.published)
+            raise InputError.at(path, f"{claim.claim!r}: no published table has both {rows}")
+    return claims
+
+
+def published_gaps(claim: Claim) -> dict[str, float]:
+    """Top-1 or infAP of the claim's better row over its worse, on each data set for which one table has both."""
+    if not claim.published:
+        return {}
     gaps = {}
     for table in (*map(published_table, load_published()["tables"]), published_retrieval()):
         for column in table.columns:
-            first, second = (table.cell(table.named(*row), column).value for row in (better, worse))
-            if column[1] in ("top1", "infAP") and first is not None and second is not None:
+            first, second = (table.cell(table.named(*row), column).value for row in claim.published)
+            if column[1] in ("top1", "infAP") and claim.covers(column[0]) and first is not None and second is not None:
                 gaps[column[0]] = first - second
     return gaps
 

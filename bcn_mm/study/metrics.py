@@ -2,7 +2,8 @@
 
 import json
 
-from bcn_mm.reporting.firing import BRANCHES, firing_notes
+from bcn_mm.reporting.firing import firing_notes
+from bcn_mm.results.firing import BRANCHES
 from bcn_mm.study.params import Params
 
 METRICS_FILE = "metrics.json"

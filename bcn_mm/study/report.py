@@ -12,11 +12,9 @@ from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.core.progress import note
-from bcn_mm.core.settings import load_settings
 from bcn_mm.reporting import pages
 from bcn_mm.reporting.ablations import ablation_metrics, knn_table, table2, table3
 from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
-from bcn_mm.reporting.claims import Claim, Finding, judge
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
 from bcn_mm.reporting.controlled import ControlledResults, NoisyCorpus, controlled_table1, controlled_table3
 from bcn_mm.reporting.corpora import CountedCorpus, table1
@@ -31,12 +29,13 @@ from bcn_mm.reporting.figures.sweeps import sweep_picture
 from bcn_mm.reporting.figures.training import training_pictures
 from bcn_mm.reporting.headline import headline
 from bcn_mm.reporting.noisy_corpora import noisy_table1
-from bcn_mm.reporting.published import Setup, dataset_name
+from bcn_mm.reporting.published import Setup, dataset_name, load_claims
 from bcn_mm.reporting.results import MethodResults, Results
 from bcn_mm.reporting.scope import Scope, caption
 from bcn_mm.reporting.sweeps import Sweep, sweep_table
 from bcn_mm.reporting.table import Table
 from bcn_mm.results.belonging import check_cell
+from bcn_mm.results.claims import Finding, judge
 from bcn_mm.results.records import CORPUS, DIAGNOSIS, Record, load_record
 from bcn_mm.study.catalogue import baseline_row, given_row, load_retrieval_rows, load_rows, load_seeds, transfer_row
 from bcn_mm.study.draws import draw_of
@@ -216,7 +215,7 @@ class Report:
     @cached_property
     def _findings(self) -> list[Finding]:
         files = map(self.params.claims_file, self.params.claims)
-        claims = [claim for file in files for claim in load_settings(list[Claim], file, "claims")]
+        claims = [claim for file in files for claim in load_claims(file)]
         return judge(claims, {**self._rows, **self._retrieval_rows}, dict(self._pretrained_rows()))
 
     def _pretrained_rows(self) -> Iterator[tuple[str, list[Record]]]:

@@ -5,10 +5,10 @@ from support import REPOSITORY
 from support.records import record
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.settings import load_settings
 from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
-from bcn_mm.reporting.claims import Claim, judge
 from bcn_mm.reporting.pages import page
+from bcn_mm.reporting.published import load_claims
+from bcn_mm.results.claims import Claim, judge
 from bcn_mm.study.catalogue import catalogue
 from bcn_mm.study.params import load_params
 
@@ -108,13 +108,11 @@ def test_records_of_different_data_are_not_paired():
 def test_a_mistake_in_a_claim_is_named(tmp_path, text, message):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(InputError, match=f"mine.yaml.*{message}"):
-        load_settings(list[Claim], tmp_path / "mine.yaml", "claims")
+        load_claims(tmp_path / "mine.yaml")
 
 
 @pytest.mark.parametrize("path", ["params.yaml", "profiles/paper/params.yaml", "profiles/controlled/params.yaml"])
 def test_a_full_profile_has_every_row_that_its_claims_name(path):
     params = load_params(REPOSITORY / path)
-    claims = [
-        claim for name in params.claims for claim in load_settings(list[Claim], params.claims_file(name), "claims")
-    ]
+    claims = [claim for name in params.claims for claim in load_claims(params.claims_file(name))]
     assert {name for claim in claims for name in claim.rows} <= {e.row for e in catalogue(params)}

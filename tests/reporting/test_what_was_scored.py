@@ -7,8 +7,8 @@ import pytest
 from support import REPOSITORY
 from support.records import BOTH, record, split_of
 
-from bcn_mm.reporting.claims import Claim, judge
 from bcn_mm.reporting.scope import scope_of_corpus, scope_of_test
+from bcn_mm.results.claims import Claim, judge
 from bcn_mm.results.records import CORPUS, Record, load_record
 from bcn_mm.study.metrics import untested_lines
 from bcn_mm.study.params import load_params

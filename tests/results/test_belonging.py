@@ -9,11 +9,11 @@ from support.records import BOTH, record, split_of
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.reporting.ablations import table2, table3
-from bcn_mm.reporting.claims import Claim, judge
 from bcn_mm.reporting.comparisons import Comparison, comparison_table
 from bcn_mm.reporting.pages import page
 from bcn_mm.reporting.published import Setup
 from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.results.claims import Claim, judge
 from bcn_mm.results.records import Record, load_record
 from bcn_mm.study.draws import draw_of
 from bcn_mm.study.params import load_params

@@ -14,8 +14,8 @@ from bcn_mm.evaluation.feature_protocol import FeatureProtocol
 from bcn_mm.evaluation.protocols.few_shot import FewShot
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import ClipTable
-from bcn_mm.reporting.scores import gap, score
 from bcn_mm.results.records import Record, load_record
+from bcn_mm.results.scores import gap, score
 
 CLASSES, WIDTH = 2, 32
 

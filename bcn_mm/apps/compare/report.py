@@ -12,13 +12,13 @@ import numpy as np
 from bcn_mm.core.files import write_text
 from bcn_mm.core.keys import Json
 from bcn_mm.reporting import pages
-from bcn_mm.reporting.claims import INCONCLUSIVE, verdict_on
 from bcn_mm.reporting.export import to_csv, to_latex
 from bcn_mm.reporting.html import render
-from bcn_mm.reporting.scores import gap, score
 from bcn_mm.reporting.table import NO_FIGURE, Cell, Table, ranged
 from bcn_mm.results.belonging import check_column
+from bcn_mm.results.claims import INCONCLUSIVE, verdict_on
 from bcn_mm.results.records import Record
+from bcn_mm.results.scores import gap, score
 from bcn_mm.results.statistics import ALPHA, Estimate, Share, clips_to_decide, holm, planned_gap
 
 PAGE = "compare.html"

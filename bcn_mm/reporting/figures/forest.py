@@ -8,10 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from bcn_mm.reporting.claim_tables import published_gap
-from bcn_mm.reporting.claims import CONTRADICTED, INCONCLUSIVE, SUPPORTED, UNTESTED, Finding
 from bcn_mm.reporting.figures.picture import GREEN, GREY, RED, WIDTH, Picture, shorten
-from bcn_mm.reporting.firing import NOT_TESTED
 from bcn_mm.reporting.table import ranged
+from bcn_mm.results.claims import CONTRADICTED, INCONCLUSIVE, SUPPORTED, UNTESTED, Finding
+from bcn_mm.results.firing import NOT_TESTED
 
 COLOURS = {SUPPORTED: GREEN, CONTRADICTED: RED, INCONCLUSIVE: GREY, UNTESTED: GREY, NOT_TESTED: GREY}
 # A verdict also has a shape, so that the figure can be read in grey.

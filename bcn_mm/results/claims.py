@@ -5,16 +5,15 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.reporting.firing import NOT_TESTED, Rates, calibration_of, firing_of, hardly_fired
-from bcn_mm.reporting.published import published_gaps
-from bcn_mm.reporting.scores import Pair, gap, gap_between_gaps, pair_by_seed
-from bcn_mm.reporting.table import NOT_RUN
 from bcn_mm.results.belonging import check_cell, check_column
+from bcn_mm.results.firing import NOT_TESTED, Rates, calibration_of, firing_of, hardly_fired
 from bcn_mm.results.records import Record
+from bcn_mm.results.scores import Pair, gap, gap_between_gaps, pair_by_seed
 from bcn_mm.results.statistics import ALPHA, Estimate, holm
 
 FEWEST_SEEDS = 3
 SUPPORTED, CONTRADICTED, INCONCLUSIVE, UNTESTED = "supported", "contradicted", "inconclusive", "untested"
+NOT_RUN = "not run"
 
 Rows = Mapping[str, Sequence[Record]]
 
@@ -37,8 +36,6 @@ class Claim:
     def __post_init__(self) -> None:
         if self.better == self.worse or (self.better, self.worse) == self.than:
             raise InputError(f"{self.claim!r} compares {self.better} with itself")
-        if self.published and not self.published_gaps():
-            raise InputError(f"no published table has both {' and '.join(', '.join(row) for row in self.published)}")
 
     @property
     def rows(self) -> tuple[str, ...]:
@@ -46,10 +43,6 @@ class Claim:
 
     def covers(self, dataset: str) -> bool:
         return self.benchmarks is None or dataset in self.benchmarks
-
-    def published_gaps(self) -> dict[str, float]:
-        gaps = published_gaps(*self.published) if self.published else {}
-        return {dataset: value for dataset, value in gaps.items() if self.covers(dataset)}
 
 
 @dataclass(frozen=True)
