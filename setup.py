@@ -36,6 +36,7 @@ setup(
         "av>=18",
         "dvc>=3.61,<4",  # the first that can wait for its lock
         "faiss-cpu>=1.9",
+        "filelock>=4.7",  # a forked worker does not inherit its locks
         "gensim>=4.4",
         "huggingface_hub>=1",
         "importlib_metadata",  # mmaction2 needs it and does not say so

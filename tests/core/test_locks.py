@@ -115,11 +115,33 @@ def test_jobs_share_a_lock_that_keeps_out_a_sole_writer(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_sole_writer_clears_away_the_share_of_a_killed_job(tmp_path):
+    with held_elsewhere(tmp_path / "out[1]", shared=True) as holder:
+        holder.send_signal(signal.SIGKILL)
+        holder.wait()
+        assert list(tmp_path.iterdir())
+        assert take(tmp_path / "out[1]")
+        assert not list(tmp_path.iterdir())
+
+
+def test_a_lock_whose_file_was_renamed_away_as_on_nfs_is_taken_anew(tmp_path, monkeypatch):
+    real, lock, hidden = fcntl.flock, tmp_path / ".out.lock", tmp_path / ".nfs0001"
+
+    def rename_first(*arguments):
+        if not hidden.exists():
+            lock.rename(hidden)
+        real(*arguments)
+
+    monkeypatch.setattr(fcntl, "flock", rename_first)
+    with writing(tmp_path / "out"), ThreadPoolExecutor() as threads, pytest.raises(InputError, match="another thread"):
+        threads.submit(take, tmp_path / "out").result()
+
+
 def test_a_file_system_without_locks_is_written_all_the_same(tmp_path, monkeypatch, capsys):
     def unsupported(*_):
         raise OSError(errno.ENOLCK, "No locks available")
 
-    monkeypatch.setattr(fcntl, "lockf", unsupported)
+    monkeypatch.setattr(fcntl, "flock", unsupported)
     assert take(tmp_path / "out") and take(tmp_path / "other")
     assert capsys.readouterr().err.count("has no locks") == 1
     assert not list(tmp_path.iterdir())
