@@ -1,7 +1,4 @@
-"""One reader per on-disk format, each returning the same clip table.
-
-A module here adds a format with `@READERS.register`, and is imported when that format is asked for.
-"""
+"""One reader per on-disk format, each returning the same clip table."""
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -11,7 +8,22 @@ from bcn_mm.core.registry import Registry
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.validation import valid_table
 
-READERS: Registry[Callable[[Path], ClipTable]] = Registry("format", __name__, own="module:function")
+_BUILT_IN = {
+    "corpus": "bcn_mm.formats.corpus:read_corpus",
+    "features": "bcn_mm.formats.feature_table:read_feature_table",
+    "folders": "bcn_mm.formats.folders:read_folders",
+    "hmdb51": "bcn_mm.formats.hmdb51:read_hmdb51",
+    "kinetics": "bcn_mm.formats.kinetics:read_kinetics",
+    "list": "bcn_mm.formats.list_files:read_lists",
+    "msrvtt": "bcn_mm.formats.msrvtt:read_categories",
+    "msrvtt_search": "bcn_mm.formats.msrvtt:read_search",
+    "pack": "bcn_mm.formats.packed:read_pack",
+    "ssv1": "bcn_mm.formats.something:read_ssv1",
+    "ssv2": "bcn_mm.formats.something:read_ssv2",
+    "ucf101": "bcn_mm.formats.ucf101:read_ucf101",
+    "yovo": "bcn_mm.formats.yovo:read_yovo",
+}
+READERS: Registry[Callable[[Path], ClipTable]] = Registry("format", _BUILT_IN, own="module:function")
 
 __all__ = ["READERS", "ClipTable", "read_dataset"]
 

@@ -129,21 +129,14 @@ def read_conceptual(path: Path, part: str | None) -> Collection:
     return _from_files(path.parent, [image for image, _ in captions], captions, images)
 
 
-def _read_1ka(root: Path, part: str | None) -> Collection:
-    # Imported here, since that module builds on this one.
-    from bcn_mm.formats.msrvtt import read_1ka
-
-    return read_1ka(root, part)
-
-
-CAPTION_READERS: Registry[Callable[[Path, str | None], Collection]] = Registry("format")
-CAPTION_READERS |= {
-    "conceptual": read_conceptual,
-    "msrvtt": read_msrvtt,
-    "msrvtt_1ka": _read_1ka,
-    "tgif": read_tgif,
-    "visualsearch": read_visualsearch,
+_BUILT_IN = {
+    "conceptual": "bcn_mm.formats.captions:read_conceptual",
+    "msrvtt": "bcn_mm.formats.captions:read_msrvtt",
+    "msrvtt_1ka": "bcn_mm.formats.msrvtt:read_1ka",
+    "tgif": "bcn_mm.formats.captions:read_tgif",
+    "visualsearch": "bcn_mm.formats.captions:read_visualsearch",
 }
+CAPTION_READERS: Registry[Callable[[Path, str | None], Collection]] = Registry("format", _BUILT_IN)
 
 
 def read_collection(path: Path | str, format: str, part: str | None = None) -> Collection:

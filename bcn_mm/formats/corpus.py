@@ -10,7 +10,6 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
 from bcn_mm.formats.listing import SIDE_NAMES, walk
 from bcn_mm.formats.tables import TABLE_SUFFIXES, read_header, read_table
@@ -41,7 +40,6 @@ _IN_SECONDS = "(clip|segment|t|time)?({0})(time)?(s|sec|secs|second|seconds)?"
 _IN_OTHER_UNITS = "(frame|timestamp)({0})|({0})(time)?(frames?|ms|msec|milliseconds|timestamp)"
 
 
-@READERS.register("corpus")
 def read_corpus(path: Path) -> ClipTable:
     """`path` is the table, or a folder that holds one named `corpus`."""
     path = _locate(path)

@@ -12,7 +12,6 @@ from bcn_mm.core.arrays import map_array
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes
 from bcn_mm.core.stored import read_manifest, staged_folder
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.columns import map_columns, save_columns
 from bcn_mm.formats.marks import CONTENT_MARK, UNKNOWN, Marks, marks_of_features
@@ -86,7 +85,6 @@ def with_stand_ins(table: ClipTable, features: Sequence[NDArray[np.float32]]) ->
     return replace(table, clips=table.clips.assign(**{CONTENT_MARK: marks}))
 
 
-@READERS.register("features")
 def read_feature_table(folder: Path) -> FeatureTable:
     manifest = read_manifest(KIND, folder)
     clips = map_columns(folder, manifest["columns"])

@@ -11,7 +11,6 @@ import pandas as pd
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
 from bcn_mm.formats.corpus import COLUMNS, TIME_COLUMNS, labelled_table, read_clip_rows, search_form
 from bcn_mm.formats.listing import SIDE_NAMES, VIDEO_SUFFIXES, is_hidden, subfolders, walk_folders
@@ -23,7 +22,6 @@ _METADATA = [f"metadata{suffix}" for suffix in TABLE_SUFFIXES]
 _LAYOUTS = "expected <class>/<video>, train/<class>/<video>, or a metadata.csv with the columns file_name and label"
 
 
-@READERS.register("folders")
 def read_folders(root: Path) -> ClipTable:
     if not root.is_dir():
         raise InputError.at(root, "not a folder")

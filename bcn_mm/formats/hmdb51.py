@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.listing import Listing, walk
 from bcn_mm.formats.text_files import numbered_lines
@@ -15,7 +14,6 @@ LIST_LINE = re.compile(r"(.+?)\s+([012])")
 FLAG_PARTS = {"1": "train", "2": "test"}  # 0 leaves a video out of the split
 
 
-@READERS.register("hmdb51")
 def read_hmdb51(root: Path) -> ClipTable:
     files = list(walk(root))
     lists = [(file, match[1], int(match[2])) for file in files if (match := LIST_NAME.fullmatch(file.name))]

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
 from bcn_mm.formats.listing import PART_NAMES, Listing, class_key, label_of, labels_by_name, video_stem, walk
@@ -19,7 +18,6 @@ _HEAD_BYTES = 2**16
 _REPLACEMENTS = "replacement"
 
 
-@READERS.register("kinetics")
 def read_kinetics(path: Path) -> ClipTable:
     """`path` is the data set's folder, or one list in it. Classes are sorted, as in mmaction2's checkpoints."""
     root = path if path.is_dir() else path.parent
@@ -51,7 +49,7 @@ def read_kinetics(path: Path) -> ClipTable:
     return listing.table(classes)
 
 
-class _Entry(NamedTuple):
+class _ListedClip(NamedTuple):
     source: tuple[Path, int]
     youtube_id: str
     clip: str
@@ -59,7 +57,7 @@ class _Entry(NamedTuple):
     part: str
 
 
-def _best_placed(files: list[Path], entry: _Entry, root: Path) -> Path:
+def _best_placed(files: list[Path], entry: _ListedClip, root: Path) -> Path:
     """Of files with one name, that in the folders of the clip's class and part, unless another is there to mend it."""
 
     def fit(file: Path) -> tuple[bool, ...]:
@@ -79,7 +77,7 @@ def _is_list(file: Path) -> bool:
         return any(b"youtube_id" in line for line in text.read(_HEAD_BYTES).lower().splitlines()[:HEADER_WITHIN_LINES])
 
 
-def _entries(file: Path) -> Iterator[_Entry]:
+def _entries(file: Path) -> Iterator[_ListedClip]:
     rows = read_table(file, COLUMNS, ["label"], numbers=("time_start", "time_end"))
     for line, youtube_id, start, end, split, *name in rows.itertuples():
         if split.lower() not in PART_NAMES:
@@ -91,4 +89,4 @@ def _entries(file: Path) -> Iterator[_Entry]:
             clip = f"{youtube_id}_{int(float(start)):06d}_{int(float(end)):06d}"
         except (ValueError, OverflowError) as error:
             raise InputError.at(file, f"times are whole seconds, not {start!r} and {end!r}", line) from error
-        yield _Entry((file, line), youtube_id, clip, " ".join("".join(name).split()), PART_NAMES[split.lower()])
+        yield _ListedClip((file, line), youtube_id, clip, " ".join("".join(name).split()), PART_NAMES[split.lower()])

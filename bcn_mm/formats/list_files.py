@@ -6,7 +6,6 @@ import re
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.listing import PART_NAMES, VIDEO_SUFFIXES, Listing, is_hidden, walk
 from bcn_mm.formats.text_files import numbered_lines
@@ -18,7 +17,6 @@ _FURTHER_NUMBERS = re.compile(r"(\s+\d+)+$")
 _SEVERAL_LABELS = "{} has several labels; a clip takes one, and only a folder has a frame count before it"
 
 
-@READERS.register("list")
 def read_lists(path: Path) -> ClipTable:
     """`path` is one list, or a folder of lists whose names say train, val or test, and perhaps `split_N`."""
     listing = Listing(path if path.is_dir() else path.parent)

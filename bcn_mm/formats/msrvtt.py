@@ -6,7 +6,6 @@ from pathlib import Path
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats import READERS
 from bcn_mm.formats.captions import Collection, read_msrvtt
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.listing import PART_NAMES, walk
@@ -24,7 +23,6 @@ SEARCH_WORDS = """
 TEST_LIST, TRAINING_LIST = "MSRVTT_JSFUSION_test.csv", "MSRVTT_train.9k.csv"
 
 
-@READERS.register("msrvtt")
 def read_categories(root: Path) -> ClipTable:
     """A clip's class is its category, and its title its first caption."""
     clips, _ = _read_clips(root)
@@ -33,7 +31,6 @@ def read_categories(root: Path) -> ClipTable:
     return ClipTable(root, classes, clips)
 
 
-@READERS.register("msrvtt_search")
 def read_search(root: Path) -> ClipTable:
     """A word finds the clips that have it in their first four captions, and so some that do not show it.
 

@@ -15,7 +15,6 @@ from bcn_mm.core.keys import make_key
 from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import EVERY_PART, UNFINISHED, Parts, Shard, discard_parts, spans
 from bcn_mm.core.stored import read_manifest, staged_folder
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import TEXT, ClipTable, digest_frame
 from bcn_mm.formats.columns import map_columns, save_columns
 from bcn_mm.formats.marks import Marks, marks_of_names
@@ -100,7 +99,6 @@ def write_relabelled(source: Path, listed: ClipTable, folder: Path) -> None:
     _write_without_shards(table, digest_texts([packed.video_state(), digest_frame(text)]), folder)
 
 
-@READERS.register("pack")
 def read_pack(folder: Path) -> PackedTable:
     manifest = read_manifest("pack", folder)
     shards = folder / manifest.get("shards", "")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
 from bcn_mm.formats.listing import PART_NAMES, Listing, label_of, labels_by_name, only_file, video_stem, walk
@@ -15,7 +14,6 @@ from bcn_mm.formats.text_files import numbered_lines, read_json, unquote
 V1_LINE = re.compile(r'"?(?P<id>[0-9]+)"?\s*(?:[;,\t]\s*(?P<label>.*?)[;,\s]*)?')
 
 
-@READERS.register("ssv1")
 def read_ssv1(root: Path) -> ClipTable:
     """Classes keep the label file's order, which is not alphabetical."""
     files = list(walk(root))
@@ -35,7 +33,6 @@ def read_ssv1(root: Path) -> ClipTable:
     return listing.table(classes)
 
 
-@READERS.register("ssv2")
 def read_ssv2(root: Path) -> ClipTable:
     files = list(walk(root))
     label_file = only_file(root, [file for file in files if file.name.endswith("labels.json")], "*labels.json")

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.listing import Listing, label_of, labels_by_name, only_file, walk
 from bcn_mm.formats.text_files import numbered_lines
@@ -16,7 +15,6 @@ CLASS_LINE = re.compile(r"(\d+)\s+(\S.*)")
 LIST_LINE = re.compile(r"(?P<video>(?P<class>[^/]+)/[^/]+?\.\w+)(?:\s+(?P<label>\d+))?")
 
 
-@READERS.register("ucf101")
 def read_ucf101(path: Path) -> ClipTable:
     index = only_file(path, [file for file in walk(path) if file.name == CLASS_INDEX], f"{LISTS}/{CLASS_INDEX}")
     classes, root = _read_classes(index), index.absolute().parents[1]

@@ -18,7 +18,6 @@ from bcn_mm.core.files import atomic_file
 from bcn_mm.core.limits import LONGEST_TEXT, TEXT_TOO_LONG, check_table_size
 from bcn_mm.core.locks import writing
 from bcn_mm.core.progress import note
-from bcn_mm.formats import READERS
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.corpus import search_form
 from bcn_mm.formats.folders import VIDEO_SUFFIXES
@@ -35,7 +34,6 @@ SECTION_NAME = rf"^(?P<video>.+)_(?P<start>{SECONDS})_(?P<end>{SECONDS})$"
 FILES_AT_ONCE = 100_000
 
 
-@READERS.register("yovo")
 def read_yovo(path: Path) -> ClipTable:
     """`path` is one part's `X_video.csv`, or a folder, all of whose parts are joined.
 

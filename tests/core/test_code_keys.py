@@ -163,16 +163,14 @@ def test_a_hub_names_revision_is_its_commit(monkeypatch):
 
 @pytest.fixture
 def things(write):
-    start = "from bcn_mm.core.registry import Registry\nTHINGS = Registry('thing', __name__)"
-    pair = "from own import THINGS\n@THINGS.register('a')\ndef a(): return 1\n@THINGS.register('b')\ndef b(): return 2"
-    write({"own/__init__.py": start, "own/pair.py": pair, "own/helper.py": "raise SystemExit"})
-    return importlib.import_module("own").THINGS
+    write({"own/__init__.py": "", "own/pair.py": "def a(): return 1\ndef b(): return 2"})
+    return Registry("thing", {"a": "own.pair:a", "b": "own.pair:b"})
 
 
-def test_a_registry_knows_its_packages_names_before_it_imports_them(things):
+def test_a_registry_knows_its_built_in_names_before_it_imports_them(things):
     assert (things.names(), things.module_of("b"), "a" in things) == (["a", "b"], "own.pair", True)
     assert "own.pair" not in sys.modules
-    assert {name: thing() for name, thing in things.items()} == {"a": 1, "b": 2}
+    assert {name: things.find(name)() for name in things} == {"a": 1, "b": 2}
     with pytest.raises(InputError, match="unknown thing 'helper'; choose from a, b, or give your own"):
         things.find("helper")
 

@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 from support.videos import write_numbered
 
-from bcn_mm import formats
 from bcn_mm.core.errors import InputError
 from bcn_mm.corpus.sampling import write_clips
 from bcn_mm.corpus.settings import Sampling
@@ -15,14 +14,6 @@ from bcn_mm.formats.corpus import read_titles
 
 BUILT_IN = ["corpus", "features", "folders", "hmdb51", "kinetics", "list", "msrvtt", "msrvtt_search", "pack"]
 BUILT_IN += ["ssv1", "ssv2", "ucf101", "yovo"]
-DROPPED_IN = """
-from bcn_mm.formats import READERS
-from bcn_mm.formats.folders import read_folders
-
-@READERS.register("dropped")
-def read(path):
-    return read_folders(path)
-"""
 
 
 def table_of(root, classes=("a", "b"), **columns):
@@ -32,20 +23,9 @@ def table_of(root, classes=("a", "b"), **columns):
 
 def test_every_built_in_reader_is_found_in_its_module():
     modules = {name: READERS.module_of(name) for name in BUILT_IN}
-    assert {name: reader.__module__ for name, reader in READERS.items()} == modules
+    assert {name: READERS.find(name).__module__ for name in READERS} == modules
     with pytest.raises(InputError, match=f"choose from {', '.join(BUILT_IN)}, or give your own as module:function"):
         read_dataset(".", "columns")
-
-
-def test_a_module_dropped_into_the_package_adds_its_format(tmp_path, monkeypatch):
-    (tmp_path / "new_layout.py").write_text(DROPPED_IN)
-    (tmp_path / "kite").mkdir()
-    (tmp_path / "kite/1.mp4").touch()
-    monkeypatch.setattr(formats.__spec__, "submodule_search_locations", [*formats.__path__, str(tmp_path)])
-    monkeypatch.setattr(formats, "__path__", formats.__spec__.submodule_search_locations)
-    assert READERS.module_of("dropped") == "bcn_mm.formats.new_layout"
-    assert read_dataset(tmp_path, "dropped").classes == ["kite"]
-    del READERS["dropped"], sys.modules["bcn_mm.formats.new_layout"]
 
 
 def read_with(monkeypatch, returned):

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.keys import Json
 from bcn_mm.core.seeding import keyed_rng
-from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.evaluation.protocols.linear import Linear
 from bcn_mm.evaluation.settings import LinearProtocol
 
@@ -15,7 +14,6 @@ if TYPE_CHECKING:
     from bcn_mm.formats import ClipTable
 
 
-@PROTOCOLS.register("few_shot")
 class FewShot(Linear):
     """The `shots` of a class come from different source videos. At one `seed`, every model gets the same ones."""
 

@@ -6,12 +6,10 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.encoders import Encoder
 from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.evaluation.classifier import fine_tune_encoder
-from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats import ClipTable
 from bcn_mm.results.records import Record
 
 
-@PROTOCOLS.register("finetune")
 class FineTuning:
     """`config` gives the recipe and the head."""
 

@@ -5,10 +5,8 @@ from numpy.typing import NDArray
 
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
 from bcn_mm.evaluation.knn import knn
-from bcn_mm.evaluation.protocols import PROTOCOLS
 
 
-@PROTOCOLS.register("knn")
 class NearestNeighbours(FeatureProtocol):
     def scores(
         self, train: NDArray[np.floating], labels: NDArray[np.integer], test: NDArray[np.floating]

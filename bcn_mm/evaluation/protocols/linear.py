@@ -4,12 +4,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
-from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.evaluation.protocols.knn import NearestNeighbours
 from bcn_mm.evaluation.svm import linear_svm
 
 
-@PROTOCOLS.register("linear")
 class Linear(FeatureProtocol):
     def scores(
         self, train: NDArray[np.floating], labels: NDArray[np.integer], test: NDArray[np.floating]

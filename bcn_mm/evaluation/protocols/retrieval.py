@@ -13,7 +13,6 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
 from bcn_mm.core.progress import note
-from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.trecvid import MOST_SHOTS, read_qrels, read_topics, write_run
 from bcn_mm.results.records import CAPTIONS, TOPICS, Record, describe_environment
@@ -26,7 +25,6 @@ from bcn_mm.retrieval.settings import FeatureSource, TestSet
 from bcn_mm.retrieval.zero_shot import Vectors, choose_weights, fuse
 
 
-@PROTOCOLS.register("retrieval")
 class Examination:
     """Every model searches the same videos: those that have all of `sources`."""
 

@@ -11,7 +11,6 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
-from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.results.records import SplitResult
 
@@ -22,7 +21,6 @@ if TYPE_CHECKING:
 PROMPT = "a video of {}"
 
 
-@PROTOCOLS.register("zero_shot")
 class ZeroShot(FeatureProtocol):
     """A class's name stands for the `{}` of `prompt`."""
 
