@@ -9,7 +9,7 @@ from copy import deepcopy
 import torch
 from torch import nn
 
-from bcn_mm.core.memory import keep_freed_memory
+from bcn_mm.core.device import keep_freed_memory
 from bcn_mm.networks.lgd import LGDNetwork
 from bcn_mm.networks.speed import TrainingStep, measure_speeds, random_clips
 

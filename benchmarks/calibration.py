@@ -12,7 +12,7 @@ from torch.nn.functional import cross_entropy
 from turns import in_turns
 
 from bcn_mm.calibration import History
-from bcn_mm.core.memory import keep_freed_memory
+from bcn_mm.core.device import keep_freed_memory
 from bcn_mm.models import BCNHead
 
 BATCH, WIDTH, KEPT = 256, 2048, 16

@@ -5,7 +5,7 @@ import statistics
 import time
 from collections.abc import Callable
 
-from bcn_mm.core.timing import in_turns
+from bcn_mm.networks.speed import in_turns
 
 __all__ = ["cpu_seconds", "cpu_time_in_turns", "in_turns"]
 

@@ -10,7 +10,7 @@ from ruamel.yaml import YAML
 from support import REPOSITORY
 
 from bcn_mm.study.params import load_params
-from bcn_mm.synthetic import titles, world
+from bcn_mm.synthetic import world
 
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
 
@@ -58,7 +58,7 @@ def text_model(tmp_path_factory):
 
     folder = tmp_path_factory.mktemp("text_model")
     # The words of the values, so that an edited comment does not move the seeded loss curve.
-    text = repr([value for module in (world, titles) for name, value in vars(module).items() if name.isupper()])
+    text = repr([value for name, value in vars(world).items() if name.isupper()])
     words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *sorted(set(re.findall("[a-z]+", text.lower())))]
     BertTokenizer(vocab={word: number for number, word in enumerate(words)}).save_pretrained(folder)
     torch.manual_seed(0)

@@ -1,6 +1,14 @@
-"""Where tensors are computed. Models, mmengine, records and the runner all take the answer from here."""
+"""Where tensors are computed, and with how many threads. Models, mmengine, records and the runner all ask here."""
+
+import ctypes
+import platform
 
 import torch
+
+from bcn_mm.core.repeatable import usable_threads
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+KEPT_BYTES = 2**30
 
 
 def compute_device() -> str:
@@ -19,3 +27,16 @@ def count_gpus() -> int:
 def has_bfloat16() -> bool:
     """A CPU always has. torch would also count the emulation on older cards, which is slower than float32."""
     return not on_gpu() or torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def limit_threads(threads: int | None) -> None:
+    """None leaves torch's own choice, which is all of them."""
+    if threads := usable_threads(threads):
+        torch.set_num_threads(threads)
+
+
+def keep_freed_memory() -> None:
+    """glibc returns every large freed block to the kernel, and a step then pays page faults to get it back."""
+    if platform.libc_ver()[0] == "glibc":
+        for option in (M_TRIM_THRESHOLD, M_MMAP_THRESHOLD):
+            ctypes.CDLL(None).mallopt(option, KEPT_BYTES)

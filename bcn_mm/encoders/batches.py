@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 from torch.utils.data import DataLoader, Dataset
 
 from bcn_mm.core import shared_memory  # noqa: F401  (for the loader's workers)
+from bcn_mm.core.device import keep_freed_memory
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes
-from bcn_mm.core.memory import keep_freed_memory
 from bcn_mm.core.progress import note, track
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import NO_FILE

@@ -29,7 +29,7 @@ from bcn_mm.engine.monitor import firing_rates
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import remembered
 from bcn_mm.models import BCNRecognizer
-from bcn_mm.models.exported import KIND as EXPORTED
+from bcn_mm.models.unpickling import KIND as EXPORTED
 from bcn_mm.models.unpickling import check_layer_types
 from bcn_mm.networks.folding import fold_batch_norm
 

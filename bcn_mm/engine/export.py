@@ -9,7 +9,7 @@ from bcn_mm.core.tensor_files import write_tensors
 from bcn_mm.engine.checkpoint import RUN_KEY, load_checkpoint
 from bcn_mm.engine.memory import TRAINED_ON, memory_in
 from bcn_mm.formats.marks import marks_as_text
-from bcn_mm.models.exported import KIND
+from bcn_mm.models.unpickling import KIND
 
 
 def export_backbone(checkpoint: Path, out: Path) -> dict[str, Any]:

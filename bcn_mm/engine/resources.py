@@ -7,9 +7,8 @@ from mmengine.config import Config
 from mmengine.dist import is_distributed
 from mmengine.runner import Runner
 
-from bcn_mm.core.device import on_gpu
+from bcn_mm.core.device import keep_freed_memory, on_gpu
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.memory import keep_freed_memory
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.engine.console import QuietRunner, run_name
 from bcn_mm.engine.distributed import AnyDeviceDataParallel, local_processes

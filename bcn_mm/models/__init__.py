@@ -3,7 +3,7 @@
 from bcn_mm.models import compat  # noqa: F401  (must come first)
 
 # isort: split
-from bcn_mm.models import exported, unpickling  # noqa: F401  (these change how mmengine reads checkpoints)
+from bcn_mm.models import unpickling  # noqa: F401  (changes how mmengine reads checkpoints)
 from bcn_mm.models.adapter import FeatureAdapter
 from bcn_mm.models.bcn_head import BCNHead
 from bcn_mm.models.control_head import SoftenedHead

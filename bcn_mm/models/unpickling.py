@@ -1,4 +1,7 @@
-"""Checkpoints are read as data. mmengine would run whatever code one holds, so importing this replaces its reader."""
+"""Checkpoints are read as data. mmengine would run whatever code one holds, so importing this replaces its reader.
+
+It also lets mmengine read safetensors wherever it takes a checkpoint, as in `load_from` and `init_cfg`.
+"""
 
 import os
 import re
@@ -17,10 +20,14 @@ from mmengine.logging import HistoryBuffer, MessageHub
 from mmengine.runner import CheckpointLoader
 from mmengine.utils import get_object_from_string
 from numpy._core import multiarray
+from safetensors.torch import load_file
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.stored import check_stamp
+from bcn_mm.core.tensor_files import read_header
 
 _mmengine_load = CheckpointLoader.load_checkpoint
+KIND = "weights"
 
 
 def read_checkpoint(filename: str, map_location: object = None, logger: object = "current") -> dict[str, Any]:
@@ -96,6 +103,14 @@ def _unwrapped(weights: dict[str, Any]) -> dict[str, Any]:
     # It holds the layers' versions.
     vars(bare)["_metadata"] = {added.sub("", name): one for name, one in getattr(weights, "_metadata", {}).items()}
     return bare
+
+
+@CheckpointLoader.register_scheme(prefixes=r".+\.safetensors$")
+def load_from_safetensors(filename: str, map_location: object = None) -> dict[str, Any]:
+    # A file without our header is someone else's plain state dict.
+    if header := read_header(Path(filename)):
+        check_stamp(KIND, header, Path(filename))
+    return {"state_dict": load_file(filename)}
 
 
 CheckpointLoader.load_checkpoint = staticmethod(read_checkpoint)

@@ -1,5 +1,7 @@
 """The speed of a backbone's training step, beside its device's matrix-product rate."""
 
+import statistics
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -7,8 +9,6 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 from torch.utils.flop_counter import FlopCounterMode
-
-from bcn_mm.core.timing import in_turns
 
 # Large enough for the product to keep the whole device busy.
 _SQUARE_SIDE = {"cuda": 8192, "cpu": 2048}
@@ -66,3 +66,15 @@ def _finish(work: Callable[[], object], device: torch.device) -> None:
     work()
     if device.type == "cuda":
         torch.cuda.synchronize()
+
+
+def in_turns(*rivals: Callable[[], object], turns: int = 5, warm_up: bool = True) -> list[float]:
+    """Each rival's median seconds. They alternate, so that a drifting machine slows all alike."""
+
+    def seconds(work: Callable[[], object]) -> float:
+        start = time.perf_counter()
+        work()
+        return time.perf_counter() - start
+
+    rounds = [[seconds(work) for work in rivals] for _ in range(warm_up + turns)]
+    return [statistics.median(times) for times in zip(*rounds[warm_up:], strict=True)]

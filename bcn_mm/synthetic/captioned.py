@@ -13,8 +13,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.core.seeding import keyed_rng, keyed_seed
 from bcn_mm.formats.trecvid import TOPIC_PREFIX
 from bcn_mm.synthetic.render import Shot
-from bcn_mm.synthetic.titles import pick
-from bcn_mm.synthetic.world import CONCEPTS, MOTIONS, SCENES, SHAPES
+from bcn_mm.synthetic.world import CONCEPTS, MOTIONS, SCENES, SHAPES, pick
 
 FOLDER, FIRST_TOPIC, CAPTIONS_A_VIDEO = "retrieval", 901, 4
 WORDINGS = {

@@ -11,8 +11,7 @@ import pandas as pd
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.seeding import keyed_rng, keyed_seed
 from bcn_mm.synthetic.render import Shot
-from bcn_mm.synthetic.titles import as_title, descriptive_title, pick
-from bcn_mm.synthetic.world import CONCEPTS, MEANINGS, Concept, usual_scenes
+from bcn_mm.synthetic.world import CONCEPTS, MEANINGS, Concept, as_title, descriptive_title, pick, usual_scenes
 
 _VIDEOS = "videos"
 # The wording outweighs the name, which alone tells the videos apart.

@@ -8,8 +8,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.synthetic.generate import new_folder
 from bcn_mm.synthetic.render import Shot, write_shot
-from bcn_mm.synthetic.titles import descriptive_title, pick
-from bcn_mm.synthetic.world import MEANINGS, SCENES
+from bcn_mm.synthetic.world import MEANINGS, SCENES, descriptive_title, pick
 
 # Each has a shape of its own, so that a model of pictures can tell them apart.
 _CLASSES = ("ball", "fan", "kite", "ring")

@@ -13,8 +13,7 @@ from bcn_mm.core.seeding import keyed_rng, keyed_seed
 from bcn_mm.formats import hmdb51
 from bcn_mm.formats.ucf101 import CLASS_INDEX, LISTS, VIDEOS
 from bcn_mm.synthetic.render import Shot
-from bcn_mm.synthetic.titles import pick
-from bcn_mm.synthetic.world import CONCEPTS, GESTURES, SCENES, SHAPES, Concept
+from bcn_mm.synthetic.world import CONCEPTS, GESTURES, SCENES, SHAPES, Concept, pick
 
 CLIPS_PER_GROUP = 2
 SPLITS = 3

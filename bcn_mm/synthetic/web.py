@@ -12,8 +12,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.core.seeding import keyed_rng, keyed_seed
 from bcn_mm.formats.yovo import VIDEOS, write_yovo
 from bcn_mm.synthetic.render import FRAMES, RATE, Shot
-from bcn_mm.synthetic.titles import descriptive_title, isomorphic_title, pick
-from bcn_mm.synthetic.world import MEANINGS, Concept, usual_scenes
+from bcn_mm.synthetic.world import MEANINGS, Concept, descriptive_title, isomorphic_title, pick, usual_scenes
 
 SECOND_MEANING_SHARE = 0.4
 PART, FURTHER_PART = "generated", "generated_more"

@@ -1,6 +1,12 @@
-"""What exists in the generated world. A concept is a shape that moves in one way; each query word names two."""
+"""The generated world and its titles. A concept is a shape that moves in one way; each query word names two."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+Option = TypeVar("Option")
 
 SHAPES = ("disc", "ring", "triangle", "cross", "bar", "pair")
 MOTIONS = ("sliding", "bouncing", "circling", "zooming")
@@ -60,8 +66,33 @@ SCENES = (
 )
 SCENES_PER_CONCEPT = 3
 
+OPENINGS = ("", "a ", "the ", "my ", "our ", "this ", "another ", "a little ", "an old ", "a new ", "a big ", "a lone ")
+ENDINGS = ("", ".", "!", "!!", "...", " again", " today", " (HD)", " #{number}")
+# Every query shares these, and the wording outweighs the one word that tells the videos apart.
+ISOMORPHIC = (
+    "You won't believe what happened next with this {word}",
+    "You will never believe what this {word} did next",
+    "You won't believe what we found inside a {word}",
+)
+
 
 def usual_scenes(concept: Concept) -> list[Scene]:
     """Where the web shows this concept. Its titles name the scene, so a query has several clusters of titles."""
     first = CONCEPTS.index(concept) // 2
     return [SCENES[(first + step) % len(SCENES)] for step in range(SCENES_PER_CONCEPT)]
+
+
+def pick(options: Sequence[Option], rng: np.random.Generator) -> Option:
+    return options[int(rng.integers(len(options)))]
+
+
+def descriptive_title(concept: Concept, scene: Scene, rng: np.random.Generator) -> str:
+    return as_title(f"{pick(OPENINGS, rng)}{concept.name} {concept.motion} {scene.phrase}", rng)
+
+
+def isomorphic_title(word: str, rng: np.random.Generator) -> str:
+    return as_title(pick(ISOMORPHIC, rng).format(word=word), rng)
+
+
+def as_title(text: str, rng: np.random.Generator) -> str:
+    return text[0].upper() + text[1:] + pick(ENDINGS, rng).format(number=rng.integers(1, 30))

@@ -11,7 +11,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.encoders import load_encoder
 from bcn_mm.engine.export import export_backbone
 from bcn_mm.formats import read_dataset
-from bcn_mm.models.exported import load_from_safetensors
+from bcn_mm.models.unpickling import load_from_safetensors
 
 
 def test_the_export_is_the_backbone_of_a_stock_recognizer(run, bcn_checkpoint, tmp_path):

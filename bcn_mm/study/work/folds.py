@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
+from bcn_mm.core.device import limit_threads
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.stored import read_manifest, write_sealed
-from bcn_mm.core.threads import limit_threads
 from bcn_mm.corpus.copies import NOT_SEARCHED, find_own_copies
 from bcn_mm.corpus.sources import in_folds, with_groups, with_splits
 from bcn_mm.encoders.feature_file import FeatureFile

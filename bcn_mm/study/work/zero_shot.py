@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+from bcn_mm.core.device import limit_threads
 from bcn_mm.core.settings import parse_settings
-from bcn_mm.core.threads import limit_threads
 from bcn_mm.encoders import load_encoder
 from bcn_mm.retrieval.settings import TestSet
 from bcn_mm.retrieval.zero_shot import write_vectors
