@@ -1,14 +1,16 @@
 """A profile's `params.yaml`, checked, and the folders that follow from it."""
 
+import json
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.keys import Json, plain
 from bcn_mm.core.registry import import_own, look_for_modules_in
-from bcn_mm.core.settings import load_settings
+from bcn_mm.core.settings import load_settings, parse_settings
 from bcn_mm.corpus.settings import DedupSettings
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.study.schema import (
@@ -26,9 +28,10 @@ from bcn_mm.study.schema import (
     Generated,
     GivenModel,
     Methods,
+    Overrides,
     Packs,
     RetrievalStudy,
-    Sweep,
+    SweepParams,
 )
 from bcn_mm.text.settings import TextSettings
 
@@ -36,7 +39,7 @@ Entry = TypeVar("Entry")
 ABLATION_GROUPS = (FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Params:
     """`root` leads to the folder that holds `configs/`, `data/`, `work/` and `reports/`."""
 
@@ -53,13 +56,13 @@ class Params:
     text: TextSettings
     ablations: Ablations
     methods: Methods
-    recipe: dict[str, Any]
-    calibration: dict[str, Any]
+    recipe: Overrides
+    calibration: Overrides
     comparisons: Comparisons
     diagnosis: Diagnosis
     retrieval: dict[str, RetrievalStudy]
     claims: tuple[str, ...]
-    sweeps: dict[str, Sweep] = field(default_factory=dict)
+    sweeps: dict[str, SweepParams] = field(default_factory=dict)
     plugins: tuple[str, ...] = ()
     features: dict[str, Features] = field(default_factory=dict)
     models: dict[str, GivenModel] = field(default_factory=dict)
@@ -109,6 +112,13 @@ class Params:
         for key, corpus in controlled.corpora.items():
             for method in set(corpus.methods or ()) - methods:
                 raise InputError(f"controlled.corpora.{key} names the method {method!r}, which is not among `methods`")
+
+    def swept(self, key: str, value: Json) -> "Params":
+        """With that sweep's parameter set to `value`, and checked as a parameter file is."""
+        parameter, values = self.sweeps[key].parameter, plain(replace(self, sweeps={}))
+        if not _set(values, parameter.split("."), value):
+            raise InputError(f"sweeps.{key}: the parameters have no place for {parameter}")
+        return parse_settings(Params, values, f"sweeps.{key} at {json.dumps(value)}")
 
     @property
     def controlled_study(self) -> Controlled:
@@ -277,3 +287,17 @@ def load_plugins(root: Path, plugins: Iterable[str]) -> None:
     look_for_modules_in(root)
     for plugin in plugins:
         import_own(plugin)
+
+
+def _set(values: Json, steps: list[str], value: Json) -> bool:
+    """A step is a mapping's key, which a recipe may lack so far, or a list's index."""
+    step, *rest = steps
+    if isinstance(values, dict):
+        if not rest:
+            values[step] = value
+        return not rest or _set(values.setdefault(step, {}), rest, value)
+    if isinstance(values, list) and step.isdecimal() and int(step) < len(values):
+        if not rest:
+            values[int(step)] = value
+        return not rest or _set(values[int(step)], rest, value)
+    return False

@@ -1,7 +1,7 @@
 """The sections of a profile's `params.yaml`."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import JsonValue
 
@@ -15,6 +15,8 @@ from bcn_mm.synthetic.web import WebSettings
 from bcn_mm.video.pack import PackSettings
 
 FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE = "from_scratch", "first_stage", "second_stage"
+
+Overrides = dict[str, object]  # nested or dotted keys of a config
 
 
 @dataclass(frozen=True)
@@ -119,14 +121,14 @@ class Comparisons:
     tables: tuple[Literal[4, 5, 6], ...]
     backbone: str
     pretrain: tuple[Pretraining, ...]
-    method_recipes: dict[str, dict[str, Any]]
+    method_recipes: dict[str, Overrides]
     transfer: tuple[Transfer, ...]
-    supervised_recipe: dict[str, Any]
+    supervised_recipe: Overrides
     baselines: dict[str, Baseline]
 
 
 @dataclass(frozen=True)
-class Run:
+class NamedRun:
     method: str
     group: str
 
@@ -139,7 +141,7 @@ class Diagnosis:
     titles into the reports.
     """
 
-    runs: tuple[Run, ...]
+    runs: tuple[NamedRun, ...]
     snapshots: int
     clips: int = 2000
     query: str | None = None
@@ -230,7 +232,7 @@ class Controlled:
 
 
 @dataclass(frozen=True)
-class ZeroShot:
+class ZeroShotModel:
     """A MODEL that encodes sentences too. `samples` counts a picture model's frames."""
 
     name: str
@@ -258,8 +260,8 @@ class RetrievalStudy:
     models: tuple[str, ...]
     fusions: dict[str, Fusion] = field(default_factory=dict)
     by_features: tuple[str, ...] = ()
-    recipe: dict[str, Any] = field(default_factory=dict)
-    zero_shot: dict[str, ZeroShot] = field(default_factory=dict)
+    recipe: Overrides = field(default_factory=dict)
+    zero_shot: dict[str, ZeroShotModel] = field(default_factory=dict)
     seeds: tuple[int, ...] = ()
     watch: str = ""  # as a `Source`'s
 
@@ -287,7 +289,7 @@ class RetrievalStudy:
 
 
 @dataclass(frozen=True)
-class Sweep:
+class SweepParams:
     """The `rows`, named as in claims, are made at each of `values` of the dotted `parameter`."""
 
     parameter: str

@@ -16,7 +16,7 @@ from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.results.records import Record
 from bcn_mm.study.explain import explain
 from bcn_mm.study.report import Report
-from bcn_mm.study.schema import Run
+from bcn_mm.study.schema import NamedRun
 from bcn_mm.study.verify import verify
 
 
@@ -71,7 +71,7 @@ def test_a_corpus_keeps_its_titles_and_frames_out_of_the_reports_by_default(repo
         (copy.root / folder).symlink_to(reported.root / folder)
     shutil.rmtree(copy.reports / "records/diagnosis")
     discreet = replace(copy, diagnosis=replace(copy.diagnosis, show_content=False))
-    redo(discreet, "diagnose", run=Run("bcn", "second_stage"), seed=0)
+    redo(discreet, "diagnose", run=NamedRun("bcn", "second_stage"), seed=0)
     path = copy.diagnosis_record("second_stage", "bcn", 0)
     write_reports(copy)
     shown = reported.diagnosis_record("second_stage", "bcn", 0).read_text()

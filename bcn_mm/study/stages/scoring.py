@@ -14,7 +14,7 @@ from bcn_mm.pipeline.jobs import Job
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import classifier_config, method_config
 from bcn_mm.study.params import Params, entry
-from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Run, Transfer
+from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, NamedRun, Transfer
 from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones, trains_on_packed_corpora
 
 _BENCHMARKS = "{work}/packs/benchmarks/"
@@ -112,11 +112,11 @@ def baseline(params: Params, key: str) -> Iterator[Job]:
     launched=True,
     when=trains_on_packed_corpora,
 )
-def diagnose(params: Params, run: Run, seed: int) -> Iterator[Job]:
+def diagnose(params: Params, run: NamedRun, seed: int) -> Iterator[Job]:
     yield diagnosis_job(params, run, seed, pictured=params.diagnosis.runs[:1] == (run,) and seed == params.seeds[0])
 
 
-def diagnosis_job(params: Params, run: Run, seed: int, *, pictured: bool) -> Job:
+def diagnosis_job(params: Params, run: NamedRun, seed: int, *, pictured: bool) -> Job:
     config, corpus = method_config(params, params.config(run.method), run.group), params.corpus_of(run.group)
     if config.model.cls_head.get("calibration") is None:
         raise InputError(f"diagnosis.runs names {run.method}, which does not calibrate")
