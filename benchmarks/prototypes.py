@@ -10,7 +10,7 @@ from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 from turns import in_turns
 
-from bcn_mm.text.gap import RESTARTS, cluster_by_gap
+from bcn_mm.text.clusters import RESTARTS, cluster_by_gap
 
 TITLES, WIDTH, MOST, REFERENCES = 490, 1024, 10, 10
 # The paper has 3.4 prototypes a query.

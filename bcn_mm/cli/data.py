@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from bcn_mm.cli.options import cache_folder
 from bcn_mm.cli.output import Json, prototypes_summary, show
 from bcn_mm.cli.sharded import ShardOption, run_pack, run_prototypes
 from bcn_mm.core.errors import InputError
@@ -20,7 +21,7 @@ TimeLimit = Annotated[float, typer.Option(help="Seconds after which a clip count
 
 def sample(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")], as_json: Json = False) -> None:
     """Write a few generated clips with labels and titles, to try the other commands on."""
-    from bcn_mm.synthetic.sample import write_sample
+    from bcn_mm.synthetic.generate import write_sample
 
     clips = write_sample(folder)
     summary = f"Wrote {clips} generated clips to {folder}. The last clip of each class is in the wrong folder."
@@ -109,8 +110,6 @@ def prototypes(
     as_json: Json = False,
 ) -> None:
     """Cluster each query's titles into text prototypes, and compute every clip's text target."""
-    from platformdirs import user_cache_path
-
     from bcn_mm.core.stored import own_folder
     from bcn_mm.formats import read_dataset
     from bcn_mm.formats.corpus import read_titles
@@ -118,11 +117,10 @@ def prototypes(
     settings = TextSettings(text_model, temperature, keep, max_clusters, seed=seed)
     corpus = read_titles(table) if format == "corpus" else read_dataset(table, format)
 
-    from bcn_mm.text.prototypes import PrototypeBuilder
-    from bcn_mm.text.summary import SUMMARY_FILE
+    from bcn_mm.text.prototypes import SUMMARY_FILE, PrototypeBuilder
 
     with own_folder("prototypes", out):
-        builder = PrototypeBuilder(corpus, out, settings, cache=cache or user_cache_path("bcn_mm") / "titles")
+        builder = PrototypeBuilder(corpus, out, settings, cache=cache_folder(cache, "titles"))
         summary = run_prototypes(builder, shard, as_json)
     if summary:
         details = [(out / SUMMARY_FILE).read_text(encoding="utf-8")] if summary["queries"] <= MOST_QUERIES_SHOWN else []

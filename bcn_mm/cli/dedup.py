@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from bcn_mm.cli.options import cache_folder
 from bcn_mm.cli.output import SHOWN, Json, show
 from bcn_mm.cli.sharded import ShardOption, show_share
 from bcn_mm.core.errors import InputError
@@ -38,7 +39,6 @@ def dedup(
 ) -> None:
     """List the clips that share frames with others, each with its nearest match. Nothing is deleted."""
     import pandas as pd
-    from platformdirs import user_cache_path
 
     from bcn_mm.core.outputs import own_outputs
     from bcn_mm.core.parts import Shard
@@ -50,7 +50,7 @@ def dedup(
 
     settings = parse_settings(DedupSettings, {"rule": rule, "threshold": threshold}, "dedup")
     table, other = _read(path, format, part, split), _read(against, against_format, against_part, split)
-    cache = cache or user_cache_path("bcn_mm") / "fingerprints"
+    cache = cache_folder(cache, "fingerprints")
     if shard is not None:
         for side in (table, other):
             fingerprint_parts(side, cache, Shard.parse(shard))

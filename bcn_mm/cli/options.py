@@ -29,5 +29,5 @@ Views = Annotated[
 Workers = Annotated[int, typer.Option(min=0, help="Processes that decode.")]
 
 
-def cache_folder(given: Path | None) -> Path:
-    return given or user_cache_path("bcn_mm")
+def cache_folder(given: Path | None, inside: str = "") -> Path:
+    return given or user_cache_path("bcn_mm") / inside

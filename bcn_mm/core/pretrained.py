@@ -15,7 +15,7 @@ import torch
 from safetensors import SafetensorError
 from torch import Tensor
 
-from bcn_mm.core.errors import InputError
+from bcn_mm.core.errors import InputError, first_few
 from bcn_mm.core.progress import note
 from bcn_mm.core.revisions import load_failure, read_model_json, split_revision
 
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 _WRAPPERS = {r"^(?:module\.|_orig_mod\.)+": "", r"_orig_mod\.": ""}
 # No feature is made from these, so a checkpoint may lack them. A pooler deeper inside, such as BLIP's, is used.
 _UNUSED = re.compile(r"^(pooler|predictor)\.|(mask_token|logit_scale|logit_bias|num_batches_tracked)$")
-_NAMES_SHOWN = 5
 
 
 def load_pretrained(kind: Any, name: str, **options: object) -> Any:
@@ -135,15 +134,10 @@ def _require_whole(name: str, report: Mapping[str, Collection[Any]], part: str) 
     }
     for fault, keys in faults.items():
         if needed := sorted(key for key in keys if key.startswith(part) and not _UNUSED.search(key)):
-            message = f"the model {name!r} {fault}, so its features would be random: {_listed(needed)}"
+            message = f"the model {name!r} {fault}, so its features would be random: {first_few(needed)}"
             if others := sorted(report["unexpected_keys"]):
-                message += f". It holds these, which its architecture does not know: {_listed(others)}"
+                message += f". It holds these, which its architecture does not know: {first_few(others)}"
             raise InputError(message)
-
-
-def _listed(keys: list[str]) -> str:
-    more = f" and {len(keys) - _NAMES_SHOWN} more" if len(keys) > _NAMES_SHOWN else ""
-    return ", ".join(keys[:_NAMES_SHOWN]) + more
 
 
 def _every_patch(patches: Tensor, noise: Tensor | None = None) -> tuple[Tensor, None, None]:

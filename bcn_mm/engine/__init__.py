@@ -1,29 +1,14 @@
 """Importing this registers the loop, sampler, optimisers and hooks with mmaction2."""
 
-import bcn_mm.datasets  # noqa: F401  (registers all that a config names)
+# ruff: noqa: F401
+import bcn_mm.datasets  # registers all that a config names
 from bcn_mm.engine.checkpoint import AtomicCheckpointHook
 from bcn_mm.engine.epoch_resume import EpochResumeHook
 from bcn_mm.engine.loop import TwoStageLoop
 from bcn_mm.engine.monitor import CalibrationMonitorHook
-from bcn_mm.engine.optimizer import TwoGroupConstructor
-from bcn_mm.engine.orthogonal import OrthogonalMomentum
+from bcn_mm.engine.optimizer import OrthogonalMomentum, TwoGroupConstructor
 from bcn_mm.engine.precision import CpuAmpOptimWrapper
 from bcn_mm.engine.running_targets import RunningTargetsHook
 from bcn_mm.engine.sampler import KeyedEpochSampler, KeyedSampler
 from bcn_mm.engine.snapshots import SnapshotHook
 from bcn_mm.engine.stage_switch import StageSwitchHook
-
-__all__ = [
-    "AtomicCheckpointHook",
-    "CalibrationMonitorHook",
-    "CpuAmpOptimWrapper",
-    "EpochResumeHook",
-    "KeyedEpochSampler",
-    "KeyedSampler",
-    "OrthogonalMomentum",
-    "RunningTargetsHook",
-    "SnapshotHook",
-    "StageSwitchHook",
-    "TwoGroupConstructor",
-    "TwoStageLoop",
-]

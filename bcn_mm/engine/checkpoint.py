@@ -7,15 +7,15 @@ from typing import Any
 
 import torch
 from mmaction.registry import HOOKS
-from mmengine.dist import is_main_process
+from mmengine.dist import get_world_size, is_main_process
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 
+from bcn_mm.core.config_files import pretraining_settings
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.stored import check_stamp, stamp
-from bcn_mm.engine.config import training_settings
 from bcn_mm.engine.loop import bare_model
 from bcn_mm.formats.feature_table import FeatureTable
 from bcn_mm.text.supervision import TextSupervision
@@ -111,7 +111,7 @@ def load_checkpoint(path: Path) -> dict[str, Any]:
 
 
 def _describe_run(runner: Runner) -> dict[str, Any]:
-    dataset, settings = runner.train_dataloader.dataset, training_settings(runner.cfg)
+    dataset, settings = runner.train_dataloader.dataset, pretraining_settings(runner.cfg, get_world_size())
     digest = dataset.table.digest()
     corpus = {"clips": len(dataset.table), "unreadable": dataset.unreadable, "queries": len(dataset.table.classes)}
     if dataset.held_out:

@@ -5,10 +5,9 @@ from pathlib import Path
 from typing import Any
 
 from mmengine.config import Config, DictAction
-from mmengine.dist import get_world_size
 from mmengine.utils import import_modules_from_strings
 
-from bcn_mm.core.config_files import pretraining_settings, read_config
+from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.registry import look_for_modules_in
 
@@ -36,8 +35,3 @@ def parse_options(options: Iterable[str]) -> dict[str, Any]:
             raise InputError(f"--cfg-options takes KEY=VALUE, not {option!r}")
         parsed[key] = DictAction._parse_iterable(value)
     return parsed
-
-
-def training_settings(config: Config) -> dict[str, Any]:
-    """All that decides the weights, as plain values, with this run's number of processes."""
-    return pretraining_settings(config, get_world_size())

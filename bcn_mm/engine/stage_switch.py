@@ -7,8 +7,7 @@ from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from torch.nn.utils import clip_grad_norm_
 
-from bcn_mm.engine.loop import bare_model
-from bcn_mm.engine.schedule import StageSchedule
+from bcn_mm.engine.loop import StageSchedule, bare_model
 
 
 @HOOKS.register_module()

@@ -7,8 +7,16 @@ from typing import NamedTuple
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.clip_table import ClipTable
-from bcn_mm.formats.folders import VIDEO_SUFFIXES
-from bcn_mm.formats.listing import PART_NAMES, Listing, class_key, label_of, labels_by_name, video_stem, walk
+from bcn_mm.formats.listing import (
+    PART_NAMES,
+    VIDEO_SUFFIXES,
+    Listing,
+    class_key,
+    label_of,
+    labels_by_name,
+    video_stem,
+    walk,
+)
 from bcn_mm.formats.tables import read_table
 from bcn_mm.formats.tables.sheet import HEADER_WITHIN_LINES
 

@@ -6,8 +6,16 @@ from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.clip_table import ClipTable
-from bcn_mm.formats.folders import VIDEO_SUFFIXES
-from bcn_mm.formats.listing import PART_NAMES, Listing, label_of, labels_by_name, only_file, video_stem, walk
+from bcn_mm.formats.listing import (
+    PART_NAMES,
+    VIDEO_SUFFIXES,
+    Listing,
+    label_of,
+    labels_by_name,
+    only_file,
+    video_stem,
+    walk,
+)
 from bcn_mm.formats.text_files import numbered_lines, read_json, unquote
 
 # Labels hold commas, so only the first separator counts.

@@ -20,8 +20,7 @@ from bcn_mm.core.locks import writing
 from bcn_mm.core.progress import note
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.corpus import search_form
-from bcn_mm.formats.folders import VIDEO_SUFFIXES
-from bcn_mm.formats.listing import walk_folders
+from bcn_mm.formats.listing import VIDEO_SUFFIXES, walk_folders
 from bcn_mm.formats.text_files import NOT_UTF8, check_line_ends
 
 CLIPS, QUERIES, IDS, TITLES = "_video.csv", "_query.txt", "_video_id.txt", "_video_title.txt"

@@ -1,7 +1,7 @@
 """Weights that a config names are loaded whole, or refused. mmaction2 would log what does not fit, and go on."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from weakref import WeakSet
 
@@ -9,11 +9,10 @@ from mmengine.model import initialize
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
-from bcn_mm.core.errors import InputError
+from bcn_mm.core.errors import InputError, first_few
 
 # With one of these options, mmaction2's backbones start from a picture model and add layers for time.
 _FROM_PICTURES = ("pretrained2d", "torchvision_pretrain", "clip_pretrained", "pretrained_type", "attention_type")
-_KEYS_NAMED = 5
 _NO_FIT = "cannot be loaded into this model"
 _loaded_when_built: WeakSet[nn.Module] = WeakSet()
 
@@ -26,7 +25,7 @@ def load_exactly(model: nn.Module, weights: Mapping[str, Tensor], source: str) -
     except RuntimeError as error:
         raise InputError.at(source, f"{_NO_FIT}: {' '.join(str(error).split())[:400]}") from error
     if left_over:
-        raise InputError.at(source, f"{_NO_FIT}, which has no place for {_listed(left_over)}")
+        raise InputError.at(source, f"{_NO_FIT}, which has no place for {first_few(left_over)}")
 
 
 @contextmanager
@@ -70,11 +69,6 @@ def initialising_whole(model: nn.Module) -> Iterator[None]:
         missing = copies.missing(network)
         if not _are_added_layers(missing, network):
             _refuse(source, missing, network)
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _KEYS_NAMED:,} more" if len(names) > _KEYS_NAMED else ""
-    return ", ".join(names[:_KEYS_NAMED]) + more
 
 
 class _Copies(TorchFunctionMode):
@@ -130,5 +124,5 @@ def _are_added_layers(missing: list[str], network: nn.Module) -> bool:
 def _refuse(source: str, missing: list[str], network: nn.Module) -> None:
     if missing:
         count = f"{len(missing):,} of {type(network).__name__}'s {len(_weights(network)):,} weights"
-        cause = f"{count} are missing or of another shape: {_listed(missing)}"
+        cause = f"{count} are missing or of another shape: {first_few(missing)}"
         raise InputError.at(source, f"{_NO_FIT}: {cause}")

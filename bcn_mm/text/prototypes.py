@@ -1,6 +1,6 @@
 """Builds the text vocabulary of Section 3.2: each query's titles are clustered, and each centroid is a prototype."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
@@ -22,16 +22,17 @@ from bcn_mm.core.progress import track
 from bcn_mm.core.stored import staged_folder
 from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.text.cache import TitleFeatures
-from bcn_mm.text.clusters import QueryTitles, cluster_query
+from bcn_mm.text.clusters import NO_TITLE, QueryTitles, cluster_query
 from bcn_mm.text.encoder import TitleEncoder
 from bcn_mm.text.settings import TextSettings
-from bcn_mm.text.summary import SUMMARY_FILE, summarise
 from bcn_mm.text.supervision import text_digest
 from bcn_mm.text.targets import text_targets
 
 PART_TITLES = 32_768
 # From about this many clips on, clustering takes longer than starting a pool does.
 POOLED_CLIPS = 4000
+SUMMARY_FILE = "summary.txt"
+LONGEST_LINE = 110
 
 
 def build_prototypes(corpus: ClipTable, folder: Path, settings: TextSettings, *, cache: Path) -> dict[str, Any]:
@@ -94,7 +95,7 @@ class PrototypeBuilder:
     def _write(self) -> dict[str, Any]:
         with staged_folder("prototypes", self.folder) as (scratch, manifest):
             counts, dropped = self._write_vocabulary(scratch), self._write_titles(scratch)[self.clip_title]
-            write_text(scratch / SUMMARY_FILE, summarise(self.corpus.classes, self._clustered(), self.titles))
+            write_text(scratch / SUMMARY_FILE, _summary(self.corpus.classes, self._clustered(), self.titles))
             summary = {
                 "queries": len(counts),
                 "prototypes": sum(counts),
@@ -174,3 +175,27 @@ def _stored_settings(settings: TextSettings) -> dict[str, object]:
 def _video_numbers(corpus: ClipTable) -> NDArray[np.intp]:
     """Where a table names no videos, each row is one."""
     return pd.factorize(corpus.sources())[0] if "video" in corpus.clips else np.arange(len(corpus))
+
+
+def _summary(queries: Sequence[str], clustered: Iterable[dict[str, np.ndarray]], titles: pd.Index) -> str:
+    """Each query's prototypes for a person to read: how many videos each has, and the titles nearest to it."""
+    blocks = ("".join(_summary_lines(query, part, titles)) for query, part in zip(queries, clustered, strict=True))
+    return "\n".join(blocks)
+
+
+def _summary_lines(query: str, part: dict[str, np.ndarray], titles: pd.Index) -> Iterator[str]:
+    videos = part["videos"]
+    yield f"{_one_line(query)}: {_counted(len(videos), 'prototype')} from {_counted(videos.sum(), 'video')}\n"
+    for place, cluster in enumerate(np.argsort(-videos, kind="stable"), 1):
+        yield f"  {place}. {_counted(videos[cluster], 'video')}\n"
+        yield from (f"       {_one_line(titles[title])}\n" for title in part["nearest"][cluster] if title != NO_TITLE)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def _one_line(text: str) -> str:
+    # A title's control characters would act on the terminal.
+    line = " ".join("".join(letter if letter.isprintable() else " " for letter in text).split()) or "(empty)"
+    return line if len(line) <= LONGEST_LINE else line[: LONGEST_LINE - 3] + "..."

@@ -1,11 +1,60 @@
-"""Holes in a file of the right size, as a stopped download leaves them. FFmpeg passes over those without a word."""
+"""What a failed download leaves: a file cut short, or with holes. FFmpeg passes over both without a word."""
 
 import mmap
+from codecs import BOM_UTF8
 from pathlib import Path
+from typing import BinaryIO
 
+MATROSKA, MATROSKA_SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
+MP4_CONTENT = (b"mdat", b"moof", b"moov")
+RIFF_UNKNOWN_SIZE = 2**32 - 1
 _SEGMENT, _CLUSTER = 0x18538067, 0x1F43B675
 _LONGEST_PACKET = 204
 _FEWEST_ZEROS, _MOST_ZEROS = 256, 2**16
+
+
+def download_fault(path: Path) -> str | None:
+    """Compares bytes and not frames, since headers often over-count those."""
+    size = path.stat().st_size
+    with path.open("rb") as file:
+        head = file.read(256)
+        if not head:
+            return "empty file"
+        if head.removeprefix(BOM_UTF8).lstrip().startswith(b"<"):
+            return "a web page, not a video"
+        stated = _stated_size(file, head, size)
+    return f"cut short: {size:,} of at least {stated:,} bytes" if stated > size else None
+
+
+def _stated_size(file: BinaryIO, head: bytes, size: int) -> int:
+    """0 where the container states none, as in a GIF, a transport stream or a live recording."""
+    if head.startswith(b"RIFF") and head[8:12] == b"AVI ":
+        length = int.from_bytes(head[4:8], "little")
+        return 0 if length == RIFF_UNKNOWN_SIZE else length
+    if head.startswith(MATROSKA) and (start := head.find(MATROSKA_SEGMENT)) > 0:
+        return _matroska_end(head, start + len(MATROSKA_SEGMENT))
+    return _mp4_end(file, size) if head[4:8] == b"ftyp" else 0
+
+
+def _matroska_end(head: bytes, start: int) -> int:
+    width = _number_width(int.from_bytes(head[start : start + 1]))
+    unknown = 2 ** (7 * width) - 1
+    length = int.from_bytes(head[start : start + width]) & unknown
+    return 0 if length == unknown else start + width + length
+
+
+def _mp4_end(file: BinaryIO, size: int) -> int:
+    end, kind = 0, b""
+    while end < size:
+        file.seek(end)
+        box = file.read(16)
+        length, kind = int.from_bytes(box[:4]), box[4:8]
+        length = int.from_bytes(box[8:]) if length == 1 else length
+        if length < 8:
+            return 0
+        end += length
+    # Phones append data of their own, which is no box.
+    return end if kind in MP4_CONTENT else 0
 
 
 def first_damage(path: Path, container: str, start: int, stop: int | None) -> int | None:
@@ -61,6 +110,7 @@ def _in_matroska(data: mmap.mmap, start: int, stop: int) -> int | None:
 
 
 def _number_width(first_byte: int) -> int:
+    """In Matroska its leading zeros give it. A number of all ones stands for an unknown length."""
     return 9 - first_byte.bit_length()
 
 

@@ -16,8 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.limits import LONGEST_CLIP_HOURS, LONGEST_SIDE
 from bcn_mm.video.appearance import Appearance
-from bcn_mm.video.damage import first_damage
-from bcn_mm.video.download_faults import download_fault
+from bcn_mm.video.damage import download_fault, first_damage
 from bcn_mm.video.picture import PICTURE_SUFFIXES, PictureError, read_picture
 from bcn_mm.video.timeline import Timed, Timeline, first_moving
 

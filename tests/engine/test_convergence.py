@@ -14,7 +14,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.overrides import lay_over
 from bcn_mm.datasets.kept import KeptClips
 from bcn_mm.engine.checkpoint import load_checkpoint
-from bcn_mm.engine.orthogonal import OrthogonalMomentum, orthogonalised
+from bcn_mm.engine.optimizer import OrthogonalMomentum, orthogonalised
 from bcn_mm.formats import read_dataset
 
 

@@ -13,8 +13,8 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.config import load_config
+from bcn_mm.engine.loop import StageSchedule
 from bcn_mm.engine.monitor import firing_rates
-from bcn_mm.engine.schedule import StageSchedule
 from bcn_mm.engine.train import build_runner
 from bcn_mm.study.params import load_params
 from bcn_mm.study.single_config import profile_config

@@ -17,8 +17,8 @@ from bcn_mm.formats import read_dataset
 from bcn_mm.formats.corpus import read_titles
 from bcn_mm.text import cache, prototypes
 from bcn_mm.text.cache import TitleFeatures
+from bcn_mm.text.clusters import cluster_by_gap
 from bcn_mm.text.encoder import TitleEncoder
-from bcn_mm.text.gap import cluster_by_gap
 from bcn_mm.text.prototypes import PrototypeBuilder, build_prototypes
 from bcn_mm.text.settings import TextSettings
 from bcn_mm.text.supervision import TextSupervision

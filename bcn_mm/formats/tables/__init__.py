@@ -14,12 +14,9 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.limits import LONGEST_TEXT, TEXT_TOO_LONG
 from bcn_mm.core.spreadsheet import unguard
 from bcn_mm.formats.clip_table import TEXT
-from bcn_mm.formats.tables.delimited import open_delimited
-from bcn_mm.formats.tables.json_lines import open_json_lines
 from bcn_mm.formats.tables.numbers import with_decimal_points
-from bcn_mm.formats.tables.parquet import open_parquet
+from bcn_mm.formats.tables.openers import open_delimited, open_json_lines, open_parquet, open_workbook
 from bcn_mm.formats.tables.sheet import NotText, Required, Sheet, column_names
-from bcn_mm.formats.tables.workbook import open_workbook
 
 OPENERS = {".xlsx": open_workbook, ".parquet": open_parquet, ".jsonl": open_json_lines}
 TABLE_SUFFIXES = (".csv", ".tsv", *OPENERS)
