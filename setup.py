@@ -71,6 +71,7 @@ setup(
         "torch>=2.6",
         "transformers>=5.27,<6",  # some earlier ones load VideoMAE's biases as zeros
         "typer>=0.15",
+        "typing-extensions>=4.12",
     ],
     extras_require={
         "collect": ["yt-dlp[default,deno]>=2025.11.12"],

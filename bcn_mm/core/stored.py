@@ -29,6 +29,7 @@ FORMAT_VERSIONS = {
     "prototypes": 1,
     "receipts": 1,
     "record": 2,
+    "records": 1,
     "retrieval-model": 1,
     "retrieval-record": 1,
     "status": 1,
@@ -64,13 +65,23 @@ def check_stamp(kind: str, header: object, path: Path) -> None:
         raise InputError.at(path, f"{kind} format {header['version']} is newer than {known}; upgrade bcn_mm")
 
 
-def read_stamped(kind: str, path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     try:
-        header = json.loads(path.read_text(encoding="utf-8"))
+        return json.loads(path.read_text(encoding="utf-8"))
     except ValueError as error:
         raise InputError.at(path, f"not valid JSON ({error})") from error
+
+
+def read_stamped(kind: str, path: Path) -> dict[str, Any]:
+    header = read_json(path)
     check_stamp(kind, header, path)
     return header
+
+
+def file_state(path: Path) -> tuple[int, ...]:
+    """Changes whenever the file is written, so that what was parsed from it can be kept until then."""
+    status = path.stat()
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def write_sealed(kind: str, path: Path, content: Mapping[str, Any]) -> None:

@@ -50,7 +50,7 @@ def check_corpus(records: Sequence[Record]) -> None:
     """Methods that are compared as pre-trained on one corpus."""
     reason = "were trained on different corpora"
     for first, other in combinations(records, 2):
-        corpora = [record.training.get("corpus", {}) for record in (first, other)]
+        corpora = [dict(record.training.get("corpus", {})) for record in (first, other)]
         # Older records have no digest, and a method that reads no title has no prototypes.
         shared = [name for name in corpora[0] if name in corpora[1] and name != "text_model"]
         _require_equal(first, other, reason, *({"corpus": {name: one[name] for name in shared}} for one in corpora))
@@ -138,6 +138,8 @@ def _check_test_set(fullest: Record, other: Record) -> None:
 
 
 def _check_scored_items(first: Record, other: Record) -> None:
+    if first.has_items_of(other):
+        return
     ours, theirs = _scored(first), _scored(other)
     # Another protocol decodes other frames, and so may find other videos of the same list unreadable.
     same_protocol = first.protocol.get("name") == other.protocol.get("name")
@@ -161,6 +163,8 @@ def _require_equal_hash(first: Record, other: Record, reason: str, name: str) ->
 
 
 def _require_equal(first: Record, other: Record, reason: str, *values: object) -> None:
+    if values[0] == values[1]:
+        return
     ours, theirs = map(plain, values)
     if found := list(islice(differences(ours, theirs), _MOST_SHOWN)):
         raise _refusal(first, other, reason, found)

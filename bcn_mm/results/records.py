@@ -1,24 +1,29 @@
 """The record: what was measured, on what, and from which inputs. Tables are made from records alone."""
 
-import json
+import math
 import platform
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.metadata import version
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, Self
 
 import joblib
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import TypeAdapter, ValidationError
 
 from bcn_mm.core import repeatable
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.processors import cpu_model, gpu_model
-from bcn_mm.core.stored import read_stamped, seal_is_whole, write_sealed
-from bcn_mm.results.shared_lists import find_test_list, pack_predictions, unpack_predictions
+from bcn_mm.core.stored import check_stamp, seal_is_whole, write_sealed
+from bcn_mm.results.bundles import has_record, read_stored
+from bcn_mm.results.origin import Environment, Hardware, Method, Training
+from bcn_mm.results.shared_lists import PackedPredictions, find_test_list, pack_predictions
 
 RECORDED_PACKAGES = ("bcn_mm", "torch", "mmaction2", "mmengine", "transformers", "scikit-learn", "av", "numpy")
 
@@ -31,7 +36,7 @@ MEDIAN_RANK = "median rank"
 _MEASURED = ("method", "dataset", "seed", "protocol")
 _ORIGIN = ("training", "hashes", "environment")
 _TEST_LIST, _LISTED = "test_list", ("ids", "labels", "groups")
-_SEAL = ("format", "version", "checksum")
+_NO_DETAILS = ("format", "version", "checksum", _TEST_LIST)
 # What a file of each kind must hold, in the order written.
 _LAYOUTS = {
     CLASSIFICATION: (*_MEASURED, "metrics", *_ORIGIN, "classes", "splits", "knn"),
@@ -58,17 +63,33 @@ class SplitResult:
     top5: float
     ids: list[str]
     labels: list[int]
-    predictions: list[list[int]]
+    predictions: Sequence[list[int]]
     groups: list[str] = field(default_factory=list)
     leaking: int = 0
     seen: int = 0
     refits: dict[str, list[float]] = field(default_factory=dict)
 
     def as_stored(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if value or name not in ("leaking", "seen", "refits")}
+        values = {attribute.name: getattr(self, attribute.name) for attribute in fields(self)}
+        values["predictions"] = list(self.predictions)
+        return {name: value for name, value in values.items() if value or name not in ("leaking", "seen", "refits")}
+
+    @cached_property
+    def places(self) -> NDArray[np.float64]:
+        """How many classes each video's predictions put before the right one; infinite if they lack it."""
+        if isinstance(self.predictions, PackedPredictions):
+            return self.predictions.places_of(self.labels)
+        pairs = zip(self.labels, self.predictions, strict=True)
+        return np.array([best.index(label) if label in best else np.inf for label, best in pairs], float)
 
     def hits(self, guesses: int) -> list[bool]:
-        return [label in best[:guesses] for label, best in zip(self.labels, self.predictions, strict=True)]
+        return (self.places < guesses).tolist()
+
+    def adds_up(self) -> bool:
+        """Whether its counts and accuracies follow from what it lists."""
+        if not 0 < self.scored == len(self.ids) == len(self.labels) == len(self.predictions):
+            return False
+        return all(math.isclose(getattr(self, name), 100 * np.mean(self.places < top)) for name, top in TOP.items())
 
 
 class Items(NamedTuple):
@@ -81,21 +102,21 @@ class Items(NamedTuple):
 
 @dataclass(frozen=True)
 class Record:
-    """One measurement of any `kind`. `protocol` has its `name` and settings, and `metrics` are percentages.
+    """One measurement of any `kind`. `protocol` has its `name` and its own settings, and `metrics` are percentages.
 
     Classification fills `classes` and `splits`, and `knn` with the same features under the kNN protocol. Retrieval
     fills `results`: for each video the ranks that its captions gave it, or for each topic its infAP. Whatever else a
     file holds, such as a corpus's counts, is in `details`.
     """
 
-    method: dict[str, Any] = field(default_factory=dict)
+    method: Method = field(default_factory=Method)
     dataset: str = ""
     seed: int = 0
     protocol: dict[str, Any] = field(default_factory=dict)
     metrics: dict[str, float] = field(default_factory=dict)
-    training: dict[str, Any] = field(default_factory=dict)
+    training: Training = field(default_factory=Training)
     hashes: dict[str, str] = field(default_factory=dict)
-    environment: dict[str, Any] = field(default_factory=dict)
+    environment: Environment = field(default_factory=Environment)
     classes: list[str] = field(default_factory=list)
     splits: list[SplitResult] = field(default_factory=list)
     knn: list[SplitResult] = field(default_factory=list)
@@ -129,7 +150,7 @@ class Record:
     @property
     def scored_classes(self) -> int:
         """A copy of a data set may list classes of which it has no video."""
-        return len({label for split in self.splits for label in split.labels})
+        return len(set().union(*(split.labels for split in self.splits)))
 
     def items(self) -> Items:
         """What was scored, in the order of `outcomes`. The captions of one video are a group."""
@@ -144,13 +165,22 @@ class Record:
             items.groups.extend([group] * len(values))
         return items
 
-    def outcomes(self, metric: str) -> list[float]:
+    def has_items_of(self, other: "Record") -> bool:
+        """Whether both scored the same items, in the same order."""
+        ours, theirs = (
+            [(split.split, split.ids) for split in one.splits] + [(key, len(own)) for key, own in one.results.items()]
+            for one in (self, other)
+        )
+        return ours == theirs
+
+    def outcomes(self, metric: str) -> NDArray[np.float64]:
         """Each item's share of the metric, from 0 to 1. With one right video, average precision is 1 / rank."""
         if metric in TOP:
-            return [float(hit) for split in self.splits for hit in split.hits(TOP[metric])]
+            return np.concatenate([[], *(split.places < TOP[metric] for split in self.splits)])
+        values = np.array(self.flat, float)
         if metric in RECALLS:
-            return [float(rank <= RECALLS[metric]) for rank in self.flat]
-        return [1 / rank for rank in self.flat] if metric == "mAP" else self.flat
+            return (values <= RECALLS[metric]).astype(float)
+        return 1 / values if metric == "mAP" else values
 
     def chance(self, guesses: int) -> float | None:
         """How often, in percent, so many blind guesses include the right class or video."""
@@ -193,21 +223,28 @@ class Record:
         write_sealed(self.kind, path, replace(self, splits=[]).as_stored() | {"splits": splits, _TEST_LIST: checksum})
 
     @classmethod
-    def load(cls, path: Path) -> Self:
-        """Only a file of the class's own kind; `load_record` opens any."""
-        return cls._from_stored(cls.kind, read_stamped(cls.kind, path), path)
+    def load(cls, path: Path) -> "Record":
+        """Only of a classification; `load_record` opens any kind."""
+        return load_record(path, CLASSIFICATION)
 
     @classmethod
-    def _from_stored(cls, kind: str, stored: Mapping[str, Any], path: Path) -> Self:
-        attributes = {attribute.name for attribute in fields(cls)}
+    def from_stored(cls, kind: str, stored: Mapping[str, Any], path: Path) -> Self:
+        """From any version of its format. The values are checked but not converted, so that their seal still holds."""
         try:
-            stored = _with_test_list(stored, path) if _TEST_LIST in stored else stored
-            required = {name: stored[name] for name in _LAYOUTS[kind]}
-            own = {name: value for name, value in required.items() if name in attributes}
-            details = {name: value for name, value in stored.items() if name not in (*own, *_SEAL)}
+            own = {name: stored[name] for name in _LAYOUTS[kind] if name in _ATTRIBUTES}
+            details = {name: stored[name] for name in (*_LAYOUTS[kind], *stored) if name not in (*own, *_NO_DETAILS)}
+            is_short = _TEST_LIST in stored
+            # A shared list was checked by its seal, and is too long to go through for each record.
+            _schema().validate_python({**own, "splits": []} if is_short else own)
+            if is_short:
+                own["splits"] = _whole_splits(stored, path)
             for name in own.keys() & {"splits", "knn"}:
                 own[name] = [SplitResult(**split) for split in own[name]]
             return cls(**own, path=path, details=details, kind=kind)
+        except ValidationError as error:
+            first = error.errors()[0]
+            cause = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+            raise InputError.at(path, f"not a whole record ({cause})") from error
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
             raise InputError.at(path, f"not a whole record ({error})") from error
 
@@ -220,30 +257,44 @@ class Record:
         return {name: 100 * fmean(self.outcomes(name)) for name in (*RECALLS, "mAP")} | {MEDIAN_RANK: median}
 
 
+_ATTRIBUTES = {attribute.name for attribute in fields(Record)}
+
+
 def load_record(path: Path, kind: str | None = None, *, check_seal: bool = False) -> Record:
-    """A record of any kind, or only of `kind`. With `check_seal`, a file that was edited is refused."""
-    kind = kind or _stated_kind(path)
-    stored = read_stamped(kind, path)
+    """A record of any kind, or only of `kind`. With `check_seal`, one that was edited is refused."""
+    stored = read_stored(path)
+    kind = kind or _stated_kind(stored)
+    check_stamp(kind, stored, path)
     if check_seal and not seal_is_whole(stored):
         raise InputError.at(path, "was changed after it was written")
-    return Record._from_stored(kind, stored, path)
+    return Record.from_stored(kind, stored, path)
 
 
-def _with_test_list(short: Mapping[str, Any], path: Path) -> dict[str, Any]:
+def find_record(path: Path, kind: str | None = None) -> Record | None:
+    """None if it has not been measured."""
+    return load_record(path, kind) if has_record(path) else None
+
+
+@cache
+def _schema() -> TypeAdapter[Record]:
+    return TypeAdapter(Record)
+
+
+def _whole_splits(short: Mapping[str, Any], path: Path) -> list[dict[str, Any]]:
+    """From version 2, the short form, to version 1."""
     checksum, shared = find_test_list(path, short["dataset"]) or ("", {})
     if checksum != short[_TEST_LIST]:
         raise ValueError(f"no folder above it has the lists/{short['dataset']}.json that it was scored on")
-    splits = [
-        {**split, **shared[split["split"]], "predictions": unpack_predictions(split["predictions"])}
+    return [
+        {**split, **shared[split["split"]], "predictions": PackedPredictions(split["predictions"])}
         for split in short["splits"]
     ]
-    return {name: value for name, value in short.items() if name != _TEST_LIST} | {"splits": splits}
 
 
-def _stated_kind(path: Path) -> str:
-    # If the file states no kind of record, `read_stamped` says what is wrong with it.
-    with suppress(ValueError, LookupError, TypeError):
-        return {f"bcn_mm.{kind}": kind for kind in _LAYOUTS}[json.loads(path.read_bytes())["format"]]
+def _stated_kind(stored: Mapping[str, Any]) -> str:
+    # If it states no kind of record, `check_stamp` says what is wrong with it.
+    with suppress(LookupError, TypeError):
+        return {f"bcn_mm.{kind}": kind for kind in _LAYOUTS}[stored["format"]]
     return CLASSIFICATION
 
 
@@ -251,15 +302,14 @@ def mean_metrics(splits: list[SplitResult]) -> dict[str, float]:
     return {"top1": fmean(split.top1 for split in splits), "top5": fmean(split.top5 for split in splits)}
 
 
-def describe_environment(device: str) -> dict[str, Any]:
+def describe_environment(device: str) -> Environment:
     """Commit, versions, mode and hardware, whose `model` is the device's. Nothing names a machine or its folders."""
     cpu = cpu_model()
     model = gpu_model(device) if device.startswith("cuda") else cpu
-    hardware = {"machine": platform.machine(), "cores": joblib.cpu_count(), "device": device}
     return {
         "commit": _current_commit(),
         "versions": {"python": platform.python_version(), **_package_versions()},
-        "hardware": {**hardware, "model": model, "cpu": cpu},
+        "hardware": Hardware(machine=platform.machine(), cores=joblib.cpu_count(), device=device, model=model, cpu=cpu),
         "repeatable": repeatable.is_on(),
     }
 

@@ -1,6 +1,7 @@
 """Accuracies and paired gaps, always recounted from the records' predictions."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -15,8 +16,10 @@ from bcn_mm.results.statistics import Estimate, Outcomes, Refits, Share, mean_ga
 Pair = tuple[Record, Record]
 
 
-def score(records: Sequence[Record], metric: str | None = None) -> Share:
-    return share(_contrast([[record] for record in records], (1,), metric))
+def score(records: Sequence[Record], metric: str | None = None, *, other_training_clips: bool = True) -> Share:
+    """Of one row's seeds on one data set. Without `other_training_clips` the interval holds for these alone."""
+    outcomes = _contrast([[record] for record in records], (1,), metric)
+    return share(outcomes if other_training_clips else replace(outcomes, learned_ratio=0.0, refits=None))
 
 
 def pair_by_seed(first: Sequence[Record], second: Sequence[Record]) -> dict[int, Pair]:
@@ -45,18 +48,21 @@ def _contrast(seeds: Sequence[Sequence[Record]], signs: Sequence[int], metric: s
     """Each seed's records, added up with these signs."""
     records = [record for side_by_side in seeds for record in side_by_side]
     check_test_data(records)
-    videos = [_items(record, metric) for record in records]
-    hits = pd.concat([frame["hit"] for frame in videos], axis=1, join="inner")
-    if hits.empty:
+    items, rows = records[0].items(), _common_rows(records)
+    if not len(rows[0]):
         raise InputError(f"{records[0].path} and {records[-1].path} have no split or video in common")
-    by_seed = 100.0 * hits.to_numpy(float).T.reshape(len(seeds), len(signs), -1)
+    hits = [record.outcomes(metric or record.main_metric)[own] for record, own in zip(records, rows, strict=True)]
+    by_seed = 100.0 * np.reshape(hits, (len(seeds), len(signs), -1))
     # A figure is the mean of its splits, whatever their sizes.
-    _, split, sizes = np.unique(hits.index.get_level_values("split"), return_inverse=True, return_counts=True)
-    tested = len(hits.index.droplevel("split").unique())
+    _, split, sizes = np.unique(np.array(items.splits)[rows[0]], return_inverse=True, return_counts=True)
+    # A video that several splits test counts once.
+    ids = _numbered(items.ids)[rows[0]]
+    listings = [np.bincount(ids[split == place], minlength=ids.max() + 1) for place in range(len(sizes))]
+    tested = int(np.max(listings, axis=0).sum())
     learned = [count for record in seeds[0] if (count := _learned_from(record, tested, len(seeds)))]
     return Outcomes(
         values=(by_seed * np.array(signs)[:, None]).sum(axis=1),
-        groups=pd.factorize(videos[0]["group"].loc[hits.index])[0],
+        groups=pd.factorize(_numbered(items.groups)[rows[0]])[0],
         weights=1 / (len(sizes) * sizes[split]),
         learned_ratio=tested / min(learned) if learned else 0.0,
         refits=_refits(records, np.tile(signs, len(seeds)) / len(seeds), metric),
@@ -87,9 +93,18 @@ def _refits(records: Sequence[Record], weights: NDArray[np.float64], metric: str
     return Refits(weights @ figures.mean(axis=1), 1 - kept, _fits(records[0]))
 
 
-def _items(record: Record, metric: str | None) -> pd.DataFrame:
-    items, hits = record.items(), record.outcomes(metric or record.main_metric)
-    frame = pd.DataFrame({"split": items.splits, "id": items.ids, "group": items.groups, "hit": hits})
-    # A corpus may list one clip under several queries.
-    frame["repeat"] = frame.groupby(["split", "id"], sort=False).cumcount()
-    return frame.set_index(["split", "id", "repeat"])
+def _common_rows(records: Sequence[Record]) -> list[NDArray[np.intp]]:
+    """For each record, where the items lie that all of them scored, in the first one's order."""
+    if all(map(records[0].has_items_of, records[1:])):
+        return [np.arange(len(records[0].items().ids))] * len(records)
+    places = []
+    for record in records:
+        items = pd.DataFrame(record.items()._asdict())
+        # A corpus may list one clip under several queries.
+        repeat = items.groupby(["splits", "ids"], sort=False).cumcount()
+        places.append(pd.Series(np.arange(len(items)), [items["splits"], items["ids"], repeat]))
+    return list(pd.concat(places, axis=1, join="inner").to_numpy(np.intp).T)
+
+
+def _numbered(names: Sequence[str]) -> NDArray[np.intp]:
+    return pd.factorize(np.array(names, object))[0]

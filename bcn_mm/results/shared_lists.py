@@ -2,15 +2,16 @@
 
 import base64
 import zlib
-from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import TypedDict
+from typing import TypedDict, overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.stored import read_stamped, seal_is_whole, write_sealed
+from bcn_mm.core.stored import file_state, read_stamped, seal_is_whole, write_sealed
 
 _KIND, _PLACES = "test-list", 5
 
@@ -31,7 +32,7 @@ def find_test_list(record: Path, dataset: str) -> tuple[str, dict[int, Listed]] 
     """The checksum and splits of the list in the nearest folder `lists` above a record."""
     for folder in record.absolute().parents:
         if (path := folder / "lists" / f"{dataset}.json").is_file():
-            return _parsed(path, path.read_bytes())
+            return _parsed(path, file_state(path))
     return None
 
 
@@ -45,23 +46,44 @@ def pack_predictions(predictions: Sequence[Sequence[int]], labels: Sequence[int]
     return base64.b64encode(zlib.compress(table.reshape(-1, 1).view(np.uint8).T.tobytes(), 9)).decode()
 
 
-def unpack_predictions(packed: str) -> list[list[int]]:
-    try:
-        low, high = np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8).reshape(2, _PLACES, -1)
-    except zlib.error as error:
-        raise ValueError(error) from error
-    table = (low + 256 * high.astype(int)).T
-    # Most clips have the same few predictions. A list for each of a study's millions would take minutes to make.
-    whole_rows = np.ascontiguousarray(table).view(f"V{_PLACES * table.itemsize}").ravel()
-    _, first, of_clip = np.unique(whole_rows, return_index=True, return_inverse=True)
-    classes, counts = (table[first] - 1).tolist(), (table[first] > 0).sum(axis=1).tolist()
-    distinct = [best[:count] for best, count in zip(classes, counts, strict=True)]
-    return [distinct[place] for place in of_clip.tolist()]
+class PackedPredictions(Sequence[list[int]]):
+    """Reads as each clip's list of classes. A study has millions of those, so tables count on the array."""
+
+    def __init__(self, packed: str) -> None:
+        try:
+            low, high = np.frombuffer(zlib.decompress(base64.b64decode(packed)), np.uint8).reshape(2, _PLACES, -1)
+        except zlib.error as error:
+            raise ValueError(error) from error
+        self._table = low | high.astype(np.uint16) << 8
+
+    def places_of(self, labels: Sequence[int]) -> NDArray[np.float64]:
+        is_right = self._table == np.fromiter(labels, np.int32, len(labels)) + 1
+        return np.where(is_right.any(axis=0), is_right.argmax(axis=0), np.inf)
+
+    @cached_property
+    def _lists(self) -> list[list[int]]:
+        return [[number - 1 for number in best if number] for best in self._table.T.tolist()]
+
+    @overload
+    def __getitem__(self, place: int) -> list[int]: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[list[int]]: ...
+    def __getitem__(self, place: int | slice) -> list[int] | list[list[int]]:
+        return self._lists[place]
+
+    def __iter__(self) -> Iterator[list[int]]:
+        return iter(self._lists)
+
+    def __len__(self) -> int:
+        return self._table.shape[1]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and self._lists == list(other)
 
 
 @lru_cache(maxsize=16)
-def _parsed(path: Path, content: bytes) -> tuple[str, dict[int, Listed]]:
-    """Once for each `content`, so that the records share their lists in memory too."""
+def _parsed(path: Path, state: tuple[int, ...]) -> tuple[str, dict[int, Listed]]:
+    """Once for each `state` of the file, so that the records share their lists in memory too."""
     stored = read_stamped(_KIND, path)
     if not seal_is_whole(stored):
         raise InputError.at(path, "was changed after it was written")

@@ -140,7 +140,7 @@ def result_record():
         "sealed": seal_is_whole(read_stamped("record", path)),
         "of": [record.method["name"], record.dataset, record.seed, record.classes, record.hashes["weights"]],
         "metrics": [record.metrics, record.as_knn().metrics],
-        "videos": [[split.ids, split.labels, split.predictions, split.groups] for split in record.splits],
+        "videos": [[split.ids, split.labels, list(split.predictions), split.groups] for split in record.splits],
         "table": _figures(Report(study()).table_texts([3])["table3_calibration.md"]),
     }
 
@@ -150,7 +150,7 @@ def short_record():
     return {
         "of": [record.method["name"], record.dataset, record.seed, record.classes, record.hashes["weights"]],
         "metrics": record.metrics,
-        "videos": [[split.ids, split.labels, split.predictions, split.groups] for split in record.splits],
+        "videos": [[split.ids, split.labels, list(split.predictions), split.groups] for split in record.splits],
     }
 
 

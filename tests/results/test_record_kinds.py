@@ -38,9 +38,9 @@ def test_a_file_written_as_a_plain_mapping_is_a_record(tmp_path):
 
 def test_both_papers_give_an_outcome_for_each_item(tmp_path):
     classified = Record(splits=[split_of([1, 0], groups="gg")])
-    assert (classified.outcomes("top1"), classified.items()) == ([1, 0], ([1, 1], ["v0", "v1"], ["g", "g"]))
+    assert (list(classified.outcomes("top1")), classified.items()) == ([1, 0], ([1, 1], ["v0", "v1"], ["g", "g"]))
     searched = Record(protocol={"name": "captions"}, results={"a": [1, 4], "b": [2]})
-    assert (searched.outcomes("mAP"), searched.items().groups) == ([1, 0.25, 0.5], ["a", "a", "b"])
+    assert (list(searched.outcomes("mAP")), searched.items().groups) == ([1, 0.25, 0.5], ["a", "a", "b"])
     changed = replace(searched, results={"a": [5]})
     assert changed.metrics["mAP"] == 20
     changed.save(tmp_path / "record.json")
@@ -81,3 +81,11 @@ def test_the_environment_names_the_processor(tmp_path, monkeypatch):
     assert describe_environment("cpu")["hardware"]["model"] == "Abacus 9: fast"
     hardware = describe_environment("cuda")["hardware"]
     assert (hardware["model"], hardware["cpu"]) == ("Slide rule", "Abacus 9: fast")
+
+
+def test_a_value_of_the_wrong_type_is_named(tmp_path):
+    path = tmp_path / "record.json"
+    Record(splits=[split_of([1])]).save(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"training": {"firing_rates": {"t2q": "often"}}}))
+    with pytest.raises(InputError, match=r"record\.json: not a whole record \(training\.firing_rates\.t2q: "):
+        load_record(path)
