@@ -11,7 +11,7 @@ DATA_FOLDER := $(patsubst ~/%,$(HOME)/%,$(DATA))
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: setup repro test lint verify hashes bench
+.PHONY: setup repro test test-all lint verify hashes bench
 
 setup: $(VENV)/installed
 
@@ -33,8 +33,14 @@ endif
 	"$(BIN)/bcn-mm" run --params "$(PARAMS)" $(if $(JOBS),--jobs $(JOBS)) $(if $(filter-out 0,$(FRESH)),--fresh) $(ARGS)
 
 # A worker for each core, with one thread each. A file's tests share studies, and so stay with one worker.
+PYTEST := OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
+
 test: setup
-	OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 8 --dist loadfile $(ARGS)
+	$(PYTEST) -m "not slow" $(ARGS)
+
+test-all: setup
+	@cd tests && "$(BIN)/python" -m support.needs
+	$(PYTEST) $(ARGS)
 
 verify: setup
 	"$(BIN)/bcn-mm" verify

@@ -1,18 +1,62 @@
+import compileall
+import gc
 import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
+from filelock import FileLock
 from ruamel.yaml import YAML
 from support import REPOSITORY
+from support.needs import lacking
+from support.processes import open_shell
 
 from bcn_mm.study.params import load_params
 from bcn_mm.synthetic import world
 
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
+SLOW_FIXTURES = {"own_study", "frozen_study"}
+# They start first, so that no worker is left alone with one at the end. The second builds a study that many read.
+LONGEST_FILES = ["test_wheel.py", "test_reruns.py", "test_walkthroughs.py", "test_hashed_study.py"]
+
+
+def pytest_configure():
+    # Hundreds of processes import the package, and where Python may not save bytecode each would compile it.
+    if "PYTEST_XDIST_WORKER" not in os.environ:
+        compileall.compile_dir(REPOSITORY / "bcn_mm", quiet=2)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Before `-m` chooses among them."""
+    for item in items:
+        if item.get_closest_marker("needs") or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
+    places = {name: place for place, name in enumerate(LONGEST_FILES)}
+    items.sort(key=lambda item: places.get(item.path.name, len(places)))
+
+
+def pytest_collection_finish():
+    # The libraries' objects stay to the end, and every full garbage collection would walk them.
+    gc.freeze()
+
+
+def pytest_runtest_setup(item):
+    if missing := [wanted for mark in item.iter_markers("needs") for wanted in lacking(*mark.args)]:
+        pytest.fail(f"this test needs {' and '.join(missing)}", pytrace=False)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_caches(tmp_path_factory):
+    """No test reads or writes the user's caches, but for the hub's models."""
+    caches = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", os.environ.get("HF_HOME", str(caches / "huggingface")))
+        patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("user_cache")))
+        patch.setenv("DVC_SITE_CACHE_DIR", str(tmp_path_factory.mktemp("dvc_site")))
+        patch.setenv("DVC_NO_ANALYTICS", "1")
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -23,31 +67,29 @@ def shared_data():
 
 
 @pytest.fixture(scope="session")
-def run(tmp_path_factory):
-    """Runs a command as a user with this environment activated would."""
-    environment = {
-        **os.environ,
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "GLOO_SOCKET_IFNAME": "lo",
-        "DVC_NO_ANALYTICS": "1",
-        **{f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")},
-        "DVC_SITE_CACHE_DIR": str(tmp_path_factory.mktemp("dvc_site")),
-    }
+def run(own_caches):
+    """Runs a command in a process of its own. `support.processes.Shell` says how."""
+    with open_shell() as shell:
+        yield shell
 
-    def run(*command, cwd=None, succeeds=True, variables=None):
-        done = subprocess.run(
-            list(map(str, command)),
-            cwd=cwd,
-            env=environment | (variables or {}),
-            timeout=600,
-            capture_output=True,
-            text=True,
-            start_new_session=True,  # a test may kill the command's whole process group
-        )
-        assert (done.returncode == 0) == succeeds, done.stdout[-3000:] + done.stderr[-3000:]
-        return done
 
-    return run
+@pytest.fixture(scope="session")
+def build_once(tmp_path_factory):
+    """The folder of that name, which the first worker to ask for it fills. Tests change only a copy of it."""
+    own = tmp_path_factory.getbasetemp()
+    common = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+
+    def build_once(name, build):
+        folder, built = common / name, common / f"{name}.built"
+        with FileLock(common / f"{name}.lock"):
+            if not built.exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir()
+                build(folder)
+                built.touch()
+        return folder
+
+    return build_once
 
 
 @pytest.fixture(scope="session")
@@ -153,17 +195,17 @@ def bcn_checkpoint(train_tiny):
 
 
 @pytest.fixture
-def new_study(run, tmp_path):
-    run("bcn-mm", "init", tmp_path)
-    return tmp_path
+def new_study(build_once, run, tmp_path):
+    template = build_once("new_study", lambda folder: run("bcn-mm", "init", folder))
+    return shutil.copytree(template, tmp_path, symlinks=True, dirs_exist_ok=True)
 
 
 @pytest.fixture(scope="session")
-def own_study(tmp_path_factory, run, write_tiny_params, text_model):
+def own_study(build_once, run, write_tiny_params, text_model):
     """A finished study with a user's own clips and parts. Tests change only a copy of it."""
     from support.own_study import build_own_study
 
-    return build_own_study(tmp_path_factory.mktemp("own_study"), run, write_tiny_params, text_model)
+    return build_once("own_study", lambda folder: build_own_study(folder, run, write_tiny_params, text_model))
 
 
 @pytest.fixture
@@ -172,10 +214,10 @@ def own_copy(own_study, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def chores_template(tmp_path_factory, run, write_tiny_params):
+def chores_template(build_once, run, write_tiny_params):
     from support.chores import build_chores
 
-    return build_chores(tmp_path_factory.mktemp("chores"), run, write_tiny_params)
+    return build_once("chores", lambda folder: build_chores(folder, run, write_tiny_params))
 
 
 @pytest.fixture
@@ -185,7 +227,7 @@ def chores(chores_template, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def frozen_study(tmp_path_factory, run, text_model):
+def frozen_study(build_once, run, text_model):
     from support.frozen_study import build_frozen_study
 
-    return build_frozen_study(tmp_path_factory.mktemp("frozen_study"), run, text_model)
+    return build_once("frozen_study", lambda folder: build_frozen_study(folder, run, text_model))
