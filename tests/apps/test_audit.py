@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from sklearn.metrics import average_precision_score
 from support.commands import answer
+from support.needs import find_browser
 from support.palette import MODEL, noisy_features, write_classes, write_colour, write_listing, write_texture
 
 from bcn_mm.formats import read_dataset
@@ -100,10 +101,8 @@ def test_duplicates_and_unreadable_files_are_listed_and_nothing_is_changed(clips
 
 @pytest.fixture
 def page():
-    program = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
-    assert program, "this test needs Chromium, which .ci/run installs"
     with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=program, args=["--disable-gpu"])
+        browser = driver.chromium.launch(executable_path=find_browser(), args=["--disable-gpu"])
         yield browser.new_context(offline=True).new_page()
         browser.close()
 
@@ -117,6 +116,7 @@ def saved_table(page, press):
     return {os.path.relpath(video, "clips"): (table.classes[label], part) for video, label, part in rows}
 
 
+@pytest.mark.needs("browser")
 def test_the_page_leads_by_keyboard_to_a_table_that_the_reader_takes(clips, page):
     found, _ = answer("audit", clips, "--model", MODEL, "--out", "out")
     doubtful = [(os.path.relpath(clip["clip"], clips), clip["suggested"]) for clip in found if clip["flagged"]]
@@ -145,6 +145,7 @@ def test_the_page_leads_by_keyboard_to_a_table_that_the_reader_takes(clips, page
     assert (errors, page.title()) == ([], "Label audit")
 
 
+@pytest.mark.needs("browser")
 def test_the_saved_table_keeps_titles_and_sections(page):
     rows = []
     for number in range(12):

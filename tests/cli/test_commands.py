@@ -62,6 +62,7 @@ def test_commands_start_without_the_heavy_libraries(run):
     assert run(sys.executable, "-c", code).stdout.strip() == "set()"
 
 
+@pytest.mark.slow
 def test_mim_train_and_test(run, study, bcn_checkpoint, tmp_path):
     config, profile = REPOSITORY / "configs/bcn.py", ["--params", study.root / "params.yaml"]
     options = ["--seed", 7, "--cfg-options", "train_cfg.second.epochs=1"]

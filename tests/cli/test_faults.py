@@ -68,10 +68,11 @@ def test_a_full_disk_leaves_no_checkpoint(train_tiny, bcn_checkpoint, tmp_path, 
     assert not [*tmp_path.glob("*.pth*"), *tmp_path.glob("*.safetensors*")]
 
 
-@pytest.mark.skipif(sys.platform == "darwin", reason="macOS has no posix_fallocate")
 def test_a_mapped_array_has_its_space_before_it_is_filled(tmp_path):
     new_mapped_array(tmp_path / "a.npy", "u1", (10**6,))
-    assert 512 * (tmp_path / "a.npy").stat().st_blocks >= 10**6
+    stored = (tmp_path / "a.npy").stat()
+    # macOS has no posix_fallocate, and can only be given the file's length.
+    assert (stored.st_size if sys.platform == "darwin" else 512 * stored.st_blocks) >= 10**6
 
 
 def test_a_store_that_was_copied_in_part_is_named(study, tmp_path):
@@ -111,6 +112,7 @@ def test_ctrl_c_ends_a_hanging_decoder(tmp_path):
     assert "Traceback" not in screen
 
 
+@pytest.mark.slow
 def test_training_shows_a_bar_and_ends_on_ctrl_c(study, tmp_path):
     command = [REPOSITORY / "tools/train.py", REPOSITORY / "configs/bcn.py", "--params", study.root / "params.yaml"]
     command += ["--cfg-options", "train_cfg.first.epochs=5000", "train_dataloader.num_workers=2"]

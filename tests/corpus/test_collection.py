@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import threading
 import time
 from collections import Counter
@@ -59,8 +58,6 @@ class Site(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def site(run, tmp_path_factory):
-    if not shutil.which("ffmpeg"):
-        pytest.skip("yt-dlp needs the ffmpeg program, which .ci/run installs")
     plain = write_numbered(tmp_path_factory.mktemp("site") / "plain.mp4", 180)
     # With its index first, as on the web, a file that is cut short still starts to play.
     run("ffmpeg", "-i", plain, "-c", "copy", "-movflags", "faststart", plain.with_name("web.mp4"))
@@ -86,6 +83,7 @@ def command(run, site, tmp_path):
     return command
 
 
+@pytest.mark.needs("ffmpeg")
 def test_from_queries_to_readable_clips(site, command, tmp_path):
     (tmp_path / "queries.txt").write_text(f"kite\n{AWKWARD_QUERY}\n")
     site.faults = {"kite": [429, 200], AWKWARD_QUERY: [500, 500, 200]}
@@ -102,6 +100,7 @@ def test_from_queries_to_readable_clips(site, command, tmp_path):
     assert {path.name for path in tmp_path.iterdir()} == {"queries.txt", "100% web"}
 
 
+@pytest.mark.needs("ffmpeg")
 def test_a_rerun_continues_and_a_dead_video_is_recorded_once(site, command, tmp_path):
     site.faults = {"gone": [404], "busy": [429, 200], "shaky": [200, "drop", 200], "broken": ["drop"]}
     clips = pd.DataFrame({"video": ["fine", *site.faults], "start": 10, "end": 18, "label": 0, "title": ""})

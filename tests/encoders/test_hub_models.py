@@ -53,6 +53,7 @@ def save(folder, *parts):
     return parts
 
 
+@pytest.mark.needs("hub")
 @pytest.mark.parametrize("name", ["facebook/dinov2-small", "microsoft/resnet-50"])
 def test_a_pretrained_picture_model(clips, name):
     network, processor = hf.AutoModel.from_pretrained(name), AutoImageProcessor.from_pretrained(name)
@@ -65,6 +66,7 @@ def test_a_pretrained_picture_model(clips, name):
         encoder.encode_sentences(SENTENCES)
 
 
+@pytest.mark.needs("hub")
 @pytest.mark.parametrize(
     ("name", "frames", "padding"),
     [("google/siglip-base-patch16-224", 1, "max_length"), ("microsoft/xclip-base-patch32", 8, False)],

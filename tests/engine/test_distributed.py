@@ -15,6 +15,8 @@ from bcn_mm.evaluation.benchmark import evaluate
 from bcn_mm.formats import read_dataset
 from bcn_mm.results.records import Record
 
+pytestmark = pytest.mark.slow
+
 
 def free_port():
     with socket.socket() as probe:

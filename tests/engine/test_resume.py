@@ -62,6 +62,7 @@ def assert_same(checkpoint, other, *parts):
         assert_close(checkpoint[part], other[part], atol=0, rtol=0)
 
 
+@pytest.mark.slow
 def test_dvc_repro_carries_on_after_sigkill(run, new_study, write_tiny_params):
     path = write_tiny_params(new_study)
     plain, values = load_params(path), YAML(typ="safe").load(path)
@@ -74,7 +75,7 @@ def test_dvc_repro_carries_on_after_sigkill(run, new_study, write_tiny_params):
         values["recipe"]["train_dataloader"]["num_workers"] = workers
         YAML().dump(values, path)
         variables = {"PYTHONPATH": str(Path(__file__).parents[1])}
-        run("dvc", "repro", "second_stage", cwd=new_study, succeeds=survives, variables=variables)
+        run("dvc", "repro", "second_stage", cwd=new_study, succeeds=survives, variables=variables, cold=True)
     expected = [0, 1, 2, *range(2, 10), *range(8, 13), 12, 13, 14]
     assert list(map(int, (new_study / "steps").read_text().split())) == expected
     assert not list(new_study.rglob("*.partial"))

@@ -43,6 +43,7 @@ def test_a_pretrained_backbone_starts_from_its_weights_and_learns(train_tiny, im
     assert not torch.equal(end[f"backbone.network.{name}"], pretrained)
 
 
+@pytest.mark.slow
 def test_mim_trains_on_a_frozen_trunk_and_the_checkpoint_is_a_model(run, study, image_model, tmp_path):
     options = [f"trunk.model={image_model}", "trunk.views=2", "trunk.adapter_channels=5", f"trunk.cache={tmp_path}"]
     arguments = ["--params", study.root / "params.yaml", "--work-dir", tmp_path, "--cfg-options", *options]

@@ -17,6 +17,7 @@ from bcn_mm.models import ClipPreprocessor, HubBackbone
 from bcn_mm.models.hub_backbone import pixel_statistics
 
 
+@pytest.mark.slow
 def test_every_architecture_trains_on_two_processes(run, tmp_path):
     for name in CONFIGS:
         write_network(tmp_path / name, name)

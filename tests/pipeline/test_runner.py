@@ -2,7 +2,6 @@ import json
 import re
 import shutil
 
-import joblib
 import psutil
 import pytest
 from ruamel.yaml import YAML
@@ -24,6 +23,7 @@ def locked(folder):
     return YAML(typ="safe").load(folder / "dvc.lock")
 
 
+@pytest.mark.slow
 def test_outputs_and_lock_file_are_those_of_dvc_repro(run, chores, tmp_path):
     twin = shutil.copytree(chores, tmp_path / "twin", symlinks=True)
     done = run("bcn-mm", "run", "ablations", "--jobs", 2, cwd=chores)
@@ -41,7 +41,7 @@ def test_outputs_and_lock_file_are_those_of_dvc_repro(run, chores, tmp_path):
     assert locked(chores) == locked(twin)
 
 
-@pytest.mark.skipif(joblib.cpu_count() < 2, reason="one core runs one stage at a time")
+@pytest.mark.needs("two cores")
 def test_independent_stages_run_side_by_side(run, chores):
     # Each chore waits for the other to start.
     (chores / "meet").touch()
@@ -49,6 +49,7 @@ def test_independent_stages_run_side_by_side(run, chores):
     assert (chores / "reports/demo/b.txt").read_text() == "B"
 
 
+@pytest.mark.slow
 def test_a_failure_stops_only_what_depends_on_it_and_a_rerun_goes_on(run, chores):
     (chores / "a.broken").touch()
     first = outcome(run, chores, "tidy", "--jobs", 1, succeeds=False)
@@ -59,14 +60,16 @@ def test_a_failure_stops_only_what_depends_on_it_and_a_rerun_goes_on(run, chores
     assert run("bcn-mm", "run", "tidy", cwd=chores).stdout == "Everything is up to date.\n"
 
 
+@pytest.mark.slow
 def test_force_reaches_the_jobs_through_both_runners(run, chores):
     outcome(run, chores, "tidy@a")
     for command in (("bcn-mm", "run"), ("dvc", "repro")):
         (chores / "a.started").unlink()
-        run(*command, "--force", "tidy@a", cwd=chores)
+        run(*command, "--force", "tidy@a", cwd=chores, cold=True)
         assert (chores / "a.started").exists()
 
 
+@pytest.mark.slow
 def test_a_second_run_gives_way_and_a_stopped_one_ends_its_stages(run, chores):
     with started(chores, "a") as (runner, (chore_id, _)):
         refusal = run("bcn-mm", "run", "tidy", cwd=chores, succeeds=False).stderr
@@ -77,6 +80,7 @@ def test_a_second_run_gives_way_and_a_stopped_one_ends_its_stages(run, chores):
     assert {"chore@a", "tidy@a"} <= set(outcome(run, chores, "tidy")["ran"])
 
 
+@pytest.mark.slow
 def test_a_stage_written_into_dvc_yaml_runs_too_and_survives_graph(run, chores):
     graph = YAML().load(chores / "dvc.yaml")
     graph["stages"]["copy"] = {"cmd": "cp reports/demo/a.txt a.txt", "deps": ["reports/demo/a.txt"], "outs": ["a.txt"]}

@@ -3,7 +3,6 @@
 import getpass
 import json
 import os
-import shutil
 import socket
 import subprocess
 import tempfile
@@ -13,6 +12,8 @@ from pathlib import Path
 
 import pytest
 from support.chores import started
+
+pytestmark = pytest.mark.needs("slurm")
 
 CONFIG = """
 ClusterName=test
@@ -60,7 +61,6 @@ def wait_until(holds, log):
 
 @pytest.fixture(scope="module")
 def cluster_config():
-    assert shutil.which("slurmctld"), "these tests need Slurm; .ci/run installs it"
     with ExitStack() as stack, pytest.MonkeyPatch.context() as patch:
         # A socket's path must be short, and munge wants a folder that all may enter.
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

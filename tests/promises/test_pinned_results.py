@@ -24,7 +24,7 @@ def results(tmp_path_factory):
 
 
 def comparable(rows, expected):
-    """The scores alone. tests/statistics checks the intervals, which cover more than the release's did."""
+    """The scores alone. tests/results checks the intervals, which cover more than the release's did."""
     return list(map(without_intervals, rows)), list(map(without_intervals, expected))
 
 
@@ -37,18 +37,15 @@ def figures(rows):
     return [float(number) for row in rows for number in NUMBER.findall(row)]
 
 
-@pytest.mark.skipif(
-    arithmetic() != EXPECTED["arithmetic"], reason="the pinned results come from another CPU or library"
-)
 @pytest.mark.parametrize("part", ["losses", "predictions", "searches", "tables"])
-def test_the_same_arithmetic_gives_the_very_same_results(results, part):
-    if part != "tables":
-        assert results[part] == EXPECTED[part]
-        return
+def test_the_results_have_the_same_names_and_on_the_same_arithmetic_the_very_same_values(results, part):
     assert results[part].keys() == EXPECTED[part].keys()
-    for page, released in EXPECTED[part].items():
-        rows, expected = comparable(results[part][page], released)
-        assert rows == expected
+    if arithmetic() == EXPECTED["arithmetic"]:
+        for name, expected in EXPECTED[part].items():
+            found = results[part][name]
+            if part == "tables":
+                found, expected = comparable(found, expected)
+            assert found == expected, name
 
 
 @pytest.mark.parametrize("method", EXPECTED["losses"])

@@ -37,6 +37,7 @@ def test_the_first_releases_graph_names_the_step_that_it_needs(run, tmp_path):
     assert "dvc.yaml: is from the first release; run `bcn-mm graph`" in refusal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", EVERY_RELEASE)
 def test_it_makes_table_3_and_verifies(release, run, text_model, tmp_path, monkeypatch):
     monkeypatch.chdir(unpack_released_study(release, tmp_path))
@@ -49,6 +50,7 @@ def test_it_makes_table_3_and_verifies(release, run, text_model, tmp_path, monke
     assert (verified["records"], verified["problems"]) == (3, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("release", [release for release in EVERY_RELEASE if release != FIRST_RELEASE])
 def test_a_finished_study_of_own_clips_runs_again(release, run, tmp_path, monkeypatch):
     monkeypatch.chdir(unpack_own_study(release, tmp_path))

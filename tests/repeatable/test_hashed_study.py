@@ -6,7 +6,6 @@ import shutil
 from dataclasses import replace
 
 import pytest
-from repeatable.cpus import can_be_repeatable
 from repeatable.hashed_study import (
     HERE,
     NO_GPU,
@@ -22,10 +21,7 @@ from bcn_mm.results.records import Record
 from bcn_mm.study.against import compare_runs
 from bcn_mm.study.params import load_params
 
-pytestmark = pytest.mark.skipif(not can_be_repeatable(), reason="the mode needs an x86-64 CPU with AVX2")
-with_the_same_libraries = pytest.mark.skipif(
-    installed_versions() != committed()["versions"], reason="the hashes come from other versions of the libraries"
-)
+pytestmark = pytest.mark.needs("avx2")
 
 FIRST_MACHINE = NO_GPU | {"PYTHONHASHSEED": "1", "LOKY_MAX_CPU_COUNT": "2"}
 SECOND_MACHINE = NO_GPU | {
@@ -99,14 +95,12 @@ def test_the_hashes_were_written_with_the_pinned_libraries():
     assert {f"{name}=={version.partition('+')[0]}" for name, version in versions.items()} <= set(pinned), ADVICE
 
 
-@with_the_same_libraries
-def test_each_stage_has_its_hash_with_two_jobs(first):
-    assert differing_stages(stage_hashes(first)) == [], ADVICE
-
-
-@with_the_same_libraries
-def test_each_stage_has_its_hash_with_one_job(clone):
-    assert differing_stages(stage_hashes(clone[0])) == [], ADVICE
+def test_each_stage_has_one_hash_with_two_jobs_and_with_one(first, clone):
+    hashes = stage_hashes(first)
+    assert stage_hashes(clone[0]) == hashes
+    # Other builds of the libraries, such as torch's for CUDA, are promised no more than that.
+    if installed_versions() == committed()["versions"]:
+        assert differing_stages(hashes) == [], ADVICE
 
 
 def test_the_hashes_cover_every_container(first):

@@ -4,9 +4,8 @@ import json
 import sys
 
 import pytest
-from repeatable.cpus import can_be_repeatable
 
-pytestmark = pytest.mark.skipif(not can_be_repeatable(), reason="the mode needs an x86-64 CPU with AVX2")
+pytestmark = pytest.mark.needs("avx2")
 
 ASKED = {"BCN_MM_REPEATABLE": "1"}
 STATE = """

@@ -1,18 +1,16 @@
 """Each library gives the same bits on an emulated CPU of the other maker, which also has other caches."""
 
 import json
-import shutil
 import sys
 from pathlib import Path
 
 import pytest
-from repeatable.cpus import QEMU, can_be_repeatable, other_makers_cpu
+from repeatable.cpus import QEMU, other_makers_cpu
 
 KERNELS = [sys.executable, Path(__file__).with_name("kernel_probe.py")]
 
 
-@pytest.mark.skipif(not can_be_repeatable(), reason="the mode needs an x86-64 CPU with AVX2")
-@pytest.mark.skipif(not shutil.which(QEMU), reason="qemu-user is not installed")
+@pytest.mark.needs("avx2", "qemu")
 def test_every_librarys_kernels_give_the_same_bits(run):
     variables = {"BCN_MM_REPEATABLE": "1", "CUDA_VISIBLE_DEVICES": ""}
     native = run(*KERNELS, variables=variables)

@@ -20,7 +20,7 @@ FILE = re.compile(r"(Save this as|Set this in) `(.+)`:$")
 class Reader:
     def __init__(self, run, folder):
         self.run, self.folder, self.printed = run, folder, ""
-        self.variables = {"XDG_CACHE_HOME": str(folder / ".cache"), "HF_HOME": hub_home()}
+        self.variables = {"XDG_CACHE_HOME": str(folder / ".cache")}
 
     def follow(self, page):
         blocks = list(BLOCK.finditer(page))
@@ -48,12 +48,6 @@ class Reader:
             assert shape(line) in printed, f"{line}\nis not among:\n{self.printed}"
 
 
-def hub_home():
-    from huggingface_hub.constants import HF_HOME
-
-    return HF_HOME
-
-
 def merged(values, changes):
     for key, change in changes.items():
         is_section = isinstance(change, dict) and isinstance(values.get(key), dict)
@@ -76,6 +70,7 @@ def test_every_walkthrough_is_followed():
     assert {page.name for page in (REPOSITORY / "docs/walkthroughs").iterdir()} == set(PAGES)
 
 
+@pytest.mark.needs("hub")
 def test_the_walkthroughs_do_what_they_say(reader):
     for page in PAGES:
         text = (REPOSITORY / "docs/walkthroughs" / page).read_text()

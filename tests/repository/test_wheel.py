@@ -18,6 +18,7 @@ def stages_run(done):
     return [stage for stage in re.findall(r"Running stage '(.+?)'", done.stdout) if stage != "keys"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("profile", "pretrained"), [("paper", 13 + 3), ("mini", 3 * 13), ("controlled", 8 * 7)])
 def test_a_profiles_whole_graph_resolves(run, new_study, profile, pretrained):
     # Without --force, DVC looks for the data even in a dry run.
@@ -30,6 +31,7 @@ def test_a_profiles_whole_graph_resolves(run, new_study, profile, pretrained):
     assert f"profiles/{profile}/dvc.yaml:summary" in stages_run(done)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("words", "message"),
     [
@@ -68,6 +70,7 @@ def run_installed(run, tmp_path_factory):
     return partial(run, variables={"PATH": path})
 
 
+@pytest.mark.slow
 def test_a_tiny_dvc_repro_from_the_wheel(run_installed, write_tiny_params, tmp_path):
     run = run_installed
     run("bcn-mm", "init", tmp_path)

@@ -62,6 +62,7 @@ def record(folder, corpus, seed, name):
     return load_record(folder / f"reports/controlled/records/controlled/{corpus}/seed{seed}/{name}.json")
 
 
+@pytest.mark.slow
 def test_a_seeds_corpora_share_their_videos_and_another_seed_has_others(folder):
     clean, noisy, other = pack(folder, "clean", 0), pack(folder, "off_topic20", 0), pack(folder, "clean", 1)
     assert (clean.clip(5).read([3]) == noisy.clip(5).read([3])).all()
@@ -69,6 +70,7 @@ def test_a_seeds_corpora_share_their_videos_and_another_seed_has_others(folder):
     assert len({clean.digest(), noisy.digest(), other.digest()}) == 3
 
 
+@pytest.mark.slow
 def test_the_pack_has_the_noisy_queries_and_table_1_counts_them(folder):
     wrong = 0
     for seed in (0, 1):
@@ -80,12 +82,14 @@ def test_the_pack_has_the_noisy_queries_and_table_1_counts_them(folder):
     assert re.search(rf"\| 20% off-topic \| {CLIPS} .* \| 0.0% \| 0.0% \| {100 * wrong / (2 * CLIPS):.1f}% \|", table)
 
 
+@pytest.mark.slow
 def test_other_clips_are_not_relabelled(folder, tmp_path):
     listed = pack(folder, "clean", 0)
     with pytest.raises(InputError, match="does not list the clips"):
         write_relabelled(listed.root, listed.take(slice(None, None, -1)), tmp_path / "pack")
 
 
+@pytest.mark.slow
 def test_table_3_has_the_ceiling_and_leaves_out_what_is_not_planned(folder):
     ceiling = sum(record(folder, "clean", seed, "qs.k400").metrics["top1"] for seed in (0, 1)) / 2
     scores = Report(load_params(folder / "params.yaml")).page(3)[1]
@@ -96,6 +100,7 @@ def test_table_3_has_the_ceiling_and_leaves_out_what_is_not_planned(folder):
     assert (folder / "reports/controlled/figures/noise.png").is_file()
 
 
+@pytest.mark.slow
 def test_the_diagnosis_gives_the_firing_rate_of_table_3_beside_its_own(folder):
     params = load_params(folder / "params.yaml")
     trained = [record(folder, "clean", seed, "bcn.k400").training["firing_rates"]["t2q"] for seed in (0, 1)]
@@ -105,18 +110,21 @@ def test_the_diagnosis_gives_the_firing_rate_of_table_3_beside_its_own(folder):
     assert "not run" not in (folder / "reports/controlled/diagnosis.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_tables_wait_for_the_runs(folder):
     params = load_params(folder / "params.yaml")
     for stage in ("corpora", "ablations"):
         assert "controlled@clean-1" in {step.name for step in Pipeline(params, folder / "dvc.yaml", [stage]).steps}
 
 
+@pytest.mark.slow
 def test_a_record_is_stored_in_its_short_form(folder):
     stored = json.loads(record(folder, "clean", 0, "bcn.k400").path.read_text())
     assert "ids" not in stored["splits"][0]
     assert len(record(folder, "clean", 0, "bcn.k400").items().ids) == 3 * 4
 
 
+@pytest.mark.slow
 def test_it_verifies_and_dvc_finds_it_done(run, folder):
     (verified,) = json.loads(run("bcn-mm", "verify", "--json", cwd=folder).stdout)
     # For each seed: a count and a diagnosis of each corpus, and five scores.
@@ -125,6 +133,7 @@ def test_it_verifies_and_dvc_finds_it_done(run, folder):
     assert not examine(load_params(folder / "params.yaml"))["faults"]
 
 
+@pytest.mark.slow
 def test_records_of_another_level_of_noise_fail_and_only_that_corpus_runs_again(run, copy):
     with edited_params(copy) as values:
         values["controlled"]["corpora"]["off_topic20"]["noise"]["off_topic"] = 0.3
@@ -136,6 +145,7 @@ def test_records_of_another_level_of_noise_fail_and_only_that_corpus_runs_again(
     }
 
 
+@pytest.mark.slow
 def test_seeds_of_different_noise_are_not_averaged(copy):
     records = copy / "reports/controlled/records/controlled"
     shutil.copyfile(records / "off_topic20/seed1/bcn.k400.json", records / "clean/seed1/bcn.k400.json")
@@ -143,6 +153,7 @@ def test_seeds_of_different_noise_are_not_averaged(copy):
         Report(load_params(copy / "params.yaml")).page(3)
 
 
+@pytest.mark.slow
 def test_no_job_uses_code_or_a_file_outside_its_key(folder):
     trace, draws = read_trace(folder), folder / "work/controlled/draws"
     assert {"videos", "list", "count", "diagnosis.bcn"} <= {job for _, job in trace}

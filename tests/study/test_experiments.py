@@ -50,6 +50,7 @@ def test_a_sweep_that_varies_nothing_is_refused(run, own_copy, parameter, messag
     assert message in run("bcn-mm", "run", "sweep_data", cwd=own_copy, succeeds=False).stderr
 
 
+@pytest.mark.slow
 def test_an_experiment_runs_in_a_fresh_study(run, new_study):
     smaller = [
         "web.queries=2",

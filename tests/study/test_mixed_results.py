@@ -96,6 +96,7 @@ def test_every_recipe_and_section_of_the_parameters_is_checked(study, tmp_path):
         load_params(tmp_path / "params.yaml")
 
 
+@pytest.mark.slow
 def test_a_benchmark_key_with_a_space_is_one_argument(run, new_study, write_tiny_params, study):
     values = YAML().load(path := write_tiny_params(new_study))
     values.update(generate={}, benchmarks={"my set": values["benchmarks"]["ucf101"]})
@@ -174,6 +175,7 @@ def test_little_space_is_blamed_only_for_a_write_that_fell_short(tmp_path, monke
         raise error
 
 
+@pytest.mark.slow
 def test_the_package_works_without_decord(run, study, tmp_path):
     blocked = "import sys; sys.modules['decord'] = None; from bcn_mm.cli.mim_scripts import train_main; train_main()"
     options = ["--params", study.root / "params.yaml", "--work-dir", tmp_path]

@@ -40,6 +40,7 @@ def run_here(**changes):
     return params
 
 
+@pytest.mark.slow
 def test_class_folders_run_with_no_edit(run):
     write_classes(Path("my clips"))
     write_colour(Path("my clips/lone/0.mp4"), "red", "blue")

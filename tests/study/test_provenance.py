@@ -179,6 +179,7 @@ def test_table_1_counts_the_corpora_and_traces_to_their_records(reported):
     assert cell["records"][0]["path"] == str(reported.corpus_record("large"))
 
 
+@pytest.mark.slow
 def test_the_committed_reports_verify_and_an_edited_record_fails(run, tmp_path):
     for name in ("reports", "profiles", "configs"):
         # `make verify` covers the larger profiles, which take minutes.

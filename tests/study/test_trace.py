@@ -6,6 +6,8 @@ from support.traces import CALLERS, files_outside_the_key, modules_run, read_tra
 
 from bcn_mm.core.code import PLUMBING_MODULES
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(params=["own_study", "frozen_study"])
 def folder(request):

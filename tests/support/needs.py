@@ -21,12 +21,6 @@ def reaches_the_hub():
         return False
 
 
-def has_the_hashed_libraries():
-    from repeatable.hashed_study import committed, installed_versions
-
-    return installed_versions() == committed()["versions"]
-
-
 NEEDS = {
     "ffmpeg": (lambda: shutil.which("ffmpeg"), "the ffmpeg program (apt-get install ffmpeg)"),
     "slurm": (
@@ -35,11 +29,9 @@ NEEDS = {
     ),
     "browser": (find_browser, "Chromium (apt-get install chromium)"),
     "qemu": (lambda: shutil.which(QEMU), "QEMU (apt-get install qemu-user)"),
-    "compiler": (lambda: shutil.which("g++"), "a C++ compiler (apt-get install g++)"),
     "hub": (reaches_the_hub, "the Hugging Face hub, or its models in the cache"),
     "two cores": (lambda: joblib.cpu_count() > 1, "a second core"),
     "avx2": (can_be_repeatable, "Linux on an x86-64 CPU with AVX2"),
-    "hashed libraries": (has_the_hashed_libraries, "the versions that tests/repeatable/hashes.json names"),
 }
 
 
@@ -50,6 +42,4 @@ def lacking(*names):
 
 if __name__ == "__main__" and (missing := lacking(*NEEDS)):
     lines = ["error: the slow tests need what this machine lacks:", *(f"  {wanted}" for wanted in missing)]
-    sys.exit(
-        "\n".join([*lines, "`make test` needs none of it, and `.venv/bin/pytest PATH` runs what you choose."])
-    )
+    sys.exit("\n".join([*lines, "`make test` needs none of it, and `.venv/bin/pytest PATH` runs what you choose."]))

@@ -105,6 +105,7 @@ def test_jobs_that_share_the_three_steps_give_what_one_does(study, tmp_path, mon
     assert TextSupervision(tmp_path / "jobs").manifest == TextSupervision(tmp_path / "one").manifest
 
 
+@pytest.mark.needs("hub")
 def test_a_pretrained_model_separates_the_meanings_of_a_query(tmp_path):
     meanings = ("zebra herd grazing on the African savanna", "Zebra thermal label printer setup guide")
     endings = ("", " today", " again", " in HD", " part two", " explained", " up close", " for beginners")

@@ -47,7 +47,6 @@ LAYOUTS = {
 
 
 def ffmpeg(*words, data=None):
-    assert shutil.which("ffmpeg"), "these tests need the ffmpeg program, which .ci/run installs"
     command = ["ffmpeg", "-v", "error", "-y", *map(str, words)]
     return subprocess.run(command, input=data, capture_output=True, check=True).stdout
 
@@ -75,12 +74,14 @@ def layout(request, tmp_path_factory):
     return path, rate, frame_numbers(as_ffmpeg_shows(path, 48, 64))
 
 
+@pytest.mark.needs("ffmpeg")
 def test_the_whole_file_and_its_length(layout):
     path, rate, whole = layout
     assert numbers(path) == whole == list(range(FRAMES))
     assert duration(path) == pytest.approx(FRAMES / rate, abs=0.5 / rate)
 
 
+@pytest.mark.needs("ffmpeg")
 @settings(max_examples=15, deadline=None, derandomize=True, database=None)
 @given(first=st.integers(1, FRAMES - 1), count=st.integers(1, 40))
 def test_a_section_is_that_part_of_the_whole(layout, first, count):
@@ -89,12 +90,14 @@ def test_a_section_is_that_part_of_the_whole(layout, first, count):
     assert numbers(path, (first - 0.4) / rate, (first + count - 0.4) / rate) == whole[first : first + count]
 
 
+@pytest.mark.needs("ffmpeg")
 @pytest.mark.parametrize("name", ["a.ts", "a.mts"])
 def test_sections_of_a_transport_stream(tmp_path, name):
     path = encode(tmp_path / name, f"{X264} -g 25")
     assert (numbers(path, 1, 2), numbers(path, 1.3, 2.3)) == (list(range(25, 50)), list(range(33, 58)))
 
 
+@pytest.mark.needs("ffmpeg")
 @pytest.mark.parametrize("name", ["a.mkv", "a.mp4", "a.flv", "a.ts"])
 def test_clips_stay_within_the_picture_when_the_sound_is_longer(tmp_path, name):
     encode(tmp_path / name, f"{X264} -c:a aac", rate=10, before=["-f", "lavfi", "-i", "sine=d=20:r=8000"])
@@ -103,6 +106,7 @@ def test_clips_stay_within_the_picture_when_the_sound_is_longer(tmp_path, name):
     assert read_dataset(tmp_path / "clips.csv", "corpus").count_frames().tolist() == [30] * 3
 
 
+@pytest.mark.needs("ffmpeg")
 @pytest.mark.parametrize("hole", [(0.5, 1), (0.4, 0.6)])
 @pytest.mark.parametrize("name", ["mpeg4.avi", "late.mkv", "live.webm", "gop25.ts", "open_gop.mp4"])
 def test_zeroed_bytes_are_damage(tmp_path, name, hole):
@@ -119,12 +123,14 @@ def test_real_files_are_not_taken_for_damaged(shared_data):
     assert (len(table), len(table.unreadable())) == (10, 0)
 
 
+@pytest.mark.needs("ffmpeg")
 def test_a_cover_as_the_first_track_is_passed_over(tmp_path):
     Image.new("RGB", (320, 240)).save(tmp_path / "cover.jpg")
     path = encode(tmp_path / "a.mkv", "-map 0 -map 1 -c:v mjpeg -q:v 2", before=["-i", tmp_path / "cover.jpg"])
     assert numbers(path) == list(range(FRAMES))
 
 
+@pytest.mark.needs("ffmpeg")
 @pytest.mark.parametrize("mirrored", [False, True])
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270])
 def test_every_display_matrix_is_shown_as_ffmpeg_shows_it(tmp_path, degrees, mirrored):
@@ -137,6 +143,7 @@ def test_every_display_matrix_is_shown_as_ffmpeg_shows_it(tmp_path, degrees, mir
     assert np.abs(read_frames(tmp_path / "a.mp4", [0])[0].astype(int) - expected).mean() < 3
 
 
+@pytest.mark.needs("ffmpeg")
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
 def test_wide_pixels_are_made_square_in_packs_too(tmp_path, name):
     path = encode(tmp_path / name, f"{X264} -vf setsar=2")
@@ -146,6 +153,7 @@ def test_wide_pixels_are_made_square_in_packs_too(tmp_path, name):
     assert read_pack(tmp_path / "pack").clip(0).read([0]).shape == (1, 24, 64, 3)
 
 
+@pytest.mark.needs("ffmpeg")
 @pytest.mark.parametrize("transfer", ["smpte2084", "arib-std-b67", "bt709"])
 def test_colours_come_back_from_hdr(tmp_path, transfer):
     colours = np.array([(30, 30, 30), (128, 128, 128), (200, 60, 60), (60, 180, 60)], np.uint8)
@@ -156,6 +164,7 @@ def test_colours_come_back_from_hdr(tmp_path, transfer):
     np.testing.assert_allclose(read_frames(path, [0])[0, 24, 8::16], colours, atol=14)
 
 
+@pytest.mark.needs("ffmpeg")
 def test_other_suffixes_are_read_or_named(tmp_path, capsys):
     encode(tmp_path / "a.m2ts", X264)
     for name in ("b.mp4.part", "notes.txt", "cover.jpg"):
