@@ -24,9 +24,9 @@ from pathlib import Path
 from bcn_mm.core.locks import writing
 with writing(Path(sys.argv[1]), shared=sys.argv[2] == "True"):
     if os.fork() == 0:
+        print("held", flush=True)
         sys.stdin.read()
         os._exit(0)
-    print("held", flush=True)
     sys.stdin.read()
 """
 COUNTER = """
