@@ -48,8 +48,8 @@ def run(
     from bcn_mm.pipeline.runner.pipeline import Pipeline
     from bcn_mm.pipeline.runner.schedule import Schedule
     from bcn_mm.pipeline.runner.slurm import Slurm
+    from bcn_mm.reporting.notes import untested_lines
     from bcn_mm.study.against import compare_runs
-    from bcn_mm.study.metrics import untested_lines
     from bcn_mm.study.params import load_params
     from bcn_mm.study.stages import stages_of
 
@@ -72,7 +72,7 @@ def run(
         comparison = compare_runs(profile, Path(scratch)) if earlier and not outcome.failed else None
     committed = committed_steps(profile, pipeline, outcome.ran + outcome.up_to_date)
     lines = [_summary(outcome), *committed_lines(committed, len(outcome.ran + outcome.up_to_date))]
-    untested = untested_lines(profile) if "ablations" in outcome.ran + outcome.up_to_date else []
+    untested = untested_lines(profile.reports) if "ablations" in outcome.ran + outcome.up_to_date else []
     lines += untested
     result = {**asdict(outcome), "committed": asdict(committed), "untested": untested}
     if comparison:

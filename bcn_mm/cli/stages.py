@@ -135,11 +135,7 @@ def report(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     from bcn_mm.study.params import load_params
     from bcn_mm.study.report import Report
 
-    made = Report(load_params(params))
-    paths = made.write_tables(made.numbers)
-    paths += made.write_retrieval(list(made.params.retrieval))
-    paths += made.write_sweeps(list(made.params.sweeps))
-    paths += made.write_summary()
+    paths = Report(load_params(params)).write()
     text = "\n".join(f"Wrote {path}." for path in paths if path.suffix in (".md", ".png"))
     show({"reports": list(map(str, paths))}, text, as_json)
 

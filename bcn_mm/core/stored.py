@@ -18,7 +18,7 @@ from bcn_mm.core.outputs import Replaceable, in_the_way, own_outputs, written_by
 
 FORMAT_VERSIONS = {
     "checkpoint": 1,
-    "corpus": 1,
+    "corpus": 2,
     "diagnosis": 1,
     "feature-table": 1,
     "features": 1,

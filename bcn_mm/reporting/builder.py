@@ -1,103 +1,84 @@
-"""The one table builder: rows by columns of records, with published columns beside them."""
+"""The one table builder. A table is declared as its rows and its columns, and a column gives each row's cell."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Generic, NamedTuple, TypeVar
 
-from bcn_mm.reporting.published import Column, PublishedTable, Setup
-from bcn_mm.reporting.scores import accuracy
-from bcn_mm.reporting.table import Cell, Table
-from bcn_mm.results.belonging import check_cell, check_column, check_row
+from bcn_mm.reporting.published import Measure, PublishedTable
+from bcn_mm.reporting.rows import Lineup, Row
+from bcn_mm.reporting.table import Cell, Table, chance
+from bcn_mm.results.belonging import check_column
 from bcn_mm.results.records import Record
 
+Line = TypeVar("Line")
+
 
 @dataclass(frozen=True)
-class Row:
-    """`records` has the seeds behind each cell, under its column's `key`. `labels` fill the `Label` columns in turn.
+class Column(Generic[Line]):
+    """`seeds` gives the results behind a cell, where those of all rows must be of one test set and protocol.
 
-    `setup` finds the row in a published table. With `one_model`, all of a seed's cells must score the same weights.
-    The cells whose keys are `left_out` are no part of the study, and stay empty.
+    If any column has a `chance`, the table opens with a row of those.
     """
 
-    labels: Sequence[Cell | str]
-    records: Mapping[str, Sequence[Record]]
-    setup: Setup | None = None
-    one_model: bool = False
-    left_out: Collection[str] = ()
-
-
-@dataclass(frozen=True)
-class Label:
     heading: str
-
-
-@dataclass(frozen=True)
-class Measured:
-    """Without `metric`, the records' main one. If any column has `chance`, the table opens with a row of those."""
-
-    heading: str
-    key: str
-    metric: str | None = None
+    cell: Callable[[Line], Cell | str]
+    seeds: Callable[[Line], Sequence[Record]] = lambda line: ()
     chance: Cell | None = None
 
 
-@dataclass(frozen=True)
-class Published:
-    heading: str
-    table: PublishedTable
-    column: Column
+class Across(NamedTuple):
+    """A line whose cells come from several rows, such as one method's on each corpus."""
+
+    label: str
+    rows: Mapping[str, Row]
 
 
-AnyColumn = Label | Measured | Published
+def build_table(
+    name: str,
+    title: str,
+    introduction: str,
+    columns: Sequence[Column[Line]],
+    lines: Sequence[Line],
+    notes: Iterable[str] = (),
+    text_columns: int = 1,
+) -> Table:
+    for column in columns:
+        check_column([seeds[0] for seeds in map(column.seeds, lines) if seeds])
+    body = [[column.cell(line) for column in columns] for line in lines]
+    if any(column.chance for column in columns):
+        body.insert(0, ["Chance", *(column.chance or "" for column in columns[1:])])
+    return Table(name, title, introduction, [column.heading for column in columns], body, list(notes), text_columns)
 
 
-@dataclass(frozen=True)
-class Grid:
-    """Refuses records that do not belong together. Without `like_rows`, rows may differ in test data and protocol."""
-
-    columns: Sequence[AnyColumn]
-    rows: Sequence[Row]
-    like_rows: bool = True
-
-    def __post_init__(self) -> None:
-        keys = dict.fromkeys(column.key for column in self.columns if isinstance(column, Measured))
-        for key in keys:
-            cells = [row.records.get(key, ()) for row in self.rows]
-            for cell in cells:
-                check_cell(cell)
-            if self.like_rows:
-                check_column([cell[0] for cell in cells if cell])
-        for row in self.rows:
-            if row.one_model:
-                check_row([record for key in keys for record in row.records.get(key, ())])
-
-    def table(
-        self, name: str, title: str, introduction: str, notes: Iterable[str] = (), text_columns: int = 1
-    ) -> Table:
-        body = [self._cells(row) for row in self.rows]
-        chances = [column.chance if isinstance(column, Measured) else None for column in self.columns]
-        if any(chances):
-            body.insert(0, ["Chance", *(chance or "" for chance in chances[1:])])
-        header = [column.heading for column in self.columns]
-        return Table(name, title, introduction, header, body, list(notes), text_columns)
-
-    def _cells(self, row: Row) -> list[Cell | str]:
-        labels = iter(row.labels)
-        cells: list[Cell | str] = []
-        for column in self.columns:
-            if isinstance(column, Measured) and column.key in row.left_out:
-                cells.append("")
-            elif isinstance(column, Measured):
-                cells.append(accuracy(row.records.get(column.key, ()), column.metric))
-            elif isinstance(column, Published):
-                cells.append(column.table.cell(row.setup, column.column))
-            else:
-                cells.append(next(labels))
-        return cells
+def score_column(heading: str, dataset: str, metric: str | None = None, blind: Cell | None = None) -> Column[Row]:
+    return Column(heading, lambda row: row.score(dataset, metric), lambda row: row.on(dataset), blind)
 
 
-def by_dataset(records: Iterable[Record]) -> dict[str, list[Record]]:
-    """A row's `records`, for columns whose keys are data sets."""
-    gathered: dict[str, list[Record]] = {}
-    for record in records:
-        gathered.setdefault(record.dataset, []).append(record)
-    return gathered
+def chance_on(lineup: Lineup, dataset: str, guesses: int) -> Cell:
+    return chance(next(iter(lineup.on(dataset)), None), guesses)
+
+
+def lead_column(heading: str, dataset: str, baseline: Row | None) -> Column[Row]:
+    return Column(heading, lambda row: row.lead_over(baseline, dataset))
+
+
+def firing_column(heading: str, branch: str) -> Column[Row]:
+    return Column(heading, lambda row: row.firing(branch))
+
+
+def published_column(heading: str, table: PublishedTable, measure: Measure) -> Column[Row]:
+    """A row without a setup is found by its name alone."""
+    return Column(heading, lambda row: table.cell(row.setup or table.named(row.name), measure))
+
+
+def label_column(heading: str) -> Column[Across]:
+    return Column(heading, lambda line: line.label)
+
+
+def under(key: str, column: Column[Row]) -> Column[Across]:
+    """The column of each line's row of that key. It stays empty in a line that has none."""
+    return Column(
+        column.heading,
+        lambda line: column.cell(line.rows[key]) if key in line.rows else "",
+        lambda line: column.seeds(line.rows[key]) if key in line.rows else (),
+    )

@@ -3,18 +3,17 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from statistics import fmean
 
-from bcn_mm.reporting.firing import REMEDY, why_not_tested
+from bcn_mm.reporting.notes import REMEDY, why_not_tested
 from bcn_mm.reporting.published import dataset_name, load_published, published_gaps, published_retrieval
-from bcn_mm.reporting.scores import accuracy
-from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Table, estimated, measured
+from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Table, accuracy, estimated, measured
 from bcn_mm.results.claims import FEWEST_SEEDS, Finding
 from bcn_mm.results.scores import gap, gap_between_gaps
 
 NOTES = (
     "A verdict speaks only of this profile's data, network and schedule.",
     "A gap is in points of top-1, or for retrieval of mAP and infAP, averaged over the claim's benchmarks. It is "
-    "paired by seed and by test video or topic. Its interval covers the noise of both; with one seed it leaves out "
-    "the seed's.",
+    "paired by seed and by test video or topic. Its interval covers the noise of both, and that of the training "
+    "clips of any classifier fitted here; with one seed it leaves out the seed's.",
     "Intervals are not adjusted. p is two-sided, with Holm's correction over the tested claims. Below 0.05 a claim "
     f"is supported or contradicted. With fewer than {FEWEST_SEEDS} seeds it is untested.",
     "Inconclusive does not mean equal: the interval says which gaps remain possible.",

@@ -1,104 +1,86 @@
 """Tables 4 to 6: our rows beside the published ones."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import product
 
-from bcn_mm.reporting.builder import AnyColumn, Grid, Label, Measured, Published, Row, by_dataset
+from bcn_mm.reporting.builder import Column, build_table, chance_on, published_column, score_column
 from bcn_mm.reporting.notes import coverage, seed_note
 from bcn_mm.reporting.pages import PAGES
-from bcn_mm.reporting.published import PublishedTable, Setup, column_headings, dataset_name, published_table
-from bcn_mm.reporting.scores import accuracy, chance
+from bcn_mm.reporting.published import Setup, column_headings, dataset_name, published_table
+from bcn_mm.reporting.rows import Lineup, Row
 from bcn_mm.reporting.table import Table
-from bcn_mm.results.records import TOP, Record
+from bcn_mm.results.records import TOP
 
 # How these are shown, and their order. Any other protocol follows them under its own name.
 PROTOCOLS = {"supervised": "supervised", "linear": "linear", "finetune": "fine-tuned"}
+_PUBLISHED_NOTES = (
+    "A row marked quoted is one that this profile does not run. A measured and a published figure share a row only "
+    "if the approach, protocol, pre-training and backbone agree.",
+    "CPD* is CPD pre-trained on the same corpus as BCN.",
+)
 
 
-@dataclass(frozen=True)
-class Comparison:
-    """A row that the profile runs, with the records that it has so far. `datasets=None` means all of them."""
-
-    setup: Setup
-    records: Sequence[Record]
-    datasets: Sequence[str] | None = None
-
-    def on(self, dataset: str) -> list[Record]:
-        return [record for record in self.records if record.dataset == dataset]
-
-
-def comparison_table(number: int, description: str, headings: Mapping[str, str], ours: Sequence[Comparison]) -> Table:
-    """`headings` titles the profile's data sets for this table; a published one that it lacks reads "not run"."""
+def comparison_table(number: int, lineup: Lineup) -> Table:
+    """Every row has a setup. A published data set that the line-up lacks reads "not run"."""
     published = published_table(number)
     metrics = list(dict.fromkeys(metric for _, metric in published.columns))
-    datasets = list(dict.fromkeys([*(dataset for dataset, _ in published.columns), *headings]))
-    ours = [row for row in ours if row.datasets is None or set(row.datasets) & set(datasets)]
-    columns: list[AnyColumn] = [*map(Label, ["Approach", "Protocol", "Pre-training", "Backbone"])]
-    for dataset, metric in product(datasets, metrics):
-        heading = headings.get(dataset, dataset_name(dataset))
-        title, _ = column_headings(heading, (dataset, metric), with_metric=len(metrics) > 1)
-        example = next((record for row in ours for record in row.on(dataset)), None)
-        columns.append(Measured(title, dataset, metric, chance(example, TOP[metric])))
-    for column in published.columns:
-        _, title = column_headings("", column, with_metric=len(metrics) > 1)
-        columns.append(Published(title, published, column))
-    grid = Grid(columns, list(_rows(ours, published)))
-    introduction = f"{'Accuracy' if len(metrics) > 1 else 'Top-1 accuracy'} in percent. {description}"
-    notes = [*_measured_notes(ours, headings), *_published_notes(published.citation)]
-    return grid.table(*PAGES[number], introduction, notes, text_columns=4)
+    headings = {dataset: dataset_name(dataset) for dataset, _ in published.columns} | dict(lineup.headings)
+    ours = replace(lineup, rows=[row for row in lineup.rows if any(map(row.is_planned_on, headings))])
+    columns = [
+        Column[Row]("Approach", lambda row: row.name),
+        _setup_column("Protocol", lambda setup: PROTOCOLS.get(setup.protocol, setup.protocol)),
+        _setup_column("Pre-training", lambda setup: setup.pretraining),
+        _setup_column("Backbone", lambda setup: setup.backbone),
+    ]
+    for dataset, metric in product(headings, metrics):
+        heading, _ = column_headings(headings[dataset], (dataset, metric), with_metric=len(metrics) > 1)
+        columns.append(score_column(heading, dataset, metric, chance_on(ours, dataset, TOP[metric])))
+    for measure in published.columns:
+        _, heading = column_headings("", measure, with_metric=len(metrics) > 1)
+        columns.append(published_column(heading, published, measure))
+    run_here = {row.setup for row in ours.rows}
+    quoted = [Row.quoting(setup) for setup in published.rows if setup not in run_here]
+    rows = [*_by_protocol(ours.rows), *_by_protocol(quoted)]
+    introduction = f"{'Accuracy' if len(metrics) > 1 else 'Top-1 accuracy'} in percent. {lineup.description}"
+    source = f"Published columns are not measured here: {published.citation}. A dash means that there is no figure."
+    notes = [*_measured_notes(ours), source, *_PUBLISHED_NOTES]
+    return build_table(*PAGES[number], introduction, columns, rows, notes, text_columns=4)
 
 
-def _rows(ours: Sequence[Comparison], published: PublishedTable) -> Iterator[Row]:
-    for row in sorted(ours, key=lambda row: _protocol_order(row.setup)):
-        # Under the other protocols a model may be trained anew on each data set.
-        one_model = row.setup.protocol == "linear"
-        yield Row(_labels(row.setup, row.setup.approach), by_dataset(row.records), row.setup, one_model)
-    run_here = {row.setup for row in ours}
-    for setup in sorted(published.rows, key=_protocol_order):
-        if setup not in run_here:
-            yield Row(_labels(setup, f"{setup.approach} (quoted)"), {}, setup)
+def _setup_of(row: Row) -> Setup:
+    assert row.setup is not None
+    return row.setup
 
 
-def _labels(setup: Setup, approach: str) -> list[str]:
-    return [approach, PROTOCOLS.get(setup.protocol, setup.protocol), setup.pretraining, setup.backbone]
+def _setup_column(heading: str, part: Callable[[Setup], str]) -> Column[Row]:
+    return Column(heading, lambda row: part(_setup_of(row)))
 
 
-def _protocol_order(setup: Setup) -> int:
-    return [*PROTOCOLS, setup.protocol].index(setup.protocol)
+def _by_protocol(rows: Sequence[Row]) -> list[Row]:
+    places = {protocol: place for place, protocol in enumerate(PROTOCOLS)}
+    return sorted(rows, key=lambda row: places.get(_setup_of(row).protocol, len(places)))
 
 
-def _measured_notes(ours: Sequence[Comparison], headings: Mapping[str, str]) -> Iterator[str]:
-    records = [record for row in ours for dataset in headings for record in row.on(dataset)]
-    if not records:
+def _measured_notes(ours: Lineup) -> Iterator[str]:
+    if not (records := ours.on(*ours.headings)):
         return
     yield seed_note(records)
-    for dataset, heading in headings.items():
+    for dataset, heading in ours.headings.items():
         # Rows may differ in their splits, and each distinct coverage is stated.
-        for text in dict.fromkeys(coverage(record) for record in records if record.dataset == dataset):
-            yield f"{heading}: {text}."
-    if failed := [f"{row.setup.approach} ({row.setup.pretraining})" for row in ours if _near_chance(row, headings)]:
+        yield from (f"{heading}: {text}." for text in dict.fromkeys(map(coverage, ours.on(dataset))))
+    if failed := [f"{row.name} ({_setup_of(row).pretraining})" for row in ours.rows if _near_chance(row, ours)]:
         yield (
             f"Top-1 is not clearly above chance on one data set or more: {'; '.join(failed)}. A lead over such a row "
             "shows that it failed at this size, not that its method is worse."
         )
-    if any(row.setup.protocol in ("supervised", "finetune") for row in ours):
+    if any(_setup_of(row).protocol in ("supervised", "finetune") for row in ours.rows):
         yield "Fine-tuned and supervised rows use their last epoch."
         yield "The paper gives no fine-tuning recipe. Ours follow mmaction2's and are in configs/finetune."
-    scored = [row.setup.approach for row in ours if any(r.is_given for r in row.records)]
-    if scored:
-        yield f"Scored from a given checkpoint, not trained here: {', '.join(scored)}."
+    if given := [row.name for row in ours.rows if row.is_given]:
+        yield f"Scored from a given checkpoint, not trained here: {', '.join(given)}."
 
 
-def _near_chance(row: Comparison, headings: Mapping[str, str]) -> bool:
-    cells = ((accuracy(own), chance(own[0], 1)) for dataset in headings if (own := row.on(dataset)))
-    return any(top1.interval and top1.interval[0] <= (level.value or 0) for top1, level in cells)
-
-
-def _published_notes(citation: str) -> Iterator[str]:
-    yield f"Published columns are not measured here: {citation}. A dash means that there is no figure."
-    yield (
-        "A row marked quoted is one that this profile does not run. A measured and a published figure share a row only "
-        "if the approach, protocol, pre-training and backbone agree."
-    )
-    yield "CPD* is CPD pre-trained on the same corpus as BCN."
+def _near_chance(row: Row, lineup: Lineup) -> bool:
+    cells = ((row.score(dataset), chance_on(lineup, dataset, 1)) for dataset in lineup.headings)
+    return any(top1.interval and top1.interval[0] <= (blind.value or 0) for top1, blind in cells)

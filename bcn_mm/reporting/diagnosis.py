@@ -1,7 +1,7 @@
 """`diagnosis.md`: what calibration does to the targets, and how often at other thresholds."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table, estimated, measured, rate
 from bcn_mm.results.statistics import over_seeds
 
+CURVES = ("iteration", "stage", "loss", "rss_query", "rss_text", "t2q", "q2t")
 SEEN = "The heads are those at the end of training, and see each clip once, at its centre and without augmentation."
 TARGET_NOTES = (
     "Closeness, in percent: draw a class from the target, then another clip of that class; this is the chance that it "
@@ -24,11 +25,12 @@ TARGET_NOTES = (
 
 @dataclass(frozen=True)
 class Diagnosed:
-    """One run, and what was stored for each of its seeds."""
+    """One run, and what was stored for each of its seeds. `headings` titles benchmarks by the names stored there."""
 
     key: str
     corpus: str
     seeds: dict[Path, dict[str, Any]]
+    headings: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def first(self) -> dict[str, Any]:
@@ -50,6 +52,16 @@ def diagnosis_tables(runs: Sequence[Diagnosed], description: str) -> list[Table]
     notes = TARGET_NOTES if rows else ["Not run. This needs a trained BCN on a generated corpus, whose truth is known."]
     targets = Table("diagnosis", title, description, header, rows, notes, text_columns=3)
     return [targets, *([_views_table(runs)] if runs else []), *map(_sweep_table, runs)]
+
+
+def curves_csv(runs: Sequence[Diagnosed]) -> str:
+    """The first run's epochs, for `dvc plots`."""
+
+    def number(value: float | None) -> str:
+        return "" if value is None else str(value) if isinstance(value, int) else f"{value:.6g}"
+
+    epochs = ([number(epoch.get(name)) for name in CURVES] for run in runs[:1] for epoch in run.first["curves"])
+    return "".join(",".join(line) + "\n" for line in (CURVES, *epochs))
 
 
 def _target_rows(run: Diagnosed) -> Iterator[list[Cell | str]]:

@@ -1,24 +1,31 @@
 """The notes under a table: what was measured, on what, and what it cannot show."""
 
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
-from bcn_mm.reporting.firing import firing_notes
-from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.rows import Lineup, Row
 from bcn_mm.results.belonging import is_drawn, reads_titles
-from bcn_mm.results.firing import firing_of
-from bcn_mm.results.records import Record
+from bcn_mm.results.firing import BRANCHES, LEAST_FIRING, Rates, firing_of, hardly_fired
+from bcn_mm.results.records import RETRIEVAL, Record
+
+METRICS_FILE = "metrics.json"
+REMEDY = (
+    "A branch fires only once the heads are confident. Train the first stage for longer, and on a small corpus set "
+    "text.temperature."
+)
 
 
-def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
+def protocol_notes(lineup: Lineup, rows: Sequence[Row]) -> Iterator[str]:
     records = [record for row in rows for record in row.records]
     if not records:
         return
     trained = [record for record in records if not record.is_given]
     yield seed_note(trained or records)
-    yield from _data_notes(results)
+    yield from _data_notes(lineup)
     if trained:
         yield _corpus_note(trained)
-    if given := [results.label(row) for row in rows if row.is_given]:
+    if given := [lineup.label(row) for row in rows if row.is_given]:
         yield f"Scored as given, without training on this corpus: {', '.join(given)}."
     budgets = sorted({row.iterations for row in rows if row.iterations})
     if len(budgets) == 1:
@@ -26,13 +33,13 @@ def protocol_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[
     elif budgets:
         yield (
             "Unequal budgets: "
-            + ", ".join(f"{results.label(row)} {row.iterations:,}" for row in rows if row.iterations)
+            + ", ".join(f"{lineup.label(row)} {row.iterations:,}" for row in rows if row.iterations)
             + " iterations."
         )
-    yield from _untrained_notes(results, rows)
-    for dataset, heading in results.headings.items():
+    yield from _untrained_notes(lineup, rows)
+    for dataset, heading in lineup.headings.items():
         for row in rows:
-            yield from collapse_notes(f"{results.label(row)} on {heading}", row.on(dataset))
+            yield from collapse_notes(f"{lineup.label(row)} on {heading}", row.on(dataset))
 
 
 def collapse_notes(cell: str, records: Sequence[Record]) -> Iterator[str]:
@@ -44,7 +51,7 @@ def collapse_notes(cell: str, records: Sequence[Record]) -> Iterator[str]:
         )
 
 
-def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
+def calibration_notes(lineup: Lineup, rows: Sequence[Row]) -> Iterator[str]:
     calibrated = [row for row in rows if row.records and row.calibrates]
     if not calibrated:
         return
@@ -52,14 +59,38 @@ def calibration_notes(results: Results, rows: Sequence[MethodResults]) -> Iterat
         "t2q and q2t are firing rates: the percentage of second-stage samples whose query or text target was refined. "
         "Their intervals are over seeds alone."
     )
-    yield from firing_notes({results.label(row): firing_of(row.records) for row in calibrated})
-    silent = [results.label(row) for row in calibrated if not any(row.firing_rates("t2q") + row.firing_rates("q2t"))]
-    if silent:
+    yield from firing_notes({lineup.label(row): firing_of(row.records) for row in calibrated})
+    if silent := [lineup.label(row) for row in calibrated if not row.has_fired]:
         yield f"No branch fired in {', '.join(silent)}: those rows and QS+TS are equal by construction."
     last = calibrated[0].records[0].training["last_epoch"]
     if "confidence_query" in last:
         confidence = f"{last['confidence_query']:.2f} (query) and {last['confidence_text']:.2f} (text)"
-        yield f"In the last epoch of {results.label(calibrated[0])} the heads' mean top probability was {confidence}."
+        yield f"In the last epoch of {lineup.label(calibrated[0])} the heads' mean top probability was {confidence}."
+
+
+def why_not_tested(rates: Rates) -> str:
+    fired = " and ".join(f"{branch} fired for {_percent(rate)}" for branch, rate in rates.items())
+    return f"{fired} of the second stage's samples, and a test needs {LEAST_FIRING:g}%"
+
+
+def firing_notes(rows: Mapping[str, Rates]) -> Iterator[str]:
+    """One sentence for each of these named rows that tested calibration not at all, or in one direction only."""
+    for row, rates in rows.items():
+        silent = {branch: rate for branch, rate in rates.items() if hardly_fired({branch: rate})}
+        if hardly_fired(rates):
+            yield f"BCN was not tested in the row {row}: {why_not_tested(rates)}."
+        elif len(silent) == 1:
+            yield f"Only one direction of BCN was tested in the row {row}: {why_not_tested(silent)}."
+    if any(map(hardly_fired, rows.values())):
+        yield REMEDY
+
+
+def untested_lines(reports: Path) -> list[str]:
+    """The same for the terminal, from a profile's `metrics.json`."""
+    path = reports / METRICS_FILE
+    rows = json.loads(path.read_bytes()) if path.is_file() else {}
+    rates = {row: {branch: values[branch] for branch in BRANCHES if branch in values} for row, values in rows.items()}
+    return list(firing_notes(rates))
 
 
 def seed_note(records: Sequence[Record]) -> str:
@@ -69,10 +100,23 @@ def seed_note(records: Sequence[Record]) -> str:
 def seed_scope(records: Sequence[Record]) -> str:
     seeds = sorted({record.seed for record in records})
     listed = ", ".join(map(str, seeds))
+    interval = f"± is a 95% interval over {noise_covered(records)}"
     if len(seeds) == 1:
-        return f"Measured at one seed ({listed}): ± is a 95% interval over test videos, without the seed's noise."
-    noise = "seeds, each with its own draw of the corpus, and" if is_drawn(records[0]) else "seeds and"
-    return f"Measured: the mean over seeds {listed}; ± is a 95% interval over {noise} test videos."
+        return f"Measured at one seed ({listed}): {interval}, without the seed's noise."
+    return f"Measured: the mean over seeds {listed}; {interval}."
+
+
+def noise_covered(records: Sequence[Record]) -> str:
+    """The sources of noise that these results' intervals take in."""
+    sources = []
+    if len({record.seed for record in records}) > 1:
+        sources.append("seeds (each with its own draw of the corpus)" if is_drawn(records[0]) else "seeds")
+    sources.append("test videos or topics" if any(record.kind == RETRIEVAL for record in records) else "test videos")
+    fitted = [any(split.trained for split in record.splits) for record in records]
+    if any(fitted):
+        sources.append(f"the training clips of {'the classifier' if all(fitted) else 'any classifier fitted here'}")
+    *others, last = sources
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def coverage(record: Record) -> str:
@@ -86,14 +130,19 @@ def coverage(record: Record) -> str:
     return scored
 
 
+def _percent(rate: float) -> str:
+    """A rare event must not read as one that never happened, nor a rate as the one that it missed."""
+    return f"{rate:.4f}%" if 0 < rate < 0.1 else f"{min(rate, LEAST_FIRING - 0.1):.1f}%"
+
+
 def _has_collapsed(record: Record) -> bool:
     guessed = {best[0] for split in record.splits for best in split.predictions}
     return len(guessed) == 1 < len({label for split in record.splits for label in split.labels})
 
 
-def _data_notes(results: Results) -> Iterator[str]:
-    for dataset, heading in results.headings.items():
-        if record := results.example(dataset):
+def _data_notes(lineup: Lineup) -> Iterator[str]:
+    for dataset, heading in lineup.headings.items():
+        for record in lineup.on(dataset)[:1]:
             yield f"{heading}: {coverage(record)}; {_sampling(record)}, SVM with C = {record.protocol['cost']:g}."
 
 
@@ -122,14 +171,14 @@ def _corpus_note(records: Sequence[Record]) -> str:
     )
 
 
-def _untrained_notes(results: Results, rows: Sequence[MethodResults]) -> Iterator[str]:
+def _untrained_notes(lineup: Lineup, rows: Sequence[Row]) -> Iterator[str]:
     untrained = next((row for row in rows if row.records and not (row.iterations or row.is_given)), None)
-    for dataset, heading in results.headings.items():
+    for dataset, heading in lineup.headings.items():
         if untrained is None or not untrained.on(dataset):
             continue
-        top1 = {row.key: row.accuracy(dataset, "top1").value or 0 for row in rows}
+        top1 = {row.key: row.score(dataset).value or 0 for row in rows}
         behind = [row for row in rows if row.iterations and row.on(dataset) and top1[row.key] <= top1[untrained.key]]
         if behind:
-            names = list(map(results.label, behind))
+            names = list(map(lineup.label, behind))
             separator = "; " if any("," in name for name in names) else ", "
             yield f"Top-1 is not above the untrained backbone's on {heading}: {separator.join(names)}."

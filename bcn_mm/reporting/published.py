@@ -14,7 +14,7 @@ from bcn_mm.reporting.table import NO_FIGURE, Cell
 from bcn_mm.results.claims import Claim
 from bcn_mm.results.records import TOP
 
-Column = tuple[str, str]  # data set and metric
+Measure = tuple[str, str]  # data set and metric
 
 
 class Setup(NamedTuple):
@@ -29,10 +29,10 @@ class Setup(NamedTuple):
 @dataclass(frozen=True)
 class PublishedTable:
     citation: str
-    columns: list[Column]
-    rows: dict[Setup, dict[Column, float | None]]
+    columns: list[Measure]
+    rows: dict[Setup, dict[Measure, float | None]]
 
-    def cell(self, setup: Setup | None, column: Column) -> Cell:
+    def cell(self, setup: Setup | None, column: Measure) -> Cell:
         figure = self.rows[setup][column] if setup in self.rows else None
         return Cell(NO_FIGURE) if figure is None else Cell(f"{figure:.1f}", figure, citation=self.citation)
 
@@ -46,6 +46,7 @@ def load_published() -> dict[str, Any]:
     return YAML(typ="safe").load(files("bcn_mm.reporting").joinpath("published.yaml").read_text(encoding="utf-8"))
 
 
+@cache
 def published_table(number: int) -> PublishedTable:
     table = load_published()["tables"][number]
     columns = [(dataset, metric) for dataset, metric in table["columns"]]
@@ -58,7 +59,7 @@ def published_retrieval() -> PublishedTable:
     """In percent. A row is known by its name alone."""
     table = load_published()["retrieval"]
     columns = [(dataset, "infAP") for dataset in table["columns"]]
-    rows: dict[Setup, dict[Column, float | None]] = {
+    rows: dict[Setup, dict[Measure, float | None]] = {
         Setup(name, "", "", ""): {column: round(100 * value, 9) for column, value in zip(columns, values, strict=True)}
         for name, *values in table["rows"]
     }
@@ -72,6 +73,13 @@ def published_captions(dataset: str) -> PublishedTable | None:
         rows = {Setup(name, "", "", ""): dict(zip(columns, values, strict=True)) for name, *values in table["rows"]}
         return PublishedTable(table["source"], columns, rows)
     return None
+
+
+def published_corpora() -> tuple[str, dict[str, dict[str, float]]]:
+    """The citation, and each corpus's counts by the names of `CorpusCounts`."""
+    table = load_published()["corpora"]
+    counts = {name: dict(zip(table["columns"][1:], values, strict=True)) for name, *values in table["rows"]}
+    return f"{load_published()['source']}, {table['place']}", counts
 
 
 def load_claims(path: Path) -> list[Claim]:
@@ -100,7 +108,7 @@ def dataset_name(dataset: str) -> str:
     return load_published()["datasets"].get(dataset, dataset)
 
 
-def column_headings(heading: str, column: Column, *, with_metric: bool) -> tuple[str, str]:
+def column_headings(heading: str, column: Measure, *, with_metric: bool) -> tuple[str, str]:
     """The titles of a measured column and of its published neighbour."""
     metric = f" top-{TOP[column[1]]}" if with_metric else ""
     return f"{heading}{metric}", f"Published: {dataset_name(column[0])}{metric}"

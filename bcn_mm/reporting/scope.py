@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from bcn_mm.reporting.published import load_published
+from bcn_mm.reporting.published import load_published, published_corpora
+from bcn_mm.results.counts import counts_of
 from bcn_mm.results.records import RETRIEVAL, Record
 
 _STAND_IN = "a generated stand-in"
@@ -70,15 +71,13 @@ def scope_of_corpus(name: str, record: Record | None, *, generated: bool = False
     """Clips that were removed as copies of test clips are not missing."""
     if record is None:
         return Scope(name)
-    counts, published = record.details["counts"], load_published()["corpora"]
-    rows = (dict(zip(published["columns"], row, strict=True)) for row in published["rows"])
-    public = next((row["clips"] for row in rows if bare_letters(row["corpus"]) in bare_letters(name)), 0)
+    counts, (_, published) = counts_of(record), published_corpora()
+    named = (sizes for known, sizes in published.items() if bare_letters(known) in bare_letters(name))
+    public = next((int(sizes["clips"]) for sizes in named), 0)
     if generated and public and not _SAYS_GENERATED.search(name):
         return Scope(name, [_STAND_IN])
-    # A frozen study counts the results that it could read.
-    found = counts["results"] if "results" in counts else counts["listed"] - counts["unavailable"]
-    whole = max(counts["listed"], 0 if _OWNS_UP.search(name) else public)
-    return Scope(name, _short_of(found, whole, "clips"))
+    whole = max(counts.listed or 0, 0 if _OWNS_UP.search(name) else public)
+    return Scope(name, _short_of(counts.found, whole, "clips"))
 
 
 def _shortfalls(record: Record, whole: _Sizes) -> Iterator[str]:

@@ -1,30 +1,42 @@
-"""A sweep: one parameter's values, and the records measured at each."""
+"""A sweep's table: a line for each value of one parameter."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from bcn_mm.core.keys import Json
-from bcn_mm.reporting.builder import Grid, Label, Measured, Row
+from bcn_mm.reporting.builder import Across, build_table, firing_column, label_column, score_column, under
 from bcn_mm.reporting.notes import seed_scope
-from bcn_mm.reporting.table import NOT_RUN, Cell, Table, rate
+from bcn_mm.reporting.rows import Row
+from bcn_mm.reporting.table import Table
+from bcn_mm.results.firing import BRANCHES
 from bcn_mm.results.records import Record
 
 
 @dataclass(frozen=True)
-class Sweep:
-    """Each of the `points` is a value of `parameter`, and for each of the `columns` its records over the seeds."""
+class SweptRows:
+    """Each of the `points` is a value of `parameter`, and the rows that are made at it."""
 
     key: str
     parameter: str
     description: str
-    columns: Sequence[str]
-    points: Sequence[tuple[Json, Sequence[Sequence[Record]]]]
-    runs: Mapping[str, int] = field(default_factory=dict)  # each swept row, and one of its columns
+    headings: Mapping[str, str]
+    points: Sequence[tuple[Json, Sequence[Row]]]
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for _, rows in self.points for row in rows]
 
     @property
     def records(self) -> list[Record]:
-        return [record for _, cells in self.points for cell in cells for record in cell]
+        return [record for row in self.rows for record in row.records]
+
+    @property
+    def scored(self) -> dict[tuple[str, str], str]:
+        """The heading of each column of scores, by its row and data set."""
+        pairs = ((row.key, name) for row in self.rows for name in row.datasets or self.headings)
+        return {(row, dataset): f"{row} on {self.headings[dataset]}" for row, dataset in pairs}
 
     @property
     def metrics(self) -> str:
@@ -32,48 +44,33 @@ class Sweep:
         names = dict.fromkeys(record.main_metric.replace("top1", "Top-1 accuracy") for record in self.records)
         return " or ".join(names) or "Results"
 
+    @cached_property
+    def table(self) -> Table:
+        columns = [label_column(self.parameter)]
+        for (row, dataset), heading in self.scored.items():
+            # The value may change the test data or the protocol, so lines need not agree in those.
+            columns.append(under(row, replace(score_column(heading, dataset), seeds=lambda row: ())))
+        for row in dict.fromkeys(row.key for row in self.rows if row.has_fired):
+            columns += [under(row, firing_column(f"{row} {branch}", branch)) for branch in BRANCHES]
+        lines = [Across(_label(value), {row.key: row for row in rows}) for value, rows in self.points]
+        title, introduction = f"Sweep of {self.parameter}", f"{self.metrics} in percent. {self.description}"
+        return build_table(f"sweep_{self.key}", title, introduction, columns, lines, self._notes())
 
-def sweep_table(sweep: Sweep) -> Table:
-    # Headings may repeat, so a column is known by its place.
-    keys = [str(place) for place in range(len(sweep.columns))]
-    firing = _firing_columns(sweep)
-    rows = []
-    for value, cells in sweep.points:
-        rates = [_firing(cells[place], branch) for place, branch in firing.values()]
-        rows.append(Row([_label(value), *rates], dict(zip(keys, cells, strict=True))))
-    columns = [Label(sweep.parameter), *map(Measured, sweep.columns, keys), *map(Label, firing)]
-    grid = Grid(columns, rows, like_rows=False)  # type: ignore[arg-type]
-    introduction = f"{sweep.metrics} in percent. {sweep.description}"
-    return grid.table(f"sweep_{sweep.key}", f"Sweep of {sweep.parameter}", introduction, _notes(sweep))
-
-
-def _firing_columns(sweep: Sweep) -> dict[str, tuple[int, str]]:
-    """By heading, for each row in which a branch fired at some value."""
-    columns: dict[str, tuple[int, str]] = {}
-    for row, place in sweep.runs.items():
-        records = (record for _, cells in sweep.points for record in cells[place])
-        if any(any(record.training.get("firing_rates", {}).values()) for record in records):
-            columns |= {f"{row} {branch}": (place, branch) for branch in ("t2q", "q2t")}
-    return columns
-
-
-def _firing(records: Sequence[Record], branch: str) -> Cell:
-    shares = [record.training["firing_rates"].get(branch, 0.0) for record in records]
-    return rate(shares, (record.path for record in records)) if records else Cell(NOT_RUN)
+    def _notes(self) -> Iterator[str]:
+        if not self.records:
+            return
+        yield seed_scope(self.records)
+        yield (
+            "Every value is scored on the test set, so the best row's figure overstates what that value would give "
+            "anew."
+        )
+        if any(row.has_fired for row in self.rows):
+            yield "t2q and q2t are the percentages of second-stage samples whose query or text target was refined."
+        for (key, dataset), heading in self.scored.items():
+            test_data = {record.hashes.get("data") for row in self.rows if row.key == key for record in row.on(dataset)}
+            if len(test_data) > 1:
+                yield f"{heading}: the test data differ from row to row."
 
 
 def _label(value: Json) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
-def _notes(sweep: Sweep) -> Iterator[str]:
-    if not sweep.records:
-        return
-    yield seed_scope(sweep.records)
-    yield "Every value is scored on the test set, so the best row's figure overstates what that value would give anew."
-    if _firing_columns(sweep):
-        yield "t2q and q2t are the percentages of second-stage samples whose query or text target was refined."
-    for place, heading in enumerate(sweep.columns):
-        test_data = {record.hashes.get("data") for _, cells in sweep.points for record in cells[place]}
-        if len(test_data) > 1:
-            yield f"{heading}: the test data differ from row to row."

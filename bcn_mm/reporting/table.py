@@ -3,8 +3,11 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
-from bcn_mm.results.statistics import Estimate, Share, over_seeds
+from bcn_mm.results.records import MEDIAN_RANK, Record
+from bcn_mm.results.scores import gap, pair_by_seed, score
+from bcn_mm.results.statistics import Estimate, over_seeds
 
 NOT_RUN, NO_FIGURE = "not run", "-"
 _PERCENTAGES, _GAPS = (0.0, 100.0), (-100.0, 100.0)
@@ -43,21 +46,43 @@ def measured(
     return Cell(text, value, interval, tuple(dict.fromkeys(filter(None, sources))))
 
 
-def percentage(score: Share, sources: Iterable[Path | None]) -> Cell:
-    return _with_margin(score.mean, (score.low, score.high), sources, ".1f", "", _PERCENTAGES)
+def accuracy(records: Sequence[Record], metric: str | None = None) -> Cell:
+    """`records` are one row's seeds on one data set. The main metric is top-1, or for retrieval mAP or infAP."""
+    if not records:
+        return Cell(NOT_RUN)
+    sources = [record.path for record in records]
+    if metric == MEDIAN_RANK:
+        # No mean over items, so it has no interval.
+        rank = fmean(record.metrics[metric] for record in records)
+        return measured(f"{rank:.3g}" if rank < 100 else f"{rank:.0f}", rank, sources)
+    share = score(records, metric)
+    return _with_margin(share.mean, (share.low, share.high), sources, ".1f", "", _PERCENTAGES)
 
 
-def estimated(gap: Estimate, sources: Iterable[Path | None]) -> Cell:
+def chance(record: Record | None, guesses: int) -> Cell:
+    if record is None:
+        return Cell(NOT_RUN)
+    blind = record.chance(guesses)
+    return Cell(NO_FIGURE) if blind is None else Cell(f"{blind:.1f}", blind)
+
+
+def paired_gap(first: Sequence[Record], second: Sequence[Record]) -> Cell:
+    """Between two rows on one data set, over the seeds that both have."""
+    pairs = list(pair_by_seed(first, second).values())
+    return ranged(gap([pairs]), (record.path for pair in pairs for record in pair)) if pairs else Cell(NOT_RUN)
+
+
+def estimated(estimate: Estimate, sources: Iterable[Path | None]) -> Cell:
     """A gap between two percentages, with its 95% interval if it has one."""
-    if not gap.errors:
-        return measured(f"{gap.mean:+z.1f}", gap.mean, sources)
-    return _with_margin(gap.mean, gap.interval, sources, "+z.1f", "", _GAPS)
+    if not estimate.errors:
+        return measured(f"{estimate.mean:+z.1f}", estimate.mean, sources)
+    return _with_margin(estimate.mean, estimate.interval, sources, "+z.1f", "", _GAPS)
 
 
-def ranged(gap: Estimate, sources: Iterable[Path | None]) -> Cell:
+def ranged(estimate: Estimate, sources: Iterable[Path | None]) -> Cell:
     """A gap with the two ends of its interval."""
-    low, high = gap.interval_within(*_GAPS)
-    return measured(f"{gap.mean:+z.1f} [{low:+z.1f}, {high:+z.1f}]", gap.mean, sources, (low, high))
+    low, high = estimate.interval_within(*_GAPS)
+    return measured(f"{estimate.mean:+z.1f} [{low:+z.1f}, {high:+z.1f}]", estimate.mean, sources, (low, high))
 
 
 def rate(shares: Sequence[float], sources: Iterable[Path | None]) -> Cell:

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.reporting.scores import accuracy
-from bcn_mm.reporting.table import Cell
+from bcn_mm.reporting.table import Cell, accuracy
 from bcn_mm.results.records import Record, load_record
 from bcn_mm.study.catalogue import Entry
 from bcn_mm.study.contents import Contents, stage_contents, was_repeatable

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from bcn_mm.reporting.lookup import as_cell, find_columns, find_rows, find_table, row_label
 from bcn_mm.results.records import RETRIEVAL, load_record
 from bcn_mm.study.catalogue import Entry
-from bcn_mm.study.cells import as_cell, find_columns, find_rows, find_table, row_label
 from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report
 from bcn_mm.study.sweeps import every_entry
@@ -12,7 +12,7 @@ from bcn_mm.study.sweeps import every_entry
 
 def explain(params: Params, table_name: str, row_name: str, column_name: str | None) -> list[dict[str, Any]]:
     """Every figure in the rows and columns that the names fit."""
-    table = find_table([table for page in Report(params).pages for table in page], table_name)
+    table = find_table(Report(params).tables, table_name)
     entries = {entry.path: (own_params, entry) for own_params, entry in every_entry(params)}
     columns = find_columns(table, column_name)
     explained = []

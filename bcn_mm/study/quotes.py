@@ -11,8 +11,8 @@ from jinja2.sandbox import SandboxedEnvironment
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.reporting import markdown
+from bcn_mm.reporting.lookup import find_cell, find_table
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table
-from bcn_mm.study.cells import find_cell, find_table
 from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report
 

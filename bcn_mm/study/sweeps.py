@@ -10,13 +10,9 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.keys import Json, plain
 from bcn_mm.core.settings import parse_settings
-from bcn_mm.reporting.scope import caption
-from bcn_mm.reporting.sweeps import Sweep
-from bcn_mm.results.records import Record, load_record
 from bcn_mm.study.catalogue import Entry, catalogue, drawn_entries
 from bcn_mm.study.draws import every_draw
-from bcn_mm.study.params import Params, entry
-from bcn_mm.study.scopes import scopes_of_tests
+from bcn_mm.study.params import Params
 
 _PLAIN_NAME = re.compile(r"[0-9a-z][0-9a-z_.+-]{0,39}")
 
@@ -57,25 +53,6 @@ def every_entry(params: Params) -> Iterator[tuple[Params, Entry]]:
         for value in sweep.values:
             swept = with_value(params, key, value)
             yield from ((swept, one) for _, one in swept_entries(params, key, value))
-
-
-def measured_sweep(params: Params, key: str) -> Sweep:
-    """A column for each row on each data set, with the records that exist."""
-    declared = entry(params.sweeps, key, "sweeps")
-    by_value = [[one for _, one in swept_entries(params, key, value)] for value in declared.values]
-    columns = list(dict.fromkeys((one.row, str(one.dataset)) for entries in by_value for one in entries))
-
-    def records(entries: list[Entry], column: tuple[str, str]) -> list[Record]:
-        own = [one for one in entries if (one.row, one.dataset) == column]
-        return [load_record(one.path, one.kind) for one in own if one.path.is_file()]
-
-    cells = [[records(entries, column) for column in columns] for entries in by_value]
-    scopes = scopes_of_tests(params, (record for point in cells for cell in point for record in cell))
-    headings = [f"{row} on {scopes[dataset].heading}" for row, dataset in columns]
-    description = caption(params.description, scopes.values())
-    points = list(zip(declared.values, cells, strict=True))
-    first_columns = {row: place for place, (row, _) in reversed(list(enumerate(columns)))}
-    return Sweep(key, declared.parameter, description, headings, points, dict(reversed(first_columns.items())))
 
 
 def _set(values: Json, steps: list[str], value: Json) -> bool:

@@ -23,8 +23,7 @@ def verify(params: Params) -> dict[str, Any]:
     texts: dict[str, str] = {}
     try:
         report = Report(params)
-        texts = report.table_texts(report.numbers) | report.retrieval_texts(list(params.retrieval))
-        texts |= report.sweep_texts(list(params.sweeps)) | report.summary_texts()
+        texts = report.texts()
         for name, text in texts.items():
             problems += _differences(params.reports / name, text)
         figures = (params.reports / "figures" / picture.name for picture in report.pictures)

@@ -9,12 +9,12 @@ from scipy.stats import binomtest
 from support import REPOSITORY
 from support.records import BOTH, record, split_of
 
+from bcn_mm.reporting.ablations import headline
 from bcn_mm.reporting.export import to_csv
-from bcn_mm.reporting.headline import headline
-from bcn_mm.reporting.notes import protocol_notes
-from bcn_mm.reporting.results import MethodResults, Results
-from bcn_mm.reporting.scores import accuracy, paired_gap
-from bcn_mm.reporting.table import Table, rate
+from bcn_mm.reporting.notes import protocol_notes, seed_scope
+from bcn_mm.reporting.rows import Lineup, Row
+from bcn_mm.reporting.table import Table, accuracy, paired_gap, rate
+from bcn_mm.results.records import Record
 
 
 def seeds(name, *accuracies, **options):
@@ -57,17 +57,17 @@ def test_the_headline_names_the_best_row_without_calibration():
         "BCN_Q": seeds("BCN_Q", 80, 81, **calibrating),
         "BCN": seeds("BCN", 69, 70, **calibrating),
     }
-    results = Results("", {"d": "D"}, [MethodResults(name, records) for name, records in rows.items()])
-    ((corpus, benchmark, bcn, to_baseline, best, its_score, to_best),) = headline({"web": results}).rows
+    results = Lineup("", {"d": "D"}, [Row(name, records) for name, records in rows.items()], "web")
+    ((corpus, benchmark, bcn, to_baseline, best, its_score, to_best),) = headline([results]).rows
     assert (corpus, benchmark, best) == ("web", "D", "QS")
     assert [cell.value for cell in (bcn, to_baseline, its_score, to_best)] == [69.5, 2, 71.5, -2]
-    assert not headline({"web": Results("", {"d": "D"}, results.methods[:2])}).rows
+    assert not headline([replace(results, rows=results.rows[:2])]).rows
 
 
 def test_the_headline_says_where_the_baseline_was_the_only_simpler_row():
     heads = {"BCN": {**BOTH, "calibration": {}}, "QS+TS": BOTH, "QS": BOTH}
-    rows = [MethodResults(name, seeds(name, 60, 70, head=head)) for name, head in heads.items()]
-    table = headline({"web": Results("", {"d": "D"}, rows), "books": Results("", {"d": "D"}, rows[:2])})
+    rows = [Row(name, seeds(name, 60, 70, head=head)) for name, head in heads.items()]
+    table = headline([Lineup("", {"d": "D"}, rows, "web"), Lineup("", {"d": "D"}, rows[:2], "books")])
     assert table.notes[1:] == ["QS+TS is the only simpler row that was run on books."]
 
 
@@ -77,11 +77,37 @@ def test_a_note_counts_the_runs_that_give_every_video_one_class():
     blind = replace(split_of([True] * 4), labels=labels)
     runs = {"TS": [blind, right, blind], "QS": [right] * 3}
     rows = [
-        MethodResults(name, [record(name, splits=[split], seed=seed) for seed, split in enumerate(splits)])
+        Row(name, [record(name, splits=[split], seed=seed) for seed, split in enumerate(splits)])
         for name, splits in runs.items()
     ]
-    (note,) = [note for note in protocol_notes(Results("", {"d": "D"}, rows), rows) if "same class" in note]
+    (note,) = [note for note in protocol_notes(Lineup("", {"d": "D"}, rows), rows) if "same class" in note]
     assert note.startswith("TS on D gives every test video the same class in 2 of 3 runs.")
+
+
+def fitted(*accuracies):
+    return [replace(one, splits=[replace(one.splits[0], trained=50)]) for one in seeds("", *accuracies)]
+
+
+@pytest.mark.parametrize(
+    ("records", "covered"),
+    [
+        (seeds("", 50), "over test videos, without the seed's noise."),
+        (seeds("", 50, 60), "over seeds and test videos."),
+        (fitted(50), "over test videos and the training clips of the classifier, without the seed's noise."),
+        (fitted(50, 60), "over seeds, test videos and the training clips of the classifier."),
+        (
+            fitted(50, 60) + seeds("", 50),
+            "over seeds, test videos and the training clips of any classifier fitted here.",
+        ),
+        ([Record(protocol={"name": "topics"}, results={"1": [0.5]})], "or topics, without the seed's noise."),
+    ],
+)
+def test_the_note_names_the_noise_that_an_interval_covers(records, covered):
+    assert seed_scope(records).endswith(covered)
+
+
+def test_the_training_clips_that_the_note_names_do_widen_the_interval():
+    assert accuracy(fitted(50)).interval[1] > accuracy(seeds("", 50)).interval[1] + 5
 
 
 def test_no_committed_interval_leaves_0_to_100():

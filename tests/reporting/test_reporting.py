@@ -11,13 +11,13 @@ from support.records import BOTH, record
 
 from bcn_mm.reporting import markdown
 from bcn_mm.reporting.ablations import table2, table3
-from bcn_mm.reporting.comparisons import Comparison, comparison_table
+from bcn_mm.reporting.comparisons import comparison_table
 from bcn_mm.reporting.diagnosis import Diagnosed, diagnosis_tables
 from bcn_mm.reporting.export import to_csv, to_latex
 from bcn_mm.reporting.figures.classes import class_pictures, confusions
 from bcn_mm.reporting.pages import page
 from bcn_mm.reporting.published import Setup, load_published
-from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.rows import Lineup, Row
 from bcn_mm.reporting.table import Table
 
 
@@ -27,7 +27,7 @@ def shown(table):
 
 
 def results(**methods):
-    return Results("Generated.", {"d": "Stand-in"}, [MethodResults(*item) for item in methods.items()])
+    return Lineup("Generated.", {"d": "Stand-in"}, [Row(*item) for item in methods.items()])
 
 
 def in_eight_classes(one):
@@ -101,8 +101,8 @@ def test_the_diagnosis_gives_firing_and_change_an_interval_over_seeds():
 
 
 def test_a_published_column_stands_beside_its_measured_one():
-    rows = [MethodResults("qs", [record("QS", 30, dataset="k400")])]
-    text = shown(table3(Results("Generated.", {"k400": "Stand-in"}, rows)))
+    rows = [Row("qs", [record("QS", 30, dataset="k400")])]
+    text = shown(table3(Lineup("Generated.", {"k400": "Stand-in"}, rows)))
     assert "| Stand-in | Published: Kinetics-400 |" in text
     assert "| 30.0 | 71.1 |" in text
 
@@ -110,19 +110,20 @@ def test_a_published_column_stands_beside_its_measured_one():
 def test_only_like_things_share_a_row():
     measured = [record("", 50, dataset="k400")]
     ours = [
-        Comparison(Setup(name, "supervised", "ImageNet", "ResNet-50"), measured, ["k400"]) for name in ("I3D", "TSM")
+        Row(name, measured, name, setup=Setup(name, "supervised", "ImageNet", "ResNet-50"), datasets=["k400"])
+        for name in ("I3D", "TSM")
     ]
-    text = shown(comparison_table(4, "", {"k400": "Kinetics-400"}, ours))
+    text = shown(comparison_table(4, Lineup("", {"k400": "Kinetics-400"}, ours)))
     assert "| TSM | supervised | ImageNet | ResNet-50 | 50.0 | 100.0 | 74.1 | 91.2 |" in text
     assert "| I3D | supervised | ImageNet | ResNet-50 | 50.0 | 100.0 | - | - |" in text
     assert "| I3D (quoted) | supervised | ImageNet | Inception | not run | not run | 72.1 | 90.3 |" in text
-    assert "| TSM | supervised" not in shown(comparison_table(6, "", {}, ours))
+    assert "| TSM | supervised" not in shown(comparison_table(6, Lineup("", {}, ours)))
 
 
 def test_a_data_set_that_the_profile_lacks_is_not_run():
-    ours = [Comparison(Setup("BCN", "linear", "YOVO-3M", "ResNet-50"), [record("", 50, dataset="ucf101")])]
+    ours = [Row("bcn", [record("BCN", 50, dataset="ucf101")], setup=Setup("BCN", "linear", "YOVO-3M", "ResNet-50"))]
     assert "| BCN | linear | YOVO-3M | ResNet-50 | 50.0 | not run | 93.5 | 67.6 |" in shown(
-        comparison_table(5, "", {"ucf101": "U"}, ours)
+        comparison_table(5, Lineup("", {"ucf101": "U"}, ours))
     )
 
 

@@ -7,14 +7,15 @@ from support.records import record
 from bcn_mm.core.errors import InputError
 from bcn_mm.reporting.figures.sweeps import sweep_picture
 from bcn_mm.reporting.pages import page
-from bcn_mm.reporting.sweeps import Sweep, sweep_table
+from bcn_mm.reporting.rows import Row
+from bcn_mm.reporting.sweeps import SweptRows
 
 
 def sweep_of(*values):
     """Top-1 is 40, 50 and so on. The second column was run only at the first value."""
-    points = [(value, [[record("BCN", 40 + 10 * place)], []]) for place, value in enumerate(values)]
-    points[0][1][1].append(record("QS", 30))
-    return Sweep("rate", "recipe.lr", "Generated.", ["BCN", "_QS"], points)
+    points = [(value, [Row("BCN", [record("BCN", 40 + 10 * place)]), Row("_QS")]) for place, value in enumerate(values)]
+    points[0][1][1] = Row("_QS", [record("QS", 30)])
+    return SweptRows("rate", "recipe.lr", "Generated.", {"d": "D"}, points)
 
 
 def drawn(sweep):
@@ -24,7 +25,7 @@ def drawn(sweep):
 
 
 def test_each_value_is_a_row_with_intervals():
-    table = sweep_table(sweep_of(0.1, None))
+    table = sweep_of(0.1, None).table
     assert table.name == "sweep_rate"
     # t(99) = 1.9842 times the standard error of 40, 30 and 50 right in 100.
     assert "| 0.1 | 40.0 ± 10.0 | 30.0 ± 9.8 |\n| null | 50.0 ± 9.8 | not run |" in page([table])
@@ -32,10 +33,10 @@ def test_each_value_is_a_row_with_intervals():
 
 def test_rows_may_differ_by_design_but_the_seeds_of_a_cell_may_not():
     first, other = record("BCN", 40), replace(record("BCN", 50, seed=1), hashes={"data": "other"})
-    apart = Sweep("k", "p", "", ["BCN"], [(1, [[first]]), (2, [[other]])])
-    assert "BCN: the test data differ from row to row." in sweep_table(apart).notes
+    apart = SweptRows("k", "p", "", {"d": "D"}, [(1, [Row("BCN", [first])]), (2, [Row("BCN", [other])])])
+    assert "BCN on D: the test data differ from row to row." in apart.table.notes
     with pytest.raises(InputError, match="different data"):
-        sweep_table(replace(apart, points=[(1, [[first, other]])]))
+        Row("BCN", [first, other])
 
 
 @pytest.mark.parametrize(
@@ -52,8 +53,9 @@ def test_the_axis_suits_the_values_and_what_was_not_run_is_left_out(values, scal
     axes = drawn(sweep_of(*values))
     full, partial = (column.lines[0].get_xydata().tolist() for column in axes.containers)
     assert (axes.get_xscale(), full, len(partial)) == (scale, points, 1)
-    assert [text.get_text() for text in axes.figure.legends[0].texts] == ["BCN", "_QS"]
+    assert [text.get_text() for text in axes.figure.legends[0].texts] == ["BCN on D", "_QS on D"]
 
 
 def test_a_sweep_that_was_not_run_says_so():
-    assert [text.get_text() for text in drawn(Sweep("k", "p", "", ["BCN"], [(1, [[]])])).texts] == ["not run"]
+    sweep = SweptRows("k", "p", "", {"d": "D"}, [(1, [Row("BCN")])])
+    assert [text.get_text() for text in drawn(sweep).texts] == ["not run"]

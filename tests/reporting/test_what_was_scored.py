@@ -7,13 +7,13 @@ import pytest
 from support import REPOSITORY
 from support.records import BOTH, record, split_of
 
+from bcn_mm.reporting.notes import untested_lines
 from bcn_mm.reporting.scope import scope_of_corpus, scope_of_test
 from bcn_mm.results.claims import Claim, judge
 from bcn_mm.results.records import CORPUS, Record, load_record
-from bcn_mm.study.metrics import untested_lines
+from bcn_mm.study.lineups import scopes_of_tests
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
-from bcn_mm.study.scopes import scopes_of_tests
 
 
 def scored(*, classes, shown, videos, listed, trained, splits=(1,)):
@@ -92,7 +92,7 @@ def test_a_search_and_a_corpus_count_what_they_lack():
     protocol = {"name": "topics", "listed": 2, "videos": 500, "listed_videos": 500}
     search = Record(protocol=protocol, results={"1": [0.5], "2": [0.1]})
     assert scope_of_test("TRECVID 2016", [search]).heading == "TRECVID 2016 (2 of 30 topics, 500 of 335,944 videos)"
-    counted = Record(details={"counts": {"listed": 100, "unavailable": 40}}, kind=CORPUS)
+    counted = Record(details={"counts": {"clips": 60, "queries": 2, "listed": 100, "unavailable": 40}}, kind=CORPUS)
     assert scope_of_corpus("my videos", counted).heading == "my videos (60 of 100 clips)"
 
 
@@ -100,7 +100,12 @@ def test_a_study_in_which_calibration_hardly_fired_says_so_everywhere(paper):
     save_rows(paper, scored(**FEW), t2q=0.008, q2t=0.0)
     texts, why = every_text(paper), "t2q fired for 0.8% and q2t fired for 0.0%"
     Report(paper).write_tables([3])
-    for text in (texts["claims.md"], texts["README.md"], texts["table3_calibration.md"], untested_lines(paper)[0]):
+    for text in (
+        texts["claims.md"],
+        texts["README.md"],
+        texts["table3_calibration.md"],
+        untested_lines(paper.reports)[0],
+    ):
         assert "BCN was not tested" in text and why in text
     (claim,) = (line for line in texts["export/claims.csv"].splitlines() if line.startswith("BCN > QS+TS"))
     assert claim.endswith(",BCN not tested") and "BCN not tested" in texts["export/headline.csv"]

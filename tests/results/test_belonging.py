@@ -9,10 +9,10 @@ from support.records import BOTH, record, split_of
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.reporting.ablations import table2, table3
-from bcn_mm.reporting.comparisons import Comparison, comparison_table
+from bcn_mm.reporting.comparisons import comparison_table
 from bcn_mm.reporting.pages import page
 from bcn_mm.reporting.published import Setup
-from bcn_mm.reporting.results import MethodResults, Results
+from bcn_mm.reporting.rows import Lineup, Row
 from bcn_mm.results.claims import Claim, judge
 from bcn_mm.results.records import Record, load_record
 from bcn_mm.study.draws import draw_of
@@ -31,7 +31,7 @@ def stored(name, seed=0, *, training=(), **changes):
 
 
 def results(*rows):
-    return Results("", {"d": "D", "e": "E"}, [MethodResults(str(number), row) for number, row in enumerate(rows)])
+    return Lineup("", {"d": "D", "e": "E"}, [Row(str(number), row) for number, row in enumerate(rows)])
 
 
 def on_corpus(name, digest, *, titles):
@@ -117,29 +117,33 @@ def test_rows_that_read_no_title_stand_beside_those_that_do():
 def comparison(protocol, splits):
     made = Record({"name": "M"}, "ucf101", 0, {"name": protocol}, classes=["x", "y"], splits=splits)
     made.protocol["splits"] = [split.split for split in splits]
-    return Comparison(Setup("M", protocol, "web", "R50"), [made])
+    return Row("m", [made], setup=Setup("M", protocol, "web", "R50"))
+
+
+def table5(rows):
+    return comparison_table(5, Lineup("", {"ucf101": "U"}, rows))
 
 
 def test_a_users_protocol_and_a_baseline_on_fewer_splits_get_their_rows():
     both = [split_of([1, 0]), split_of([1, 1], number=2)]
     ours = [comparison("my_probe", both), comparison("supervised", both[:1]), comparison("supervised", both)]
-    table = comparison_table(5, "", {"ucf101": "U"}, ours)
+    table = table5(ours)
     assert [(row[1], row[4].value) for row in table.rows[1:4]] == [
         ("supervised", 50),
         ("supervised", 75),
         ("my_probe", 75),
     ]
-    assert "fine-tuning" not in page([comparison_table(5, "", {"ucf101": "U"}, ours[:1])])
+    assert "fine-tuning" not in page([table5(ours[:1])])
     with pytest.raises(InputError, match=r"protocol.splits: \[1, 2\] against \[1\]"):
-        comparison_table(5, "", {"ucf101": "U"}, [comparison("linear", both), comparison("linear", both[:1])])
+        table5([comparison("linear", both), comparison("linear", both[:1])])
 
 
 def test_another_protocol_may_lose_another_video_of_the_same_list():
     linear = comparison("linear", [split_of([1, 0], ids=["a", "b"])])
     tuned = comparison("finetune", [split_of([1, 1], ids=["a", "c"])])
-    assert comparison_table(5, "", {"ucf101": "U"}, [linear, tuned]).rows[2][4].value == 100
+    assert table5([linear, tuned]).rows[2][4].value == 100
     with pytest.raises(InputError, match="different test lists"):
-        comparison_table(5, "", {"ucf101": "U"}, [linear, comparison("finetune", [split_of([1, 1], ids=["c", "d"])])])
+        table5([linear, comparison("finetune", [split_of([1, 1], ids=["c", "d"])])])
 
 
 def committed(profile, records, folder):

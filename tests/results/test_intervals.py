@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 from support.records import record, split_of
 
-from bcn_mm.reporting.scores import accuracy
+from bcn_mm.reporting.table import accuracy
 from bcn_mm.results.scores import gap
 from bcn_mm.results.statistics import Outcomes, clips_to_decide, holm, mean_gap, over_seeds, share
 

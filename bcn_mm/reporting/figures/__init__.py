@@ -1,1 +1,1 @@
-"""The figures. Each module turns stored figure data into `Picture`s, which are drawn only when they are saved."""
+"""The figures, as `Picture`s. One is drawn, and matplotlib is imported, only when it is saved."""

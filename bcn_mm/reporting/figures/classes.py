@@ -1,16 +1,20 @@
 """Figure 7: which classes gain from one method to another, and what they are confused with."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
-from sklearn.metrics import confusion_matrix
 
 from bcn_mm.reporting.figures.picture import BLUE, RED, WIDTH, Picture, shorten
 from bcn_mm.results.records import Record
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 AT_EACH_END, IN_MATRIX = 10, 6
 
@@ -32,7 +36,9 @@ def confusions(records: Sequence[Record]) -> NDArray[np.float64]:
     splits = [split for record in records for split in record.splits]
     labels = [label for split in splits for label in split.labels]
     predicted = [best[0] for split in splits for best in split.predictions]
-    return 100 * confusion_matrix(labels, predicted, labels=range(len(records[0].classes)), normalize="true")
+    counts = np.zeros((len(records[0].classes),) * 2)
+    np.add.at(counts, (labels, predicted), 1)
+    return 100 * (counts / counts.sum(axis=1, keepdims=True).clip(min=1))
 
 
 def _draw(before: Sequence[Record], after: Sequence[Record], figure: Figure) -> None:

@@ -1,17 +1,20 @@
 """Figures 4, 8 and 10: a query's titles, and clips whose targets were corrected."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.image import imread
 
 from bcn_mm.reporting.diagnosis import Diagnosed
 from bcn_mm.reporting.figures.picture import BLUE, ORANGE, WIDTH, Picture, shorten
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 MARKERS = "os^DvPX*<>"
 BARS = {
@@ -49,6 +52,8 @@ def _draw_clusters(stored: dict[str, Any], figure: Figure) -> None:
 
 
 def _draw_examples(examples: Sequence[dict[str, Any]], folder: Path, figure: Figure) -> None:
+    from matplotlib.image import imread
+
     panels = figure.subplots(len(examples), 2, squeeze=False)
     for example, (left, right) in zip(examples, panels, strict=True):
         lines = {"Query": example["query"], "Title": example.get("title"), "Truly shows": example.get("concept")}

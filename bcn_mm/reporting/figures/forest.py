@@ -1,17 +1,21 @@
 """Every measured claim's gap and interval."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from functools import partial
 from textwrap import fill
-
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
+from typing import TYPE_CHECKING
 
 from bcn_mm.reporting.claim_tables import published_gap
 from bcn_mm.reporting.figures.picture import GREEN, GREY, RED, WIDTH, Picture, shorten
 from bcn_mm.reporting.table import ranged
 from bcn_mm.results.claims import CONTRADICTED, INCONCLUSIVE, SUPPORTED, UNTESTED, Finding
 from bcn_mm.results.firing import NOT_TESTED
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
 
 COLOURS = {SUPPORTED: GREEN, CONTRADICTED: RED, INCONCLUSIVE: GREY, UNTESTED: GREY, NOT_TESTED: GREY}
 # A verdict also has a shape, so that the figure can be read in grey.
@@ -24,7 +28,7 @@ def claim_pictures(findings: Sequence[Finding]) -> Iterator[Picture]:
     if shown := [finding for finding in findings if finding.gap]:
         caption = "The claims that were run: each measured gap with its unadjusted 95% interval, and its verdict."
         if max(finding.seeds for finding in shown) == 1:
-            caption += " With one seed, the intervals cover only the choice of test videos."
+            caption += " With one seed, the intervals leave out the seed's noise."
         row_height = 0.33 if any(len(finding.claim.claim) > _LINE_LENGTH for finding in shown) else 0.25
         yield Picture("claims.png", caption, (WIDTH, 1.8 + row_height * len(shown)), partial(_draw, shown))
 
@@ -51,6 +55,8 @@ def _draw(findings: Sequence[Finding], figure: Figure) -> None:
 
 
 def _keys(findings: Sequence[Finding]) -> Iterator[Line2D]:
+    from matplotlib.lines import Line2D
+
     present = {finding.verdict for finding in findings}
     yield from (Line2D([], [], label=verdict, **_style(verdict)) for verdict in COLOURS if verdict in present)
     if any(published_gap(finding) is not None for finding in findings):

@@ -1,5 +1,7 @@
 """What all figures share."""
 
+from __future__ import annotations
+
 import re
 import warnings
 from collections.abc import Callable, Sequence
@@ -7,16 +9,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import fill
-from typing import Any
-
-import matplotlib
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.font_manager import fontManager, get_font
+from typing import TYPE_CHECKING, Any
 
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.progress import note
 from bcn_mm.reporting.table import Cell
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a title with two dollar signs is no formula
@@ -55,6 +56,9 @@ class Picture:
 
     def _draw(self, path: Path, footer: str, further_fonts: list[str]) -> set[int]:
         """Returns the characters that none of its fonts has."""
+        import matplotlib
+        from matplotlib.figure import Figure
+
         style: dict = STYLE | {"font.family": [*matplotlib.rcParams["font.family"], *further_fonts]}
         with matplotlib.rc_context(style), warnings.catch_warnings(record=True) as caught:
             warnings.filterwarnings("always", _MISSING_GLYPH.pattern)
@@ -68,6 +72,8 @@ class Picture:
 
 def _fonts_with(characters: set[int]) -> list[str]:
     """Installed font families that between them have as many of these as can be had."""
+    from matplotlib.font_manager import fontManager, get_font
+
     families = []
     for font in sorted(fontManager.ttflist, key=lambda font: (font.name, font.fname)):
         # That one has every character, as a box.

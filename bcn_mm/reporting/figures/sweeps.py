@@ -1,19 +1,21 @@
 """A sweep's table as a plot: each column's means and intervals against the parameter."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from functools import partial
 from itertools import cycle
-from typing import cast
-
-from matplotlib.artist import Artist
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.transforms import ScaledTranslation
+from typing import TYPE_CHECKING, cast
 
 from bcn_mm.core.keys import Json
 from bcn_mm.reporting.figures.picture import BLUE, GREEN, GREY, ORANGE, RED, Picture, draw_intervals, shorten
-from bcn_mm.reporting.sweeps import Sweep, sweep_table
-from bcn_mm.reporting.table import NOT_RUN, Cell, Table
+from bcn_mm.reporting.sweeps import SweptRows
+from bcn_mm.reporting.table import NOT_RUN, Cell
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Markers and dashes tell the columns apart in grey.
 _COLOURS, _MARKERS, _DASHES = (BLUE, RED, GREEN, ORANGE, GREY), "os^Dv<P", ("-", "--", ":", "-.")
@@ -22,23 +24,23 @@ _MOST_TICKS = 10
 _POINTS_APART = 4
 
 
-def sweep_picture(sweep: Sweep) -> Picture:
+def sweep_picture(sweep: SweptRows) -> Picture:
     caption = f"{sweep.metrics} at each value of {sweep.parameter} that was run: means with 95% intervals."
     if len({record.seed for record in sweep.records}) == 1:
-        caption += " With one seed, the intervals cover only the choice of test videos."
-    inches = (7.5, 3.9 + 0.1 * len(sweep.columns))
-    return Picture(f"sweep_{sweep.key}.png", caption, inches, partial(_draw, sweep, sweep_table(sweep)))
+        caption += " With one seed, the intervals leave out the seed's noise."
+    inches = (7.5, 3.9 + 0.1 * len(sweep.scored))
+    return Picture(f"sweep_{sweep.key}.png", caption, inches, partial(_draw, sweep))
 
 
-def _draw(sweep: Sweep, table: Table, figure: Figure) -> None:
-    axes = figure.subplots()
+def _draw(sweep: SweptRows, figure: Figure) -> None:
+    axes, table = figure.subplots(), sweep.table
     labels = [shorten(str(row[0]), 24) for row in table.rows]
     numbers = _as_numbers([value for value, _ in sweep.points])
     places = numbers or list(range(len(labels)))
     if numbers and min(numbers) > 0 and max(numbers) / min(numbers) >= _LOG_FROM_RATIO:
         axes.set_xscale("log")
     styles = zip(cycle(_COLOURS), cycle(_MARKERS), cycle(_DASHES))
-    for column, heading in enumerate(sweep.columns):
+    for column, heading in enumerate(sweep.scored.values()):
         colour, marker, dashes = next(styles)
         points = [(place, row[1 + column]) for place, row in zip(places, table.rows, strict=True)]
         # Categories have no order, so no line joins them.
@@ -57,7 +59,7 @@ def _draw(sweep: Sweep, table: Table, figure: Figure) -> None:
     if axes.containers:
         # Given outright, since matplotlib would drop a heading that starts with an underscore.
         headings = [str(drawn.get_label()) for drawn in axes.containers]
-        handles = cast(list[Artist], axes.containers)
+        handles = cast("list[Artist]", axes.containers)
         figure.legend(handles, headings, loc="outside upper center", ncols=2, handlelength=3.5)
     else:
         axes.text(0.5, 0.5, NOT_RUN, ha="center", transform=axes.transAxes)
@@ -77,6 +79,8 @@ def _draw_column(axes: Axes, points: Sequence[tuple[float, Cell | str]], heading
 
 def _set_apart(axes: Axes, figure: Figure) -> None:
     """Shift the columns sideways a little, or their intervals would hide one another."""
+    from matplotlib.transforms import ScaledTranslation
+
     axes.autoscale_view()
     for number, drawn in enumerate(axes.containers):
         shift = _POINTS_APART * (number - (len(axes.containers) - 1) / 2)

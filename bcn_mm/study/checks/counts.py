@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean
 
 from bcn_mm.core.stored import read_stamped, seal_is_whole
+from bcn_mm.results.counts import counts_of
 from bcn_mm.results.records import CLASSIFICATION, CORPUS, RETRIEVAL, TOP, Record, load_record, mean_metrics
 from bcn_mm.study.catalogue import Entry
 from bcn_mm.study.draws import Draw
@@ -40,6 +41,6 @@ def _leakage_problems(report: Path, corpus: Record) -> Iterator[str]:
         return
     with report.open(encoding="utf-8", newline="") as file:
         listed = len(list(csv.DictReader(file)))
-    removed = corpus.details["counts"]["removed"]
+    removed = counts_of(corpus).removed
     if listed != removed:
         yield f"{report}: lists {listed:,} copies, but {corpus.path} says that {removed:,} were removed"

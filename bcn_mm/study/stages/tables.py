@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
 from bcn_mm.study.stage import stage
 
 if TYPE_CHECKING:
@@ -25,9 +26,10 @@ def corpora(params: Params) -> None:
 
 def _counted_corpora(params: Params) -> list[str]:
     """Those that Tables 2 and 3 name, and no other, which would have to be packed first."""
-    if params.controlled:
+    plan = plan_of(params)
+    if plan.draws:
         return []
-    return ["{reports}/records/corpora/" if params.frozen else "{reports}/records/corpora/{ablations.corpus}.json"]
+    return ["{reports}/records/corpora/" if plan.by_corpus else "{reports}/records/corpora/{ablations.corpus}.json"]
 
 
 @stage(

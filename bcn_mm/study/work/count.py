@@ -3,11 +3,12 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from bcn_mm.core.stored import manifest_path, read_manifest, write_sealed
+import numpy as np
+
+from bcn_mm.core.stored import manifest_path, read_manifest
 from bcn_mm.corpus.settings import DedupSettings
-from bcn_mm.corpus.statistics import corpus_statistics
 from bcn_mm.formats.packed import read_pack
-from bcn_mm.results.records import describe_environment
+from bcn_mm.results.counts import CorpusCounts, save_counts
 
 _NO_TEXT = {"prototypes": 0, "settings": None, "digest": ""}
 
@@ -16,10 +17,16 @@ def write_counts(listed: Path, kept: Path, prototypes: Path | None, dedup: Dedup
     corpus, text = read_pack(kept), _NO_TEXT
     if prototypes and manifest_path("prototypes", prototypes).is_file():
         text = read_manifest("prototypes", prototypes)
-    content = {
-        "counts": corpus_statistics(read_pack(listed), corpus) | {"prototypes": text["prototypes"]},
-        "training": {"settings": {"dedup": {**asdict(dedup), "threshold": dedup.bits}, "text": text["settings"]}},
-        "hashes": {"corpus": corpus.digest(), "prototypes": text["digest"]},
-        "environment": describe_environment("cpu"),
-    }
-    write_sealed("corpus", path, content)
+    whole, used = read_pack(listed), corpus.found()
+    counts = CorpusCounts(
+        videos=int(corpus.sources()[used].nunique()),
+        clips=int(used.sum()),
+        queries=len(np.unique(corpus.clips["label"][used])),
+        hours=round(float(corpus.seconds().sum()) / 3600, 6),
+        listed=len(whole),
+        unavailable=int((~whole.found()).sum()),
+        removed=len(whole) - len(corpus),
+        prototypes=text["prototypes"],
+    )
+    settings = {"dedup": {**asdict(dedup), "threshold": dedup.bits}, "text": text["settings"]}
+    save_counts(path, counts, settings, {"corpus": corpus.digest(), "prototypes": text["digest"]})

@@ -8,10 +8,9 @@ import pandas as pd
 
 from bcn_mm.core.files import write_text
 from bcn_mm.core.parallel import parallel_map
-from bcn_mm.core.stored import write_sealed
 from bcn_mm.formats.corpus import read_corpus
 from bcn_mm.formats.packed import read_pack, write_pack, write_relabelled
-from bcn_mm.results.records import describe_environment
+from bcn_mm.results.counts import CorpusCounts, save_counts
 from bcn_mm.synthetic.controlled import Noise, draw_shots, list_shots
 from bcn_mm.synthetic.render import write_shot
 from bcn_mm.text.supervision import TextSupervision
@@ -37,16 +36,17 @@ def write_corpus(draw: int, videos_per_concept: int, noise: Noise, videos: Path,
 
 def write_counts(noise: Noise, truth: Path, pack: Path, prototypes: Path, path: Path) -> None:
     clips, corpus, text = pd.read_csv(truth), read_pack(pack), TextSupervision(prototypes)
-    counts = {"clips": len(corpus), "queries": len(corpus.classes), "prototypes": text.manifest["prototypes"]}
-    counts |= {kind: int(clips[kind].sum()) for kind in ("polysemous", "isomorphic", "off_topic")}
-    counts["misled"] = _misled(text, pd.Index(corpus.classes).get_indexer(pd.Index(clips["true_query"])))
-    content = {
-        "counts": counts,
-        "training": {"settings": {"noise": vars(noise), "text": text.manifest["settings"]}},
-        "hashes": {"corpus": corpus.digest(), "prototypes": text.manifest["digest"]},
-        "environment": describe_environment("cpu"),
-    }
-    write_sealed("corpus", path, content)
+    counts = CorpusCounts(
+        clips=len(corpus),
+        queries=len(corpus.classes),
+        prototypes=text.manifest["prototypes"],
+        polysemous=int(clips["polysemous"].sum()),
+        isomorphic=int(clips["isomorphic"].sum()),
+        off_topic=int(clips["off_topic"].sum()),
+        misled=_misled(text, pd.Index(corpus.classes).get_indexer(pd.Index(clips["true_query"]))),
+    )
+    settings = {"noise": vars(noise), "text": text.manifest["settings"]}
+    save_counts(path, counts, settings, {"corpus": corpus.digest(), "prototypes": text.manifest["digest"]})
 
 
 def _misled(text: TextSupervision, true_queries: np.ndarray) -> int:

@@ -10,7 +10,7 @@ from bcn_mm.core.device import limit_threads
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.core.settings import parse_settings
-from bcn_mm.core.stored import read_manifest, write_sealed
+from bcn_mm.core.stored import read_manifest
 from bcn_mm.corpus.copies import NOT_SEARCHED, find_own_copies
 from bcn_mm.corpus.sources import in_folds, with_groups, with_splits
 from bcn_mm.encoders.feature_file import FeatureFile
@@ -19,7 +19,7 @@ from bcn_mm.formats.clip_table import UNLABELLED
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
 from bcn_mm.formats.groups import tied_to_tests, without_leaks, without_seen
 from bcn_mm.frozen.folds import flip_queries, outside_fold, with_features
-from bcn_mm.results.records import describe_environment
+from bcn_mm.results.counts import CorpusCounts, save_counts
 from bcn_mm.results.shared_lists import Listed, write_test_list
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
@@ -94,17 +94,16 @@ def write_corpus(
             )
             prototypes.append(read_manifest("prototypes", folder / f"{fold}/prototypes")["prototypes"])
     found = corpus.clips[corpus.found()]
-    counts = {
-        "listed": len(corpus),
-        "results": len(found),
-        "clips": found["file"].nunique(),
-        "queries": found["label"].nunique(),
-        "wrong": int((~found["right"]).sum()) if "right" in found else None,
-        "trained": trained,
-        "prototypes": prototypes,
-    }
-    origin = {"training": {"settings": {"flipped": flipped}}, "hashes": {"corpus": corpus.digest()}}
-    write_sealed("corpus", record, {"counts": counts, **origin, "environment": describe_environment("cpu")})
+    counts = CorpusCounts(
+        clips=found["file"].nunique(),
+        queries=found["label"].nunique(),
+        listed=len(corpus),
+        unavailable=len(corpus) - len(found),
+        wrong=int((~found["right"]).sum()) if "right" in found else None,
+        fold_clips=tuple(trained),
+        fold_prototypes=tuple(prototypes) or None,
+    )
+    save_counts(record, counts, {"flipped": flipped}, {"corpus": corpus.digest()})
 
 
 def _without_several_labels(table: ClipTable) -> ClipTable:
