@@ -17,16 +17,20 @@ from turns import in_turns
 
 from bcn_mm.core.parts import spans
 from bcn_mm.datasets.transforms import ClipShape
-from bcn_mm.encoders.checkpoint import embed_videos, videos_per_batch
+from bcn_mm.datasets.views import VideoViews
+from bcn_mm.encoders.batches import map_videos
+from bcn_mm.encoders.checkpoint import PIXELS_PER_BATCH
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import write_pack
+from bcn_mm.networks.folding import fold_batch_norm
 from bcn_mm.synthetic.generate import generate
 from bcn_mm.synthetic.stand_ins import StandInSize
 from bcn_mm.synthetic.web import WebSettings
 from bcn_mm.video.pack import PackSettings
 
 SHAPE, VIEWS = ClipShape(length=8, size=24, short_side=32), 10
+BATCH = PIXELS_PER_BATCH // (VIEWS * SHAPE.length * SHAPE.size**2)
 STOCK = [
     {"type": "DecordInit", "num_threads": 1},
     {"type": "SampleFrames", "clip_len": SHAPE.length, "frame_interval": 1, "num_clips": VIEWS, "test_mode": True},
@@ -52,11 +56,16 @@ def compare(folder: Path) -> None:
     ]
 
     def ours() -> None:
-        features["ours"] = embed_videos(model, packed, SHAPE, views=VIEWS, workers=0).values
+        folded = fold_batch_norm(model)
+
+        def embed(batch: dict[str, torch.Tensor]) -> torch.Tensor:
+            return folded.embed(folded.data_preprocessor(batch)["inputs"])
+
+        features["ours"] = map_videos(VideoViews(packed, SHAPE, VIEWS), embed, batch_size=BATCH, workers=0).values
 
     @torch.inference_mode()
     def peer() -> None:
-        batches = (requests[rows] for rows in spans(len(requests), videos_per_batch(SHAPE, VIEWS)))
+        batches = (requests[rows] for rows in spans(len(requests), BATCH))
         inputs = (normalise(pseudo_collate([pipeline(dict(video)) for video in batch]))["inputs"] for batch in batches)
         features["peer"] = torch.cat([model.embed(clips) for clips in inputs]).numpy()
 

@@ -29,7 +29,7 @@ Extract = Callable[[list[Path]], np.ndarray]
 @cache
 def ours(model: str) -> Extract:
     encoder = load_encoder(model)
-    return lambda paths: encoder.extract(read_loose_videos(paths), views=FRAMES).values
+    return lambda paths: encoder.resampled(FRAMES).extract(read_loose_videos(paths)).values
 
 
 @cache

@@ -20,7 +20,7 @@ from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.results.records import SplitResult
 from bcn_mm.results.statistics import Outcomes, mean_gap
 from bcn_mm.retrieval.settings import FeatureSource
-from bcn_mm.retrieval.sources import make_extractor
+from bcn_mm.retrieval.sources import load_source
 from bcn_mm.study.params import load_params
 from bcn_mm.study.single_config import profile_config
 from bcn_mm.text.prototypes import build_prototypes
@@ -34,11 +34,11 @@ Runs = list[list[SplitResult]]  # by seed, then by split
 def features(folder: Path, model: str = "microsoft/resnet-50") -> None:
     listed = read_dataset(folder, "ucf101")
     files = listed.take(np.flatnonzero(listed.found()))
-    extractor, runs = make_extractor(FeatureSource(model, image_model=model, samples=3, resize=False)), []
+    encoder, runs = load_source(FeatureSource(model, image_model=model, samples=3, resize=False)), []
     with tempfile.TemporaryDirectory() as scratch:
         write_pack(files, Path(scratch), PackSettings())
         for table in (files, read_pack(Path(scratch))):
-            rows = extractor.extract(table, workers=0)
+            rows = encoder.extract(table, workers=0)
             runs.append([[score_split(table, rows.values, rows.readable, linear_svm, split=n) for n in table.splits]])
     report(*runs)
 

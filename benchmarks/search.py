@@ -40,7 +40,7 @@ def write_index(folder: Path, shots: int) -> None:
         vectors.flush()
         ids = "shot" + pd.Series(range(shots)).astype("string[pyarrow]")
         columns = save_columns(pd.DataFrame({"id": ids, "video": ids}), scratch)
-        manifest.update(models=["model0.safetensors"], columns=columns, root="")
+        manifest.update(model={"names": []}, copies=["model0.safetensors"], columns=columns, root="")
 
 
 def timed(work: Callable[[], Any]) -> tuple[Any, float]:
@@ -56,7 +56,8 @@ def answer_topics(folder: Path) -> None:
             private.append(int(re.findall(r"RssAnon:\s*(\d+)", Path("/proc/self/status").read_text())[0]))
 
     threading.Thread(target=watch, daemon=True).start()
-    found, seconds = timed(lambda: Index(folder).search([f"word{n} word{n + TOPICS}" for n in range(TOPICS)], TOP))
+    queries = [f"word{n} word{n + TOPICS}" for n in range(TOPICS)]
+    found, seconds = timed(lambda: Index(folder).search_each(queries, TOP))
     done.set()
     shots, peak = len(Index(folder).vectors), max(private) * 1024 / 1e9
     print(f"{len(found)} topics over {shots:,} shots: {seconds:.1f} s, at most {peak:.2f} GB of private memory")

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from bcn_mm.cli.options import MODEL_HELP, Cache, Modules, Views, Workers, cache_folder
+from bcn_mm.cli.options import MODEL_HELP, Cache, Modules, Views, Workers
 from bcn_mm.cli.output import Json, show
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.progress import note
 
 
 def embed(
@@ -25,38 +24,14 @@ def embed(
     module: Modules = None,
 ) -> None:
     """Extract one feature a video. Unreadable videos are named and left out."""
-    from bcn_mm.core.outputs import own_outputs
+    from bcn_mm.apps.embed import write_embedding
     from bcn_mm.core.registry import import_own
-    from bcn_mm.core.stored import stamped_as
-    from bcn_mm.encoders import load_encoder, parse_model
-    from bcn_mm.encoders.feature_file import save_features
-    from bcn_mm.formats.folders import read_loose_videos
 
-    if out.suffix != ".npz":
-        raise InputError.at(out, "--out must end in .npz")
-    table = read_loose_videos(paths)
     for name in module or []:
         import_own(name)
-    spec = parse_model(checkpoint)
-    if spec.needs_mmaction:
-        from bcn_mm.engine.resources import configure_process
-
-        configure_process(None, workers)
-    with own_outputs("bcn-mm embed", out, inputs=spec.files, replaceable=stamped_as("features")):
-        encoder = load_encoder(checkpoint, views=views, interval=interval)
-        for option, value in (("views", views), ("interval", interval)):
-            if value and encoder.resampled(**{option: value + 1}).sampling == encoder.sampling:
-                note(f"warning: --{option} has no effect on {encoder.name}.")
-        features = encoder.extract(table, workers=workers, cache=cache_folder(cache))
-        unreadable = [{"id": table.clips["id"].iat[row], "reason": reason} for row, reason in features.failures.items()]
-        for video in unreadable:
-            note(f"{video['id']}: {video['reason']}")
-        if len(unreadable) == len(table):
-            raise InputError("no video could be read")
-        save_features(out, table, features, encoder.identity, encoder.has_seen(table))
-    embedded, width = len(table) - len(unreadable), features.values.shape[1]
-    summary = {"out": str(out), "listed": len(table), "embedded": embedded, "width": width, "unreadable": unreadable}
-    show(summary, f"Wrote {width} features for each of {embedded} / {len(table)} videos to {out}.", as_json)
+    done = write_embedding(checkpoint, paths, out, views=views, interval=interval, cache=cache, workers=workers)
+    text = f"Wrote {done.width} features for each of {done.embedded} / {done.listed} videos to {out}."
+    show({"out": str(out), **vars(done)}, text, as_json)
 
 
 def export(

@@ -1,21 +1,19 @@
 """`bcn-mm features`, `index`, `search` and `score`."""
 
-import time
+import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bcn_mm.cli.options import Cache, Workers, cache_folder
+from bcn_mm.cli.options import Cache, Workers
 from bcn_mm.cli.output import SHOWN, Json, show
-from bcn_mm.cli.searching import answer_queries, are_trained, hit_line, index_pretrained, parse_query, plain_hits
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 
 if TYPE_CHECKING:
     from bcn_mm.apps.search.index import Index
-    from bcn_mm.apps.search.pretrained import Query
-    from bcn_mm.formats.captions import Collection
 
 Videos = Annotated[Path, typer.Argument(help="A folder of videos, or with --format a collection.")]
 Format = Annotated[
@@ -42,19 +40,14 @@ def features(
     model: Annotated[str | None, typer.Option(help="Any model that `embed` takes.")] = None,
 ) -> None:
     """Extract one feature a video into a three-file store, with the id list and any captions."""
-    from bcn_mm.core.stored import own_folder
-    from bcn_mm.formats.captions import write_visualsearch
-    from bcn_mm.retrieval.features import extract_store
+    from bcn_mm.apps.search.build import read_videos
+    from bcn_mm.retrieval.features import write_collection
     from bcn_mm.retrieval.settings import FeatureSource
-    from bcn_mm.retrieval.sources import make_extractor
 
     source = FeatureSource(name, (), image_model, checkpoint, config, samples, model=model)
-    collection = _read(path, format, part)
-    store, listed = out / "FeatureData" / name, len(collection.videos)
-    with own_folder("features", store):
-        if format != "visualsearch" or path.resolve() != out.resolve():
-            write_visualsearch(out, collection)
-        unreadable = extract_store(collection.videos, make_extractor(source), store, workers)
+    collection, in_place = read_videos(path, format, part), format == "visualsearch" and path.resolve() == out.resolve()
+    store, unreadable = write_collection(collection, source, out, with_lists=not in_place, workers=workers)
+    listed = len(collection.videos)
     summary = {"out": str(store), "listed": listed, "extracted": listed - len(unreadable), "unreadable": unreadable}
     show(summary, f"Wrote the features of {summary['extracted']:,} / {listed:,} videos to {store}.", as_json)
 
@@ -76,24 +69,15 @@ def index(
     ] = None,
 ) -> None:
     """Index videos for `search`, or bring an index up to date. Unreadable videos are named and left out."""
-    from bcn_mm.core.stored import own_folder
+    from bcn_mm.apps.search.build import build_index
 
-    collection, models = _read(path, format, part), list(map(str, model or []))
-    with own_folder("index", out):
-        if not are_trained(models):
-            options = {"model": models[0] if models else None, "views": views, "window": window}
-            summary = index_pretrained(collection.videos, out, options, cache_folder(cache), workers)
-        elif views or window:
-            raise InputError("--views and --window go with a pretrained model; a trained one has its own features")
-        else:
-            from bcn_mm.apps.search.index import build_index
-            from bcn_mm.retrieval.features import FeatureLibrary
-
-            summary = build_index(
-                collection, list(map(Path, models)), out, FeatureLibrary(cache_folder(cache), workers)
-            )
-    left_out = [f"  left out: {video}" for video in summary["left_out"][:SHOWN]]
-    show(summary, "\n".join([f"Indexed {summary['indexed']:,} / {summary['listed']:,} videos.", *left_out]), as_json)
+    changes = build_index(
+        path, out, model=model, format=format, part=part, views=views, window=window, cache=cache, workers=workers
+    ).changes
+    assert changes
+    summary = {"listed": changes.listed, "indexed": changes.indexed, "left_out": changes.left_out}
+    left_out = [f"  left out: {video}" for video in changes.left_out[:SHOWN]]
+    show(summary, "\n".join([f"Indexed {changes.indexed:,} / {changes.listed:,} videos.", *left_out]), as_json)
 
 
 def search(
@@ -113,34 +97,24 @@ def search(
     ] = False,
 ) -> None:
     """Find the videos that fit a sentence, a picture or a clip best. The search is exact."""
-    from bcn_mm.core.outputs import own_outputs
-    from bcn_mm.formats.trecvid import MOST_SHOTS, read_topics, write_run
-
     if (sentence is not None) + (topics is not None) + interactive != 1 or (run and not topics):
         raise InputError("give a sentence or --topics or --interactive, and --run only with --topics")
-    sentences = read_topics(topics) if topics else {}
 
-    from bcn_mm.apps.search.index import Index
-    from bcn_mm.apps.search.page import write_page
+    from bcn_mm.apps.search.index import load_index
+    from bcn_mm.apps.search.page import hit_lines, plain_hits
+    from bcn_mm.formats.trecvid import MOST_SHOTS
 
-    with own_outputs("bcn-mm search", run, html, inputs=[topics]):
-        opened, start = Index(index), time.monotonic()
-        if interactive:
-            return answer_queries(opened, top or 10, html, as_json)
-        queries = _answerable(topics, sentences, opened) if topics else {"": parse_query(sentence or "")}
-        found = dict(
-            zip(queries, opened.search([*queries.values()], top or (MOST_SHOTS if topics else 10)), strict=True)
-        )
-        if run:
-            shots = {topic: [(hit["id"], hit["score"]) for hit in hits] for topic, hits in found.items()}
-            write_run(
-                run, shots, tag=team, attributes={"pid": team}, seconds=round((time.monotonic() - start) / len(shots))
-            )
-        if html:
-            write_page(html, {str(queries[topic]): hits for topic, hits in found.items()})
-    plain = {topic: plain_hits(hits) for topic, hits in found.items()}
-    lines = (f"{topic} {hit_line(hit)}".strip() for topic, hits in found.items() for hit in hits)
-    show(plain if topics else plain[""], f"Wrote {len(found)} topics to {run}." if run else "\n".join(lines), as_json)
+    opened = load_index(index)
+    if interactive:
+        _answer_each_line(opened, top or 10, html, as_json)
+    elif topics:
+        found = opened.search_topics(topics, top or MOST_SHOTS, run=run, team=team, html=html)
+        lines = (f"{topic} {line}" for topic, hits in found.items() for line in hit_lines(hits))
+        text = f"Wrote {len(found)} topics to {run}." if run else "\n".join(lines)
+        show({topic: plain_hits(hits) for topic, hits in found.items()}, text, as_json)
+    else:
+        hits = opened.search(sentence or "", top or 10, html=html)
+        show(plain_hits(hits), "\n".join(map(str.strip, hit_lines(hits))), as_json)
 
 
 def score(qrels: Path, run: Annotated[Path, typer.Argument(help="As text or .xml.")], as_json: Json = False) -> None:
@@ -162,18 +136,23 @@ def score(qrels: Path, run: Annotated[Path, typer.Argument(help="As text or .xml
     show(scores, "\n".join(lines), as_json)
 
 
-def _read(path: Path, format: str | None, part: str | None) -> "Collection":
-    from bcn_mm.formats.captions import read_collection, read_plain_folder
+def _answer_each_line(index: "Index", top: int, html: Path | None, as_json: bool) -> None:
+    """A query that fails gets its message, and the next is read."""
+    from bcn_mm.apps.search.page import hit_lines, plain_hits
 
-    if part and not format:
-        raise InputError.at(path, "only a collection has parts; give its format")
-    return read_collection(path, format, part) if format else read_plain_folder(path)
-
-
-def _answerable(path: Path, queries: dict[str, str], index: "Index") -> dict[str, "Query"]:
-    problems = {topic: problem for topic, query in queries.items() if (problem := index.problem(query))}
-    for topic, problem in problems.items():
-        note(f"warning: topic {topic} is skipped: {problem}")
-    if len(problems) == len(queries):
-        raise InputError.at(path, "no topic can be answered")
-    return {topic: query for topic, query in queries.items() if topic not in problems}
+    index.warm_up()
+    if at_terminal := sys.stdin.isatty():
+        with suppress(ImportError):
+            import readline  # noqa: F401  (gives `input` its history and editing)
+    note("Ready. Type a sentence, or the path of a picture or a clip. Ctrl-D ends.")
+    with suppress(EOFError):
+        while True:
+            if not (line := input("> " if at_terminal else "")).strip():
+                continue
+            try:
+                hits = index.search(line, top, html=html)
+                show(plain_hits(hits), "\n".join(hit_lines(hits)) + "\n", as_json)
+            except InputError as error:
+                note(f"error: {error}")
+                show([], "\n", as_json)
+            sys.stdout.flush()

@@ -23,7 +23,7 @@ FORMAT_VERSIONS = {
     "feature-table": 1,
     "features": 1,
     "generated": 1,
-    "index": 2,
+    "index": 3,
     "pack": 1,
     "part": 1,
     "prototypes": 1,

@@ -1,9 +1,10 @@
-"""The clips of one table that are copies of each other."""
+"""The clips that are copies of each other, in one table or of another's."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from bcn_mm.core.hashing import digest_bytes
@@ -47,6 +48,16 @@ def find_own_copies(table: ClipTable, cache: Path) -> OwnCopies:
     repeats = np.flatnonzero((first != rows) & np.isin(first, distinct[prints.readable]))
     alike = distinct[_same_footage(table.take(distinct), _sharing_frames(prints), cache)]
     return OwnCopies(np.stack([repeats, first[repeats]], axis=1), alike)
+
+
+def copies_of(table: ClipTable, others: ClipTable, cache: Path) -> NDArray[np.bool_]:
+    """Which of the table's clips are the same footage as one of the `others`. Both list whole files."""
+    ours, theirs = (Fingerprints.join(load_fingerprints(one, cache)) for one in (table, others))
+    found = OverlapRule(theirs, THRESHOLDS["overlap"]).all_matches(ours, np.full(len(table), -1))
+    pairs = np.array([(clip, len(table) + match.known) for clip, matches in found for match in matches], np.intp)
+    files = [str(one.root.absolute() / video) for one in (table, others) for video in one.clips["video"]]
+    both = ClipTable(Path(), [""], pd.DataFrame({"id": files, "video": files, "label": 0}))
+    return np.isin(np.arange(len(table)), _same_footage(both, pairs.reshape(-1, 2), cache)[:, 0])
 
 
 def _sharing_frames(prints: Fingerprints) -> Pairs:

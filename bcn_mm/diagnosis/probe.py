@@ -59,7 +59,7 @@ def probe_corpus(encoder: VideoEncoder, corpus: ClipTable, text: TextSupervision
     """Each clip is seen once, at its centre and without augmentation. `encoder` must hold its head."""
     rows = np.sort(keyed_rng(0, "probe").permutation(np.flatnonzero(corpus.count_frames()))[:clips])
     sample = replace(corpus, clips=corpus.clips.iloc[rows].reset_index(drop=True))
-    features = encoder.extract(sample, views=1, workers=workers)
+    features = encoder.resampled(views=1).extract(sample, workers=workers)
     rows, head = rows[features.readable], encoder.model.cls_head.cpu()
     with torch.no_grad():
         logits = head(torch.from_numpy(features.values[features.readable])[..., None, None, None])

@@ -18,6 +18,7 @@ from bcn_mm.core.opened import watch_class
 from bcn_mm.encoders.own_files import digest_own_files
 
 if TYPE_CHECKING:
+    import pandas as pd
     from torch import Tensor
 
     from bcn_mm.encoders.batches import VideoRows, Videos
@@ -69,27 +70,34 @@ class Encoder(Generic[Batch]):
         """N sentences -> (N, width), in the space of the clips."""
         raise InputError(f"the model {self.name} does not encode sentences")
 
-    def extract(
-        self,
-        table: "ClipTable",
-        *,
-        views: int | None = None,
-        interval: int | None = None,
-        workers: int = 1,
-        cache: Path | None = None,
-    ) -> "VideoRows":
-        """One row a clip. Several processes share the work, and each gets every row. Only `cache` is written to."""
-        from bcn_mm.encoders.batches import map_videos
-        from bcn_mm.encoders.cache import cached_features
+    def embed(self, *paths: str | Path, workers: int = 1, cache: str | Path | None = None) -> "pd.DataFrame":
+        """A row for each readable video among these files and below these folders, by its path."""
+        import pandas as pd
 
-        encoder = self.resampled(views, interval)
+        from bcn_mm.encoders.batches import note_failures
+        from bcn_mm.encoders.cache import cache_folder
+        from bcn_mm.formats.folders import read_loose_videos
+
+        table = read_loose_videos(list(map(Path, paths)))
+        features = self.extract(table, workers=workers, cache=cache_folder(cache))
+        note_failures(table, features.failures)
+        return pd.DataFrame(features.values, pd.Index(table.clips["id"]))[features.readable]
+
+    def extract(self, table: "ClipTable", *, workers: int = 1, cache: Path | None = None) -> "VideoRows":
+        """One row a clip. Several processes share the work, and each gets every row. Only `cache` is written to."""
+        from bcn_mm.encoders.cache import extract_features
+
+        features = extract_features(self, table, cache, workers)
         if cache is not None:
-            features = cached_features(encoder, table, cache, workers)
             # So that a file which only these clips made it open is known the next time.
-            encoder._unlisted_files()
-            return features
-        clips = encoder.read_clips(table)
-        return map_videos(clips, encoder.encode_batch, batch_size=encoder.batch_size, workers=workers)
+            self._unlisted_files()
+        return features
+
+    def refusal(self, query: str | Path) -> str | None:
+        """Why it cannot search with this sentence, or with this picture or clip."""
+        if isinstance(query, str) and not self.reads_text:
+            return f"the model {self.name} does not encode sentences; search with a picture or a clip"
+        return None
 
     def has_seen(self, table: "ClipTable") -> NDArray[np.bool_]:
         """Which clips it is known to have been trained on. Those are never scored."""

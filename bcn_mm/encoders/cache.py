@@ -9,24 +9,26 @@ from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from pathlib import Path
 from time import monotonic
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 import numpy as np
 from mmengine.dist import broadcast_object_list, get_world_size, is_main_process
 from numpy.typing import NDArray
+from platformdirs import user_cache_path
+from torch import Tensor
 
 from bcn_mm.core.arrays import is_whole_archive
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.hashing import digest_texts
-from bcn_mm.core.keys import make_key
+from bcn_mm.core.keys import Key, make_key
 from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import spans
 from bcn_mm.core.progress import Progress, note
 from bcn_mm.core.stored import stamp
-from bcn_mm.encoders.base import Encoder
-from bcn_mm.encoders.batches import Computed, VideoRows, compute_share, gather_batches, map_videos
+from bcn_mm.encoders.batches import Computed, VideoRows, Videos, compute_share, gather_batches, map_videos
 from bcn_mm.formats import ClipTable
 
+Batch = TypeVar("Batch")
 Value = TypeVar("Value")
 
 PART_CLIPS = 1024
@@ -34,10 +36,33 @@ PART_CLIPS = 1024
 _FIRST_ROUND_CLIPS, _ROUND_SECONDS = 32, 30
 
 
-def cached_features(encoder: Encoder, table: ClipTable, cache: Path, workers: int) -> VideoRows:
+class ClipModel(Protocol[Batch]):
+    """What the cache needs of an `Encoder`."""
+
+    batch_size: int
+
+    @property
+    def name(self) -> str: ...
+
+    def read_clips(self, table: ClipTable) -> Videos[Batch]: ...
+
+    def encode_batch(self, batch: Batch) -> Tensor: ...
+
+    def modules(self) -> list[str]: ...
+
+    def key(self) -> Key: ...
+
+
+def cache_folder(given: str | Path | None) -> Path:
+    return Path(given) if given else user_cache_path("bcn_mm")
+
+
+def extract_features(encoder: ClipModel, table: ClipTable, cache: Path | None, workers: int) -> VideoRows:
     """Every process calls this and gets every row. Only the first reads and writes `cache`."""
-    if "__main__" in encoder.modules():
+    if cache and "__main__" in encoder.modules():
         note(f"The features of {encoder.name} are not kept, since edits to it would go unseen; put it in a module.")
+        cache = None
+    if cache is None:
         clips = encoder.read_clips(table)
         return map_videos(clips, encoder.encode_batch, batch_size=encoder.batch_size, workers=workers)
     folder = cache / "features" / _from_first(lambda: _folder_name(encoder, table))
@@ -58,7 +83,7 @@ def cached_features(encoder: Encoder, table: ClipTable, cache: Path, workers: in
     return VideoRows(values, failures)
 
 
-def _folder_name(encoder: Encoder, table: ClipTable) -> str:
+def _folder_name(encoder: ClipModel, table: ClipTable) -> str:
     """The table's own code counts too, since it decodes the clips."""
     return make_key([type(table).__module__], encoder=encoder.key().digest).digest[:32]
 
@@ -122,7 +147,7 @@ class _Part:
 class _Extraction:
     """Fills parts in rounds, with one count of progress for all of them."""
 
-    def __init__(self, encoder: Encoder, workers: int, total: int) -> None:
+    def __init__(self, encoder: ClipModel, workers: int, total: int) -> None:
         self.encoder, self.workers = encoder, workers
         self.round_clips = _FIRST_ROUND_CLIPS * get_world_size()
         self.progress = Progress(f"Encoding videos with {encoder.name}", math.ceil(total / get_world_size()))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import asdict, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -21,13 +21,17 @@ from bcn_mm.core.tensor_files import read_header
 from bcn_mm.datasets.transforms import ClipShape
 from bcn_mm.datasets.views import VideoViews
 from bcn_mm.encoders.base import Encoder, Provenance
-from bcn_mm.encoders.batches import VideoRows, digest_weights, map_videos
+from bcn_mm.encoders.batches import VideoRows, digest_weights
+from bcn_mm.encoders.feature_file import FeatureFile
+from bcn_mm.encoders.notation import load_encoder
 from bcn_mm.engine.checkpoint import RUN_KEY, load_checkpoint
 from bcn_mm.engine.memory import memory_in, read_memory
 from bcn_mm.engine.monitor import CHECKPOINT_KEY as MONITOR_KEY
 from bcn_mm.engine.monitor import firing_rates
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.feature_table import FeatureTable
 from bcn_mm.formats.groups import remembered
+from bcn_mm.formats.marks import are_among, marks_of_features
 from bcn_mm.models import BCNRecognizer
 from bcn_mm.models.unpickling import KIND as EXPORTED
 from bcn_mm.models.unpickling import check_layer_types
@@ -35,6 +39,7 @@ from bcn_mm.networks.folding import fold_batch_norm
 
 # A batch holds about this many pixels, or one video if that is more.
 PIXELS_PER_BATCH = 2**19
+_CLIPS_AT_ONCE = 8192
 # This module imports these, so their versions are in its key already.
 _LIBRARIES = ("torch.", "mmaction.", "mmcv.", "mmengine.")
 
@@ -88,7 +93,7 @@ class VideoEncoder(Encoder[_Inputs]):
 
     @property
     def batch_size(self) -> int:  # type: ignore[override]
-        return videos_per_batch(self.shape, self.views)
+        return max(1, PIXELS_PER_BATCH // (self.views * self.shape.length * self.shape.size**2))
 
     def resampled(self, views: int | None = None, interval: int | None = None) -> Self:
         """`interval` replaces the training one, for videos of another frame rate."""
@@ -105,7 +110,7 @@ class VideoEncoder(Encoder[_Inputs]):
         return VideoViews(table, self.shape, self.views)
 
     def encode_batch(self, batch: _Inputs) -> torch.Tensor:
-        return _embed(self._folded, batch)
+        return self._folded.embed(self._folded.data_preprocessor(batch)["inputs"])
 
     def modules(self) -> list[str]:
         """A user's backbone is among the layers."""
@@ -132,26 +137,57 @@ class VideoEncoder(Encoder[_Inputs]):
             return fold_batch_norm(self.model)
 
 
+class AdaptedEncoder(VideoEncoder):
+    """A frozen trunk's features, through the adapter. Only the trunk's are cached: the adapter takes no time."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path)
+        self.path, dataset = path, self.run["settings"]["dataset"]
+        self._sampling = {name: dataset.get(name) for name in ("trunk", "views", "resize")}
+        self.width = self.model.backbone.out_channels
+
+    @property
+    def sampling(self) -> dict[str, Json]:
+        return self._sampling
+
+    def resampled(self, views: int | None = None, interval: int | None = None) -> Self:
+        """The adapter knows only the trunk's features as it met them in training."""
+        return copy(self)
+
+    def extract(self, table: ClipTable, *, workers: int = 1, cache: Path | None = None) -> VideoRows:
+        made_by: tuple[str, ...]
+        if isinstance(table, FeatureTable):
+            features, made_by = VideoRows(table.values, table.failures), (table.model,)
+        else:
+            features, made_by = self._trunk.extract(table, workers=workers, cache=cache), self._trunk.known_as
+        if self.run["corpus"]["trunk"] not in made_by:
+            raise InputError.at(self.path, f"was trained on other weights of {self._sampling['trunk']} than these")
+        adapted = self._adapt(features.values) * features.readable[:, None] if features.values.size else features.values
+        return VideoRows(adapted, features.failures)
+
+    def has_seen(self, table: ClipTable) -> NDArray[np.bool_]:
+        if isinstance(table, FeatureTable):
+            return super().has_seen(table)
+        seen = super().has_seen(table) | self._trunk.has_seen(table)
+        if isinstance(self._trunk, FeatureFile):
+            # It may have trained without the videos at hand, and then knows the clips by their features.
+            seen |= are_among(marks_of_features(self._trunk.extract(table).values), self.trained_on)
+        return seen
+
+    @cached_property
+    def _trunk(self) -> Encoder:
+        sampling = self._sampling
+        return load_encoder(sampling["trunk"], views=sampling["views"], resize=sampling["resize"] is not False)
+
+    @torch.inference_mode()
+    def _adapt(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        blocks = torch.from_numpy(features).split(_CLIPS_AT_ONCE)
+        return torch.cat([self.model.embed(block[:, None].to(self.device)).cpu() for block in blocks]).numpy()
+
+
 def open_checkpoint(path: Path) -> VideoEncoder:
-    if path.suffix == ".safetensors" or "trunk" not in load_checkpoint(path)[RUN_KEY]["corpus"]:
-        return VideoEncoder(path)
-    from bcn_mm.encoders.adapted import AdaptedEncoder
-
-    return AdaptedEncoder(path)
-
-
-def embed_videos(model: BCNRecognizer, table: ClipTable, shape: ClipShape, *, views: int, workers: int) -> VideoRows:
-    """For a network that is in no file."""
-    embed, batch_size = partial(_embed, fold_batch_norm(model)), videos_per_batch(shape, views)
-    return map_videos(VideoViews(table, shape, views), embed, batch_size=batch_size, workers=workers)
-
-
-def videos_per_batch(shape: ClipShape, views: int) -> int:
-    return max(1, PIXELS_PER_BATCH // (views * shape.length * shape.size**2))
-
-
-def _embed(model: BCNRecognizer, batch: _Inputs) -> torch.Tensor:
-    return model.embed(model.data_preprocessor(batch)["inputs"])
+    is_adapted = path.suffix != ".safetensors" and "trunk" in load_checkpoint(path)[RUN_KEY]["corpus"]
+    return AdaptedEncoder(path) if is_adapted else VideoEncoder(path)
 
 
 def _without_head(weights: Mapping[str, torch.Tensor]) -> dict[str, torch.Tensor]:

@@ -17,8 +17,7 @@ from bcn_mm.core.keys import Json
 from bcn_mm.core.pretrained import last_layer_mean, note_cuts, picture_inputs, position_mean
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.encoders.frames import SpreadFrames
-from bcn_mm.encoders.hub_model import HubModel
-from bcn_mm.encoders.hub_shortcuts import summary_only
+from bcn_mm.encoders.hub_model import HubModel, summary_only
 from bcn_mm.formats import ClipTable
 
 if TYPE_CHECKING:
@@ -104,7 +103,7 @@ class ImageEncoder(_HubEncoder):
         return other
 
     def read_clips(self, table: ClipTable) -> SpreadFrames:
-        return _Pictures(table, self.frames, self.model, self.resize)
+        return _ProcessedFrames(table, self.frames, self.model, self.resize)
 
     def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
         """Each video is (frames, 3, H, W). Those of one size share the model's batches."""
@@ -163,7 +162,7 @@ class ClipEncoder(_HubEncoder):
         self.batch_size = max(1, _CLIP_FRAMES_AT_ONCE // self.frames)
 
     def read_clips(self, table: ClipTable) -> SpreadFrames:
-        return _Pictures(table, self.frames, self.model, resize=True, repeats=True)
+        return _ProcessedFrames(table, self.frames, self.model, resize=True, repeats=True)
 
     def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
         """Each video is (frames, 3, H, W)."""
@@ -176,7 +175,7 @@ class ClipEncoder(_HubEncoder):
             raise InputError(f"the model {self.name!r} cannot encode these clips: {error}") from error
 
 
-class _Pictures(SpreadFrames):
+class _ProcessedFrames(SpreadFrames):
     """Frames as the model's own processor prepares them. Only with `repeats` does a short clip give any twice."""
 
     def __init__(self, table: ClipTable, count: int, model: HubModel, resize: bool, repeats: bool = False) -> None:

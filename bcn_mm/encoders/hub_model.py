@@ -1,15 +1,23 @@
-"""One revision of a transformers model, by hub name or folder. No code from the hub is run."""
+"""One revision of a transformers model, by hub name or folder. No code from the hub is run.
 
+It is spared some work that its features do not need, which changes them by rounding alone.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.pretrained import clip_frames, load_network, load_pretrained, load_tokenizer
 from bcn_mm.core.revisions import model_revision, read_model_json, split_revision
-from bcn_mm.encoders.hub_shortcuts import fold_normalisation
 
 if TYPE_CHECKING:
     from transformers import BaseImageProcessor, PreTrainedModel, PreTrainedTokenizerBase
@@ -96,5 +104,35 @@ class HubModel:
 
 
 def _for_inference(network: "PreTrainedModel") -> "PreTrainedModel":
-    fold_normalisation(network.eval())
+    _fold_normalisation(network.eval())
     return network.to(compute_device())
+
+
+def _fold_normalisation(network: "PreTrainedModel") -> None:
+    """Each batch normalisation of a ResNet or RegNet becomes part of the convolution before it, for good."""
+    if network.config.model_type not in ("resnet", "regnet"):
+        return
+    for layer in list(network.modules()):
+        convolution, normalisation = getattr(layer, "convolution", None), getattr(layer, "normalization", None)
+        if isinstance(convolution, nn.Conv2d) and isinstance(normalisation, nn.BatchNorm2d):
+            folded = fuse_conv_bn_eval(convolution, normalisation)
+            # In the pictures' layout, so that they are not rearranged at every call.
+            folded.weight.data = folded.weight.data.contiguous(memory_format=torch.channels_last)
+            layer.convolution, layer.normalization = folded, nn.Identity()
+        if isinstance(layer, nn.ReLU):
+            layer.inplace = True
+
+
+@contextmanager
+def summary_only(network: "PreTrainedModel") -> Iterator[None]:
+    """Inside, only `pooler_output` may be read. DINOv2's is its first position, so its last MLP can skip the others."""
+    if network.config.model_type != "dinov2":
+        yield
+        return
+    last_mlp = network.get_submodule(f"encoder.layer.{network.config.num_hidden_layers - 1}.mlp")
+    with last_mlp.register_forward_pre_hook(_first_position):
+        yield
+
+
+def _first_position(_: nn.Module, inputs: tuple[Tensor]) -> tuple[Tensor]:
+    return (inputs[0][:, :1],)

@@ -1,9 +1,13 @@
 """MODEL, as it is written in every command and in the parameters. Reading one loads no weights, and no torch."""
 
+import json
 import os
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from safetensors import SafetensorError, safe_open
 
 from bcn_mm.core.config_bases import assigned_texts, with_bases
 from bcn_mm.core.errors import InputError
@@ -15,7 +19,9 @@ ENCODERS: Registry[type[Encoder]] = Registry("encoder")
 _CHECKPOINT = "bcn_mm.encoders.checkpoint:open_checkpoint"
 _FEATURE_FILE = "bcn_mm.encoders.feature_file:FeatureFile"
 _HUB = "bcn_mm.encoders.hub:open_hub_model"
+_LAST_LAYER = "bcn_mm.encoders.hub:ImageEncoder"
 _RECOGNIZER = "bcn_mm.encoders.recognizer:RecognizerEncoder"
+_SEARCH_MODEL = "bcn_mm.retrieval.search_encoder:SearchEncoder"
 _WEIGHT_SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
 _FORMS = "a checkpoint, exported weights, a hub name or folder, CONFIG.py@CHECKPOINT, module:Class or an .npz"
 
@@ -41,17 +47,20 @@ class ModelSpec:
     def needs_mmaction(self) -> bool:
         return self.encoder in (_CHECKPOINT, _RECOGNIZER)
 
+    def load(self, *, views: int | None = None, interval: int | None = None, resize: bool = True) -> Encoder:
+        for file in self.files:
+            if not file.exists():
+                cause = "no such checkpoint" if self.encoder == _CHECKPOINT else "no such file or folder"
+                raise InputError.at(file, cause)
+        encoder = ENCODERS.find(self.encoder)(*self.arguments).resampled(views, interval)
+        return encoder if resize else encoder.at_own_size()
+
 
 def load_encoder(
     model: str | Path, *, views: int | None = None, interval: int | None = None, resize: bool = True
 ) -> Encoder:
     """The encoder that MODEL names. Without the options it keeps its own sampling."""
-    spec = parse_model(model)
-    for file in spec.files:
-        if not file.exists():
-            raise InputError.at(file, "no such checkpoint" if spec.encoder == _CHECKPOINT else "no such file or folder")
-    encoder = ENCODERS.find(spec.encoder)(*spec.arguments).resampled(views, interval)
-    return encoder if resize else encoder.at_own_size()
+    return parse_model(model).load(views=views, interval=interval, resize=resize)
 
 
 def parse_model(model: str | Path) -> ModelSpec:
@@ -60,21 +69,51 @@ def parse_model(model: str | Path) -> ModelSpec:
     if text in ENCODERS:
         return _own_class(text)
     if path.is_dir() and text:
-        return ModelSpec(_HUB, (text,), files=(path,))
+        return hub_spec(text)
     if ".py@" in text:
         config, _, checkpoint = text.partition(".py@")
-        return _recognizer(f"{config}.py", checkpoint)
+        return recognizer_spec(f"{config}.py", checkpoint)
     if path.suffix == ".py":
         raise InputError.at(text, "write a config as CONFIG.py@CHECKPOINT, and your own encoder as module:Class")
     if path.suffix == ".npz":
         return ModelSpec(_FEATURE_FILE, (path,), files=(path,))
+    if is_search_model(path):
+        return ModelSpec(_SEARCH_MODEL, (path,), files=(path,))
     if path.suffix in _WEIGHT_SUFFIXES or path.is_file():
-        return ModelSpec(_CHECKPOINT, (path,), files=(path,))
+        return checkpoint_spec(path)
     if re.fullmatch(r"\w[\w.]*:\w+", text):
         return _own_class(text)
     if re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?(@\S+)?", text):
-        return ModelSpec(_HUB, (text,), hub_names=(text,))
+        return hub_spec(text)
     raise InputError(f"the model {text!r} is no file or folder; a model is {_FORMS}")
+
+
+def checkpoint_spec(path: Path) -> ModelSpec:
+    return ModelSpec(_CHECKPOINT, (path,), files=(path,))
+
+
+def hub_spec(name: str, *, last_layer: bool = False) -> ModelSpec:
+    """With `last_layer`, a frame's feature is that layer's mean, whatever summary the model has of its own."""
+    encoder = _LAST_LAYER if last_layer else _HUB
+    if Path(name).is_dir():
+        return ModelSpec(encoder, (name,), files=(Path(name),))
+    return ModelSpec(encoder, (name,), hub_names=(name,))
+
+
+def recognizer_spec(config: str, checkpoint: str) -> ModelSpec:
+    if not checkpoint:
+        raise InputError.at(config, "name a checkpoint after the @")
+    configs = with_bases(config)
+    imports = [module for path in configs for module in assigned_texts(path, "custom_imports")]
+    weights = [] if "://" in checkpoint else [Path(checkpoint)]
+    return ModelSpec(_RECOGNIZER, (config, checkpoint), files=(*configs, *weights), imports=tuple(imports))
+
+
+def is_search_model(path: Path) -> bool:
+    """Whether the file is a trained SEA or W2VV++."""
+    with suppress(OSError, SafetensorError, ValueError), safe_open(path, "np") as file:
+        return json.loads((file.metadata() or {}).get("bcn_mm", "{}")).get("format") == "bcn_mm.retrieval-model"
+    return False
 
 
 def located_model(model: str, folder: Path, *, seen_from: Path | None = None) -> str:
@@ -102,12 +141,3 @@ def _own_class(name: str) -> ModelSpec:
     if not isinstance(found.files, list | tuple):
         raise InputError(f"the files of the model {name!r} must be a list of paths")
     return ModelSpec(name, files=tuple(map(Path, found.files)))
-
-
-def _recognizer(config: str, checkpoint: str) -> ModelSpec:
-    if not checkpoint:
-        raise InputError.at(config, "name a checkpoint after the @")
-    configs = with_bases(config)
-    imports = [module for path in configs for module in assigned_texts(path, "custom_imports")]
-    weights = [] if "://" in checkpoint else [Path(checkpoint)]
-    return ModelSpec(_RECOGNIZER, (config, checkpoint), files=(*configs, *weights), imports=tuple(imports))

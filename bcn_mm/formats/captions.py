@@ -13,6 +13,7 @@ from bcn_mm.core.registry import Registry
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.folders import VIDEO_SUFFIXES, find_videos
 from bcn_mm.formats.listing import PART_NAMES, only_file, video_stem, walk, walk_folders
+from bcn_mm.formats.marks import SOURCE_ADDRESS
 from bcn_mm.formats.text_files import QUOTED_CELL, numbered_lines, plain_sentence, read_json, read_lines, unquote
 from bcn_mm.video.picture import PICTURE_SUFFIXES
 
@@ -84,6 +85,7 @@ def read_msrvtt(root: Path, part: str | None) -> Collection:
     if not (lists := [file for file in files if file.name.endswith("videodatainfo.json")]):
         raise InputError.at(root, "no videodatainfo.json here")
     splits: dict[str, str | None] = {}
+    addresses: dict[str, str] = {}
     captions: list[Caption] = []
     for path in lists:
         info = read_json(path, dict)
@@ -94,8 +96,11 @@ def read_msrvtt(root: Path, part: str | None) -> Collection:
             raise InputError.at(path, f"expected MSR-VTT's videos and sentences; {error} is missing") from error
         captions += [caption for caption in said if caption[0] not in splits]
         splits |= new
+        addresses |= {str(video["video_id"]): str(video.get("url") or "") for video in info["videos"]}
     ids = {video: None for video, split in splits.items() if part is None or split == PART_NAMES.get(part, part)}
-    return _collection(root, ids, [c for c in captions if c[0] in ids or c[0] not in splits], files, part)
+    collection = _collection(root, ids, [c for c in captions if c[0] in ids or c[0] not in splits], files, part)
+    collection.videos.clips[SOURCE_ADDRESS] = collection.ids.map(addresses).astype(TEXT)
+    return collection
 
 
 def read_tgif(root: Path, part: str | None) -> Collection:

@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.formats.clip_table import LEAKING, SEEN, TEXT, ClipTable
-from bcn_mm.formats.marks import CONTENT_MARK, UNKNOWN, Marks, are_among, joined_marks, marks_of_names
+from bcn_mm.formats.marks import CONTENT_MARK, SOURCE_ADDRESS, UNKNOWN, Marks, are_among, joined_marks, marks_of_names
 
 Table = TypeVar("Table", bound=ClipTable)
 
@@ -23,6 +23,7 @@ Table = TypeVar("Table", bound=ClipTable)
 _SOURCE_IN_NAME = r"(?:^|/)(?:(?P<ucf101>v_\w+_g\d+)_c\d+|(?P<youtube>[\w-]{11})_\d{6}_\d{6})(?:\.\w+)*$"
 # So do the ids that the readers of Kinetics and YOVO give, whatever the files are called.
 _SOURCE_IN_ID = r"^(?P<youtube>[\w-]{11})_\d+(?:\.\d+)?_\d+(?:\.\d+)?$"
+_SOURCE_IN_ADDRESS = r"[?&]v=(?P<youtube>[\w-]{11})(?:&|$)"
 
 
 def named_sources(table: ClipTable) -> pd.Series:
@@ -145,7 +146,9 @@ def _in(table: ClipTable, split: int) -> str:
 def _public_source_marks(table: ClipTable) -> Marks:
     """Only of names that mean one video everywhere. `a/0.mp4` and a group `cam1` recur in unrelated data sets."""
     marks = np.full(len(table), UNKNOWN, np.int64)
-    for column, pattern in (("id", _SOURCE_IN_ID), ("video", _SOURCE_IN_NAME)):
+    for column, pattern in (("id", _SOURCE_IN_ID), ("video", _SOURCE_IN_NAME), (SOURCE_ADDRESS, _SOURCE_IN_ADDRESS)):
+        if column not in table.clips:
+            continue
         texts = pa.chunked_array(pa.array(table.clips[column], pa.large_string()))
         for found in pc.extract_regex(texts, pattern).flatten():
             rows = np.flatnonzero(pc.not_equal(found, "").fill_null(False))

@@ -17,6 +17,7 @@ from bcn_mm.core.hashing import digest_bytes
 Marks = NDArray[np.int64]
 
 CONTENT_MARK = "content_mark"  # the column in which a table keeps them
+SOURCE_ADDRESS = "source_address"  # the column of a table that knows where each clip was cut from
 UNKNOWN = 0
 NO_MARKS = np.empty(0, np.int64)
 

@@ -1,1 +1,1 @@
-"""Text-to-video search: SEA and W2VV++, their training, the index, and TRECVID scoring."""
+"""Text-to-video search models: SEA and W2VV++, their training, and TRECVID scoring."""

@@ -2,7 +2,6 @@
 
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +13,13 @@ from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import spans
 from bcn_mm.core.progress import note
+from bcn_mm.core.stored import own_folder
+from bcn_mm.encoders import Encoder
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.captions import Collection
+from bcn_mm.formats.captions import Collection, write_visualsearch
 from bcn_mm.formats.feature_store import Blocks, FeatureStore, ScratchStore, write_store
 from bcn_mm.retrieval.settings import FeatureSource
-from bcn_mm.retrieval.sources import Extractor, make_extractor
+from bcn_mm.retrieval.sources import StoredFeatures, load_source, source_digests
 
 PART_VIDEOS, VIDEOS_AT_ONCE, NAMED_FAILURES = 4096, 8192, 5
 _OWN_CACHE = ".bcn-mm-cache"
@@ -32,7 +33,7 @@ class VideoFeatures:
         present = (rows >= 0).all(axis=0)
         if not present.any():
             raise InputError.at(stores[-1].folder, f"has no feature for any listed video, such as {listed.iloc[0]}")
-        self.stores, self.rows, self.ids, self.listed = stores, rows[:, present], pd.Index(listed[present]), len(listed)
+        self.stores, self.rows, self.ids = stores, rows[:, present], pd.Index(listed[present])
         self.width = sum(store.width for store in stores)
 
     def __len__(self) -> int:
@@ -53,7 +54,7 @@ class FeatureLibrary:
 
     def __init__(self, cache: Path, workers: int = 1) -> None:
         self.cache, self.workers = cache, workers
-        self._extractors: dict[FeatureSource, Extractor] = {}
+        self._encoders: dict[FeatureSource, Encoder] = {}
         self._opened: dict[tuple[FeatureSource, str, str], FeatureStore] = {}
 
     def of(
@@ -63,41 +64,51 @@ class FeatureLibrary:
         return VideoFeatures(stores, collection.ids if ids is None else ids)
 
     def identities(self, sources: Mapping[str, FeatureSource]) -> dict[str, str]:
-        return {name: " ".join(s.stores) or self.extractor(s).digest for name, s in sources.items()}
+        return {name: source_digests(source, self.encoder(source))[0] for name, source in sources.items()}
 
-    def extractor(self, source: FeatureSource) -> Extractor:
-        if source not in self._extractors:
-            self._extractors[source] = make_extractor(source)
-            self._extractors[source].cache = self.cache
-        return self._extractors[source]
+    def encoder(self, source: FeatureSource) -> Encoder:
+        if source not in self._encoders:
+            self._encoders[source] = load_source(source)
+        return self._encoders[source]
 
     def _stores(self, videos: ClipTable, source: FeatureSource) -> list[FeatureStore]:
-        if source.stores:
-            return [FeatureStore(videos.root / "FeatureData" / name) for name in source.stores]
+        if isinstance(encoder := self.encoder(source), StoredFeatures):
+            return encoder.stores(videos.root)
         key = source, videos.video_state(), digest_texts(videos.clips["id"])
         if key not in self._opened or _any_became_readable(videos, self._opened[key]):
-            extractor = self.extractor(source)
-            blocks = _extract_blocks(videos, extractor, self.workers, [])
-            self._opened[key] = ScratchStore(blocks, self.cache, extractor.encoder.name)
+            blocks = _extract_blocks(videos, encoder, self.cache, self.workers, [])
+            self._opened[key] = ScratchStore(blocks, self.cache, encoder.name)
         return [self._opened[key]]
 
 
-def extract_store(videos: ClipTable, extractor: Extractor, folder: Path, workers: int) -> list[dict[str, str]]:
+def write_collection(
+    collection: Collection, source: FeatureSource, out: Path, *, with_lists: bool, workers: int
+) -> tuple[Path, list[dict[str, str]]]:
+    """In the authors' layout, with a store of `source.name`. Returns its folder, and the videos that are left out."""
+    store = out / "FeatureData" / source.name
+    with own_folder("features", store):
+        if with_lists:
+            write_visualsearch(out, collection)
+        return store, extract_store(collection.videos, source, store, workers)
+
+
+def extract_store(videos: ClipTable, source: FeatureSource, folder: Path, workers: int) -> list[dict[str, str]]:
     """A stopped run continues. Returns the unreadable videos, which are left out."""
-    extractor, unreadable = copy(extractor), list[dict[str, str]]()
-    extractor.cache = extractor.cache or folder / _OWN_CACHE
+    encoder, unreadable = load_source(source), list[dict[str, str]]()
     with writing(folder):
-        blocks = _extract_blocks(videos, extractor, workers, unreadable)
-        write_store(folder, blocks, {"extractor": extractor.digest, "unreadable": unreadable})
+        blocks = _extract_blocks(videos, encoder, folder / _OWN_CACHE, workers, unreadable)
+        write_store(folder, blocks, {"extractor": source_digests(source, encoder)[0], "unreadable": unreadable})
         shutil.rmtree(folder / _OWN_CACHE, ignore_errors=True)
     return unreadable
 
 
-def _extract_blocks(videos: ClipTable, extractor: Extractor, workers: int, unreadable: list[dict[str, str]]) -> Blocks:
+def _extract_blocks(
+    videos: ClipTable, encoder: Encoder, cache: Path, workers: int, unreadable: list[dict[str, str]]
+) -> Blocks:
     """A few thousand videos at a time, to bound the memory. Those that fail are added to `unreadable`."""
     for rows in spans(len(videos), PART_VIDEOS):
         block = videos.take(rows)
-        features, ids = extractor.extract(block, workers), block.clips["id"]
+        features, ids = encoder.extract(block, workers=workers, cache=cache), block.clips["id"]
         unreadable += [{"id": ids.iat[row], "reason": reason} for row, reason in features.failures.items()]
         yield ids[features.readable].tolist(), features.values[features.readable]
     for video in unreadable[:NAMED_FAILURES]:

@@ -62,6 +62,13 @@ def usable_captions(collection: Collection, features: VideoFeatures) -> pd.DataF
     return captions[~(orphans | blank)]
 
 
+def best_rows(scores: NDArray[np.float32], top: int) -> NDArray[np.intp]:
+    """Best first; of equal scores, the earlier row."""
+    top = min(top, len(scores))
+    rows = np.flatnonzero(scores >= np.partition(scores, -top)[-top])
+    return rows[np.argsort(-scores[rows], kind="stable")[:top]]
+
+
 def own_ranks(scores: NDArray[np.floating], own: NDArray[np.intp]) -> NDArray[np.intp]:
     """(captions, videos) -> where each caption's own video stands, from 1. It loses every tie."""
     return (scores >= scores[np.arange(len(own)), own][:, None]).sum(axis=1)

@@ -13,7 +13,7 @@ from mmengine.runner import Runner
 from bcn_mm.core.errors import InputError
 from bcn_mm.retrieval.encoders import ENCODERS
 from bcn_mm.retrieval.model import NETWORKS, SEA
-from bcn_mm.retrieval.settings import Schedule
+from bcn_mm.retrieval.settings import EpochSchedule
 
 for _registered in (*NETWORKS.values(), *ENCODERS.values()):
     MODELS.register_module(module=_registered)
@@ -39,7 +39,7 @@ class Trainee(BaseModel):
 class BestEpochHook(Hook):
     """`validate` scores the model. Epoch 0 is the model as it came, so fine-tuning must beat pre-training."""
 
-    def __init__(self, validate: Callable[[], float], schedule: Schedule) -> None:
+    def __init__(self, validate: Callable[[], float], schedule: EpochSchedule) -> None:
         self.validate, self.schedule = validate, schedule
         self.scores: list[float] = []
         self.best_weights: dict[str, Any] = {}

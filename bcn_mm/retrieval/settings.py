@@ -1,8 +1,10 @@
 """What a retrieval model is trained and tested on, and for how long. Light to import."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.encoders.notation import ModelSpec, checkpoint_spec, hub_spec, parse_model, recognizer_spec
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,17 @@ class FeatureSource:
         if self.model and self.config:
             raise InputError("a feature's config goes with checkpoint; as a model, write it CONFIG.py@CHECKPOINT")
 
+    @property
+    def spec(self) -> ModelSpec | None:
+        """The model that it names, in whichever form. Stores name none."""
+        if self.checkpoint and self.config:
+            return recognizer_spec(self.config, self.checkpoint)
+        if self.checkpoint:
+            return checkpoint_spec(Path(self.checkpoint))
+        if self.image_model:
+            return hub_spec(self.image_model, last_layer=True)
+        return parse_model(self.model) if self.model else None
+
 
 @dataclass(frozen=True)
 class RetrievalData:
@@ -72,7 +85,7 @@ class WordSettings:
 
 
 @dataclass(frozen=True)
-class Schedule:
+class EpochSchedule:
     """The rate decays each epoch, and halves after `halve_after` without a gain on validation."""
 
     epochs: int = 80

@@ -1,68 +1,56 @@
-"""From a retrieval config's `FeatureSource` to its encoder."""
+"""From a config's `FeatureSource` to its encoder, and to the digest by which a trained model knows it."""
 
-from functools import cached_property
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bcn_mm.core.errors import InputError
+import numpy as np
+
 from bcn_mm.core.hashing import digest_json
-from bcn_mm.encoders import Encoder, load_encoder
+from bcn_mm.encoders import Encoder
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.feature_store import FeatureStore
 from bcn_mm.retrieval.settings import FeatureSource
 
 if TYPE_CHECKING:
     from bcn_mm.encoders.batches import VideoRows
 
 
-class Extractor:
-    """A source's encoder, with the digest by which a trained model knows it. Features are kept in `cache`, if set."""
+class StoredFeatures(Encoder[None]):
+    """Ready stores in a collection's FeatureData/, side by side. A video is looked up by its id."""
 
-    cache: Path | None = None
+    def __init__(self, names: Sequence[str]) -> None:
+        self.names, self._opened = names, dict[Path, list[FeatureStore]]()
 
-    def __init__(self, source: FeatureSource) -> None:
-        self.source = source
+    def stores(self, root: Path) -> list[FeatureStore]:
+        return [FeatureStore(root / "FeatureData" / name) for name in self.names]
 
-    @cached_property
-    def encoder(self) -> Encoder:
-        return _load(self.source).resampled(views=self.source.samples)
+    def extract(self, table: ClipTable, *, workers: int = 1, cache: Path | None = None) -> "VideoRows":
+        from bcn_mm.encoders.batches import VideoRows
 
-    @cached_property
-    def digest(self) -> str:
-        """Stored in trained models, so its form is fixed and it holds no code."""
-        return digest_json([self.weights(), self.source.samples, self.source.resize])
-
-    def is_known_as(self, digest: str) -> bool:
-        names = self.encoder.known_as if self.source.model else ()
-        return digest in (self.digest, *(digest_json([one, self.source.samples, self.source.resize]) for one in names))
-
-    def weights(self) -> object:
-        # An mmaction2 recognizer enters the digest by its parts.
-        if self.source.config and self.source.checkpoint:
-            return self.encoder.origin  # type: ignore[attr-defined]
-        return self.encoder.identity
-
-    def extract(self, table: ClipTable, workers: int) -> "VideoRows":
-        return self.encoder.extract(table, workers=workers, cache=self.cache)
+        # A large collection comes in blocks, and its million ids are read once.
+        if table.root not in self._opened:
+            self._opened[table.root] = self.stores(table.root)
+        found = [(store, store.rows_of(table.clips["id"])) for store in self._opened[table.root]]
+        present = np.all([rows >= 0 for _, rows in found], axis=0)
+        values = np.zeros((len(table), sum(store.width for store, _ in found)), np.float32)
+        values[present] = np.hstack([store.read(rows[present]) for store, rows in found])
+        reason = f"has no feature in {' or '.join(self.names)}"
+        return VideoRows(values, dict.fromkeys(np.flatnonzero(~present).tolist(), reason))
 
 
-def make_extractor(source: FeatureSource) -> Extractor:
+def load_source(source: FeatureSource) -> Encoder:
+    if (spec := source.spec) is None:
+        return StoredFeatures(source.stores)
+    # `resize` says nothing of a checkpoint, which has the clip size that it was trained on.
+    return spec.load(views=source.samples, resize=source.resize or bool(source.checkpoint))
+
+
+def source_digests(source: FeatureSource, encoder: Encoder) -> list[str]:
+    """What trained models may call it, today's name first. They store one, so the form is fixed and holds no code."""
     if source.stores:
-        raise InputError(f"the features {', '.join(source.stores)} can only be read from a collection's FeatureData/")
-    return Extractor(source)
-
-
-def _load(source: FeatureSource) -> Encoder:
-    """Each kind is imported here, since it takes seconds."""
-    if source.model:
-        return load_encoder(source.model, resize=source.resize)
-    if source.image_model:
-        from bcn_mm.encoders.hub import ImageEncoder
-
-        return ImageEncoder(source.image_model, resize=source.resize)
-    if source.config:
-        from bcn_mm.encoders.recognizer import RecognizerEncoder
-
-        return RecognizerEncoder(source.config, str(source.checkpoint))
-    from bcn_mm.encoders.checkpoint import open_checkpoint
-
-    return open_checkpoint(Path(str(source.checkpoint)))
+        return [" ".join(source.stores)]
+    # An mmaction2 recognizer enters by its parts.
+    weights = encoder.origin if source.config and source.checkpoint else encoder.identity  # type: ignore[attr-defined]
+    earlier = encoder.known_as if source.model else ()
+    return [digest_json([one, source.samples, source.resize]) for one in (weights, *earlier)]

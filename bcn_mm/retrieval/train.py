@@ -25,13 +25,15 @@ from bcn_mm.engine.console import QuietRunner, run_name
 from bcn_mm.engine.epoch_resume import EpochResumeHook
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.engine.sampler import KeyedEpochSampler
-from bcn_mm.formats.captions import read_collection
+from bcn_mm.formats.captions import Collection, read_collection
+from bcn_mm.formats.marks import Marks, joined_marks
 from bcn_mm.retrieval.checkpoint import Trained
 from bcn_mm.retrieval.features import FeatureLibrary
+from bcn_mm.retrieval.leaks import marks_of_videos, reads_files, without_leaking
 from bcn_mm.retrieval.model import SEA, SentenceSet, build_model, needs_vectors, text_revisions
 from bcn_mm.retrieval.pairs import Pairs, own_ranks
 from bcn_mm.retrieval.selection import BestEpochHook, Trainee
-from bcn_mm.retrieval.settings import CaptionedSet, RetrievalData, Schedule, WordSettings
+from bcn_mm.retrieval.settings import CaptionedSet, EpochSchedule, RetrievalData, WordSettings
 from bcn_mm.retrieval.words import Lexicon, build_lexicon
 
 SETTINGS = ("model", "features", "pretrain", "words", "schedule", "optim_wrapper", "cpu_threads")
@@ -47,7 +49,7 @@ class Training:
         values = config.to_dict()
         self.config, self.library, self.lexicons = config, library, {} if lexicons is None else lexicons
         self.seed, self.data = config.randomness.seed, parse_settings(RetrievalData, values["data"], "data")
-        self.schedule = parse_settings(Schedule, values["schedule"], "schedule")
+        self.schedule = parse_settings(EpochSchedule, values["schedule"], "schedule")
         self.settings = json.loads(json.dumps({key: values[key] for key in SETTINGS}))
         self.settings["model"]["encoders"] = _chosen(
             values["model"].get("encoders"), values["encoders"], "model.encoders"
@@ -57,8 +59,10 @@ class Training:
         self.sources = _chosen(values["features"], self.data.features, "features")
         configure_process(config.cpu_threads, 0)
         sets = {"pretrain": self.data.pretrain} if config.pretrain else {}
-        self.phases = {name: self._pairs(one) for name, one in (sets | {"train": self.data.train}).items()}
-        self.validation = self._pairs([self.data.val])
+        self.encoders = list(map(library.encoder, self.sources.values()))
+        self.sets = {name: self._read_for_training(one) for name, one in (sets | {"train": self.data.train}).items()}
+        self.phases = {name: self._pairs(collections) for name, collections in self.sets.items()}
+        self.validation = self._pairs([_read(self.data.val)])
 
     @cached_property
     def hashes(self) -> dict[str, str]:
@@ -85,7 +89,7 @@ class Training:
         phases = {name: self._fit(model, name, pairs) for name, pairs in self.phases.items()}
         run = {"method": self.config.method.to_dict(), "seed": self.seed, "settings": self.settings, "phases": phases}
         run |= {"hashes": self.hashes, "features": self.library.identities(self.sources)}
-        return Trained(model, self.sources, {**run, "text_models": self._text_models})
+        return Trained(model, self.sources, {**run, "text_models": self._text_models}, self._trained_on())
 
     @cached_property
     def _text_models(self) -> dict[str, str]:
@@ -100,10 +104,20 @@ class Training:
             raise InputError.at(self.data.word_vectors, "no such file or folder")
         return digest_content(Path(self.data.word_vectors))
 
-    def _pairs(self, sets: Sequence[CaptionedSet]) -> Pairs:
+    def _read_for_training(self, sets: Sequence[CaptionedSet]) -> list[Collection]:
         if not sets:
             raise InputError("data.train names no captioned set")
-        collections = [read_collection(one.path, one.format, one.part) for one in sets]
+        # A test set that is not here yet is no obstacle, since the model remembers its videos.
+        tests = [_read(test).videos for test in self.data.tests.values() if Path(test.path).exists()]
+        by_files = reads_files(self.encoders)
+        return [without_leaking(_read(one), tests, self.library.cache, by_files=by_files) for one in sets]
+
+    def _trained_on(self) -> Marks:
+        collections = [one for phase in self.sets.values() for one in phase]
+        captioned = (one.videos.take(np.flatnonzero(one.ids.isin(one.captions["video"]))) for one in collections)
+        return joined_marks(*(marks_of_videos(videos, self.encoders) for videos in captioned))
+
+    def _pairs(self, collections: Sequence[Collection]) -> Pairs:
         return Pairs(collections, [self.library.of(collection, self.sources.values()) for collection in collections])
 
     def _lexicon(self, pairs: Pairs) -> Lexicon:
@@ -120,7 +134,7 @@ class Training:
             raise InputError(
                 f"data.{phase} has {pairs.features[0].width} features a video, data.val {model.video_width}"
             )
-        held, batches = self.validation, _Batches(pairs, SentenceSet(model, pairs.texts, self.library.cache))
+        held, batches = self.validation, _CaptionBatches(pairs, SentenceSet(model, pairs.texts, self.library.cache))
         queries, videos = SentenceSet(model, held.texts, self.library.cache), held.features[0][:]
 
         def validate() -> float:
@@ -155,6 +169,10 @@ class Training:
         return Path(self.config.work_dir, name) if self.config.save_epochs else None
 
 
+def _read(one: CaptionedSet) -> Collection:
+    return read_collection(one.path, one.format, one.part)
+
+
 def _chosen(names: object, defined: Mapping[str, Any], key: str) -> dict[str, Any]:
     names = [names] if isinstance(names, str) else names
     if not isinstance(names, list | tuple) or not names or not set(names) <= set(defined):
@@ -162,7 +180,7 @@ def _chosen(names: object, defined: Mapping[str, Any], key: str) -> dict[str, An
     return {name: defined[name] for name in names}
 
 
-class _Batches(Dataset[dict[str, Any]]):
+class _CaptionBatches(Dataset[dict[str, Any]]):
     def __init__(self, pairs: Pairs, sentences: SentenceSet) -> None:
         self.pairs, self.sentences, self.metainfo = pairs, sentences, {"captions": len(pairs)}
 

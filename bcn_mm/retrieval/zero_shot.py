@@ -11,13 +11,14 @@ from sklearn.preprocessing import normalize
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
+from bcn_mm.core.keys import make_key
 from bcn_mm.core.stored import stamp
 from bcn_mm.encoders import Encoder
-from bcn_mm.encoders.sentences import cached_sentences
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.trecvid import read_topics
 from bcn_mm.retrieval.pairs import own_ranks
 from bcn_mm.retrieval.settings import TestSet
+from bcn_mm.text.cache import TitleFeatures
 
 _WEIGHT_STEPS = 10
 
@@ -33,14 +34,29 @@ def write_vectors(encoder: Encoder, test: TestSet, most_captions: int | None, ca
     videos = encoder.extract(collection.videos, cache=cache)
     if not videos.readable.any():
         raise InputError.at(test.path, "holds no video that can be read")
+    sentences = TitleFeatures(texts, _TextSide(encoder, videos.values.shape[1]), cache / "sentences")
+    sentences.embed()
     arrays = {
         "ids": np.array(collection.ids[videos.readable].tolist(), str),
         "features": videos.values[videos.readable],
         "texts": np.array(texts, str),
-        "text_features": cached_sentences(encoder, texts, videos.values.shape[1], cache),
+        "text_features": sentences[:],
     }
     with atomic_file(path) as temporary, temporary.open("wb") as file:
         np.savez(file, weights=encoder.identity, **arrays, **stamp("features"))  # type: ignore[arg-type]
+
+
+class _TextSide:
+    """An encoder as the cache of text features takes it."""
+
+    def __init__(self, encoder: Encoder, width: int) -> None:
+        self.encoder, self.width = encoder, width
+
+    def key(self) -> str:
+        return make_key(self.encoder.modules(), identity=self.encoder.identity).digest
+
+    def encode(self, titles: Sequence[str]) -> NDArray[np.float32]:
+        return self.encoder.encode_sentences(titles)
 
 
 class Vectors:

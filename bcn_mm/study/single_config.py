@@ -89,7 +89,7 @@ def evaluate_model(config: Config, model: Path, folder: Path) -> Metrics:
     if not (tests := parse_settings(RetrievalData, config.to_dict()["data"], "data").tests):
         raise InputError.at(config.filename, "data.tests names no test set")
     for name, test in tests.items():
-        examination = Examination(name, test, list(trained.features.values()), library)
+        examination = Examination(name, test, list(trained.features.values()), library, models=[model])
         record = examination.record(trained.run["method"], [model], run_files(folder, name))
         record.save(folder / f"{name}.json")
         metrics[name] = record.metrics_and_coverage()

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -7,8 +8,11 @@ from support.commands import answer, invoke
 from support.palette import COLOURS, MODEL, Colour, write_colour
 from support.tiny_models import write_image_model
 
-from bcn_mm.apps.search.update import window_times
+from bcn_mm.apps.search import build
+from bcn_mm.apps.search.build import build_index, window_times
+from bcn_mm.apps.search.index import load_index
 from bcn_mm.core.errors import InputError
+from bcn_mm.encoders import load_encoder
 
 
 @pytest.fixture(autouse=True)
@@ -85,6 +89,29 @@ def test_a_video_that_breaks_is_dropped_and_one_that_is_mended_is_added():
     assert (summary["left_out"], "red.mp4: a web page" in noted, len(search("red"))) == (["red.mp4"], True, 2)
     write_colour(Path("videos/red.mp4"), "red")
     assert index()[0]["indexed"] == 3
+
+
+def test_python_gets_tables_and_blocks_change_nothing(monkeypatch, capsys):
+    Path("videos/bad.mp4").touch()
+    shutil.copyfile("videos/red.mp4", "videos/copy of red.mp4")
+    whole = build_index("videos", "whole", model=MODEL, cache="cache")
+    monkeypatch.setattr(build, "VIDEOS_AT_ONCE", 1)
+    built = build_index("videos", "index", model=MODEL, cache="cache")
+    assert (built.changes.added, built.changes.left_out) == (4, ["bad.mp4"])
+    assert build_index("videos", "index", cache="cache").changes.unchanged == 4
+    hits = load_index("index").search("blue")
+    assert hits.equals(whole.search("blue"))
+    assert hits.iloc[0].tolist() == ["long.mp4", pytest.approx(1, abs=0.1), 20, 30, Path("videos/long.mp4").absolute()]
+    features = load_encoder(MODEL).embed("videos", cache="cache")
+    assert (len(features), features.loc["videos/red.mp4"].argmax(), capsys.readouterr().out) == (4, 0, "")
+
+
+def test_a_manifest_that_lacks_a_field_is_named():
+    index("--model", MODEL)
+    manifest = Path("index/index.json")
+    manifest.write_text(manifest.read_text().replace('"root"', '"rot"'))
+    with pytest.raises(InputError, match=r"index\.json: is damaged \(root"):
+        load_index("index")
 
 
 def test_other_settings_make_it_anew():

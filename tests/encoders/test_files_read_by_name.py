@@ -10,7 +10,7 @@ from safetensors.numpy import save_file
 from support.colours import write_grey
 from support.commands import answer, invoke
 
-from bcn_mm.apps.search.pretrained import Pretrained
+from bcn_mm.apps.search.manifest import IndexManifest
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.encoders import load_encoder
@@ -120,4 +120,6 @@ def test_an_index_follows_the_weights(monkeypatch, tmp_path):
 def test_an_index_that_knows_only_the_class_still_opens():
     write_encoder("when built")
     set_weights(1, 2)
-    assert Pretrained("scaled:Scaled").load_as_indexed(digest_texts(["Scaled"]), Path("index")).w.tolist() == [1, 2]
+    pretrained = {"model": "scaled:Scaled", "views": 4, "window": 10}
+    manifest = IndexManifest(pretrained=pretrained, identity=digest_texts(["Scaled"]), root="", columns={})
+    assert manifest.load_encoder(Path("index")).w.tolist() == [1, 2]

@@ -115,7 +115,7 @@ def test_a_video_feature_is_the_mean_over_its_clips(study, bcn_checkpoint):
     mean, std = (torch.tensor(rgb).view(3, 1, 1, 1) for rgb in ((0.485, 0.456, 0.406), (0.229, 0.224, 0.225)))
     with torch.no_grad():
         expected = encoder.model.backbone((clips / 255 - mean) / std).mean(dim=(0, 2, 3, 4))
-    np.testing.assert_allclose(encoder.extract(table, views=3, workers=0).values[5], expected, atol=0.01)
+    np.testing.assert_allclose(encoder.resampled(3).extract(table, workers=0).values[5], expected, atol=0.01)
 
 
 def test_a_record_counts_a_broken_test_video_and_round_trips(study, bcn_checkpoint, tmp_path):
@@ -147,11 +147,11 @@ def test_cached_features_give_the_same_records_under_any_protocol(study, bcn_che
 
 def test_weights_loaded_into_an_encoder_do_not_get_its_old_features(study, bcn_checkpoint, tmp_path):
     encoder, table = VideoEncoder(bcn_checkpoint), read_dataset(study.benchmark_pack("ucf101"), "pack")
-    before = encoder.extract(table, views=1, workers=0, cache=tmp_path).values
+    before = encoder.resampled(1).extract(table, workers=0, cache=tmp_path).values
     next(encoder.model.backbone.parameters()).data.neg_()
-    after = encoder.extract(table, views=1, workers=0, cache=tmp_path).values
+    after = encoder.resampled(1).extract(table, workers=0, cache=tmp_path).values
     assert not np.array_equal(before, after)
-    np.testing.assert_array_equal(after, encoder.extract(table, views=1, workers=0).values)
+    np.testing.assert_array_equal(after, encoder.resampled(1).extract(table, workers=0).values)
 
 
 @pytest.mark.parametrize("content", [b"", b"not a checkpoint"])

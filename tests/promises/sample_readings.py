@@ -18,11 +18,11 @@ from promises.released_study import unpack_own_study
 from support.by_stage import redo
 from support.intervals import without_intervals
 
-from bcn_mm.apps.search.index import Index, build_index
+from bcn_mm.apps.search.build import build_index
+from bcn_mm.apps.search.index import load_index
 from bcn_mm.core.stored import read_stamped, seal_is_whole
 from bcn_mm.corpus.status import StatusLog
-from bcn_mm.encoders.adapted import AdaptedEncoder
-from bcn_mm.encoders.checkpoint import VideoEncoder
+from bcn_mm.encoders.checkpoint import AdaptedEncoder, VideoEncoder
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.config import load_config, with_imports
 from bcn_mm.engine.train import train
@@ -32,7 +32,6 @@ from bcn_mm.formats.feature_table import read_feature_table
 from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.pipeline.receipts import Receipts
 from bcn_mm.results.records import Record, load_record
-from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.zero_shot import Vectors
 from bcn_mm.study.configs import method_config
 from bcn_mm.study.params import load_params
@@ -105,7 +104,7 @@ def prototypes():
 
 def features_from_a_checkpoint():
     encoder = VideoEncoder(study().checkpoint("second_stage", 0, "bcn"))
-    features = encoder.extract(read_pack(study().corpus_pack("small")), views=2, workers=0)
+    features = encoder.resampled(2).extract(read_pack(study().corpus_pack("small")), workers=0)
     return {"features": features.values, "iterations": encoder.iterations, "hashes": encoder.hashes}
 
 
@@ -185,7 +184,7 @@ def retrieval_record():
 def embedded_videos():
     """The stored features, and beside them those that the same checkpoint gives for the same files."""
     encoder = VideoEncoder(study().checkpoint("second_stage", 0, "bcn"))
-    again = encoder.extract(read_plain_folder(VIDEOS).videos, views=2, workers=0)
+    again = encoder.resampled(2).extract(read_plain_folder(VIDEOS).videos, workers=0)
     with np.load("embedded.npz", allow_pickle=False) as stored:
         same_weights = str(stored["weights"]) == encoder.digest
         return {"ids": stored["ids"], "stored": stored["features"], "again": again.values, "same": same_weights}
@@ -211,7 +210,7 @@ def feature_store():
 def index_from_a_model():
     """`build_index` refuses a model whose feature extractors it does not recognise."""
     model = study().retrieval_model("sea", 0, "model6")
-    build_index(read_plain_folder(VIDEOS), [model], Path("new_index"), FeatureLibrary(Path("feature_cache"), 0))
+    build_index(VIDEOS, "new_index", model=model, cache="feature_cache", workers=0)
     return _hits(Path("new_index"))
 
 
@@ -220,15 +219,14 @@ def search_in_an_index():
 
 
 def search_by_sentence_in_windows():
-    found = Index(Path("colour_index")).search(QUERIES, 2)
-    return [[[hit["id"], hit["score"], hit.get("start"), hit.get("end")] for hit in hits] for hits in found]
+    found = (load_index("colour_index").search(query, 2)[["id", "score", "start", "end"]] for query in QUERIES)
+    return [hits.astype(object).where(hits.notna(), None).to_numpy() for hits in found]
 
 
 def search_by_clip_with_a_hub_model():
     manifest = Path("image_index/index.json")
     manifest.write_text(manifest.read_text().replace(str(NEUTRAL_FOLDER), str(Path.cwd())))
-    (hits,) = Index(manifest.parent).search([VIDEOS / "second clip.mp4"], 2)
-    return [[hit["id"], hit["score"]] for hit in hits]
+    return load_index(manifest.parent).search(VIDEOS / "second clip.mp4", 2)[["id", "score"]].to_numpy()
 
 
 def status_log():
@@ -341,5 +339,5 @@ def _training(path):
 
 
 def _hits(folder):
-    found = Index(folder).search(QUERIES, 2)
-    return [[[hit["id"], hit["score"], hit["video"].name] for hit in hits] for hits in found]
+    found = load_index(folder).search_each(QUERIES, 2)
+    return [[[hit.id, hit.score, hit.video.name] for hit in hits.itertuples()] for hits in found]

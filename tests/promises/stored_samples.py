@@ -32,7 +32,6 @@ from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.formats.packed import pack_parts, read_pack
 from bcn_mm.retrieval.features import extract_store
 from bcn_mm.retrieval.settings import FeatureSource
-from bcn_mm.retrieval.sources import Extractor
 from bcn_mm.text.prototypes import PrototypeBuilder
 
 RECOGNIZER = """\
@@ -107,8 +106,7 @@ def _use_the_models(params):
     options = ("--workers", 0, "--cache", "feature_cache")
     _command("export", checkpoint, "--out", "exported.safetensors")
     _command("embed", checkpoint, samples.VIDEOS, "--out", "embedded.npz", "--views", 2, *options)
-    extractor = Extractor(FeatureSource(image_model="image_model"))
-    extract_store(read_plain_folder(samples.VIDEOS).videos, extractor, Path("store"), 0)
+    extract_store(read_plain_folder(samples.VIDEOS).videos, FeatureSource(image_model="image_model"), Path("store"), 0)
     _command("index", samples.VIDEOS, "--model", model, "--out", "index", *options)
     _command("index", samples.VIDEOS, "--model", "image_model", "--out", "image_index", *options)
     write_colour(Path("colours/long.mp4"), "green", "red", seconds=10)

@@ -13,7 +13,8 @@ from support.by_stage import perform_stages
 from support.commands import invoke
 from transformers import BertConfig, BertModel, ConvNextImageProcessorPil, ResNetConfig, ResNetModel
 
-from bcn_mm.apps.search.index import Index, build_index, check_features
+from bcn_mm.apps.search.build import build_index
+from bcn_mm.apps.search.index import load_index
 from bcn_mm.core.errors import InputError
 from bcn_mm.encoders import load_encoder
 from bcn_mm.engine.config import load_config, with_imports
@@ -22,7 +23,7 @@ from bcn_mm.formats.feature_store import FeatureStore, write_store
 from bcn_mm.formats.trecvid import read_run
 from bcn_mm.results.records import load_record
 from bcn_mm.retrieval import selection, train
-from bcn_mm.retrieval.checkpoint import Trained
+from bcn_mm.retrieval.checkpoint import Trained, check_features
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.retrieval.train import Training
@@ -109,9 +110,9 @@ def test_a_fusion_averages_its_models_scores_and_an_index_gives_the_same(sea, tm
     first, second, fused = (dict(run["1901"]) for run in runs.values())
     assert fused == pytest.approx({shot: (first[shot] + second[shot]) / 2 for shot in first}, abs=1e-6)
     shots, models = sea.data / "retrieval/shots", [sea.retrieval_model("sea", 0, row) for row in ("model1", "model6c")]
-    build_index(read_collection(shots, "visualsearch"), models, tmp_path, FeatureLibrary(sea.work / "retrieval/cache"))
+    index = build_index(shots, tmp_path, model=models, format="visualsearch", cache=sea.work / "retrieval/cache")
     query = (shots / "TextData/topics.avs.txt").read_text().splitlines()[0].removeprefix("901 ")
-    assert {hit["id"]: hit["score"] for hit in Index(tmp_path).search([query], 99)[0]} == pytest.approx(fused, abs=1e-5)
+    assert index.search(query, 99).set_index("id")["score"].to_dict() == pytest.approx(fused, abs=1e-5)
 
 
 def test_the_reports_follow_from_the_records(sea, tmp_path):
@@ -172,15 +173,14 @@ def test_mim_trains_and_tests_and_the_model_searches_a_folder(run, sea, tmp_path
     assert (page.count("data:image/jpeg"), "<b>" in page, "<ring>" in page) == (3, False, False)
     for query, message in ((" ", "is empty"), ("the xylophone", "knows no word")):
         with pytest.raises(InputError, match=message):
-            Index(tmp_path / "index").search([query], 3)
+            load_index(tmp_path / "index").search(query, 3)
 
 
 def test_a_model_refuses_other_features_than_it_learned(sea, tmp_path):
     trained = Trained.load(sea.retrieval_model("sea", 0, "model1"))
     replace(trained, features={"image": replace(trained.features["image"], samples=1)}).save(tmp_path / "model")
-    shots = read_collection(sea.data / "retrieval/shots", "visualsearch")
     with pytest.raises(InputError, match="trained on other features"):
-        build_index(shots, [tmp_path / "model"], tmp_path / "index", FeatureLibrary(tmp_path))
+        build_index(sea.data / "retrieval/tgif", tmp_path / "index", model=tmp_path / "model", cache=tmp_path)
 
 
 def test_new_weights_of_the_text_model_change_the_run_and_are_refused_later(sea, text_model, tmp_path):
@@ -188,12 +188,12 @@ def test_new_weights_of_the_text_model_change_the_run_and_are_refused_later(sea,
     overrides = {"encoders.bert.model": str(folder), "schedule.epochs": 1}
     first = training(sea, "model6c", tmp_path, **overrides)
     trained = first.run()
-    check_features(tmp_path / "model", trained, first.library)
+    check_features(tmp_path / "model", trained, first.library.encoder)
     BertModel(BertConfig.from_pretrained(folder)).save_pretrained(folder)
     second = training(sea, "model6c", tmp_path, **overrides)
     assert (second.hashes["config"], second.key != first.key) == (first.hashes["config"], True)
     with pytest.raises(InputError, match="another revision of its text model"):
-        check_features(tmp_path / "model", trained, second.library)
+        check_features(tmp_path / "model", trained, second.library.encoder)
 
 
 def test_word_vectors_replaced_in_place_are_read_again(sea, tmp_path):

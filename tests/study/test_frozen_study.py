@@ -96,7 +96,7 @@ def test_a_test_video_in_the_training_set_is_refused(copy, by_id):
         shutil.copyfile(root / "videos/video50.mp4", root / "videos/video7.mp4")
     train, val, test = ({"path": str(root), "format": "msrvtt_1ka", "part": part} for part in ("train", "val", "test"))
     with pytest.raises(InputError, match="1 test videos are training videos too, such as video50"):
-        write_finding([train], val, [test], copy / "splits.txt")
+        write_finding([train], val, [test], copy / "splits.txt", copy / "cache", by_files=True)
 
 
 def test_it_verifies_and_a_new_method_runs_only_its_own_jobs(run, copy):

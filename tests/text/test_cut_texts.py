@@ -5,10 +5,10 @@ import pytest
 from support.tiny_models import write_text_model
 from transformers import SiglipConfig, SiglipImageProcessorPil, SiglipModel
 
-from bcn_mm.apps.search.index import Index
 from bcn_mm.encoders import load_encoder
 from bcn_mm.retrieval.bert import InnerLayerEncoder
-from bcn_mm.retrieval.model import SEA
+from bcn_mm.retrieval.checkpoint import Trained
+from bcn_mm.retrieval.model import build_model
 from bcn_mm.retrieval.words import Lexicon
 from bcn_mm.text.encoder import TitleEncoder
 
@@ -46,11 +46,12 @@ def test_a_cut_is_said_exactly_where_the_end_stops_counting(model, tmp_path, cap
     assert "2 of 3 texts are cut" in capsys.readouterr().err
 
 
-def test_a_trained_model_names_the_words_of_a_query_that_it_lacks(capsys):
+def test_a_trained_model_names_the_words_of_a_query_that_it_lacks(tmp_path, capsys):
     lexicon = Lexicon(["red", "ball"], [], np.empty((0, 4), np.float32))
-    index = Index.__new__(Index)
-    index.models = [SEA(encoders={"words": {"type": "BagOfWords"}}, lexicon=lexicon, video_width=4, space=4).eval()]
-    known = index._embed(["the Red ball"])
+    network = {"type": "SEA", "encoders": {"words": {"type": "BagOfWords"}}, "space": 4}
+    Trained(build_model(network, lexicon, 4), {}, {"settings": {"model": network}}).save(tmp_path / "sea.safetensors")
+    encode = load_encoder(tmp_path / "sea.safetensors").encode_sentences
+    known = encode(["the Red ball"])
     assert not capsys.readouterr().err
-    assert (index._embed(["a red xylophone ball"]) == known).all()
+    assert (encode(["a red xylophone ball"]) == known).all()
     assert capsys.readouterr().err.endswith("lacks: xylophone\n")

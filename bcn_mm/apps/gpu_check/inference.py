@@ -8,10 +8,9 @@ from numpy.typing import NDArray
 from sklearn.preprocessing import normalize
 
 from bcn_mm.apps.gpu_check.figures import Arrays
-from bcn_mm.apps.gpu_check.sample import CLIPS, PACK, TABLE
-from bcn_mm.apps.search.index import BLOCK_BYTES, Index, top_matches
-from bcn_mm.apps.search.pretrained import Pretrained
-from bcn_mm.apps.search.update import update_index
+from bcn_mm.apps.gpu_check.sample import CLIPS, PACK
+from bcn_mm.apps.search.build import build_index
+from bcn_mm.apps.search.index import BLOCK_BYTES, top_matches
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.encoders import load_encoder
 from bcn_mm.engine.checkpoint import DEFAULT_NAME
@@ -47,11 +46,10 @@ def _svm_scores(count: int, width: int) -> NDArray[np.float64]:
 
 def _search_clips(folder: Path) -> Arrays:
     """An index of the sample, asked with two of its clips. The scores are in the order of the clips' names."""
-    videos, scratch = read_dataset(folder / TABLE, "corpus"), Path(tempfile.mkdtemp(dir=folder))
-    update_index(videos, Pretrained(str(folder / DEFAULT_NAME), _VIEWS), scratch / "index", cache=scratch / "cache")
-    answers = Index(scratch / "index").search([folder / video for video in videos.clips["video"][:2]], CLIPS)
-    by_name = [sorted(hits, key=lambda hit: hit["id"]) for hits in answers]
-    return {"clips' scores": np.array([[hit["score"] for hit in hits] for hits in by_name])}
+    scratch = Path(tempfile.mkdtemp(dir=folder))
+    index = build_index(folder, scratch / "index", model=folder / DEFAULT_NAME, views=_VIEWS, cache=scratch / "cache")
+    answers = index.search_each(sorted(folder.glob("*.mp4"))[:2], CLIPS)
+    return {"clips' scores": np.array([hits.sort_values("id")["score"] for hits in answers])}
 
 
 def _search_vectors() -> Arrays:

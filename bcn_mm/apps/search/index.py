@@ -1,148 +1,178 @@
-"""An index of videos in a pretrained model's space or in trained models' common spaces, and exact search over it."""
+"""An index of videos in an encoder's space, and exact search over it."""
 
-import re
-import shutil
+import mimetypes
+import os
+import shlex
+import time
 import warnings
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NotRequired, TypedDict
 
 import numpy as np
 import pandas as pd
 import torch
 from numpy.typing import NDArray
+from sklearn.preprocessing import normalize
 
-from bcn_mm.apps.search.pretrained import Pretrained, Query, embed_query
-from bcn_mm.core.arrays import map_array, new_mapped_array
+from bcn_mm.apps.search.manifest import IndexManifest
+from bcn_mm.apps.search.page import write_page
+from bcn_mm.core.arrays import map_array
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.outputs import own_outputs
 from bcn_mm.core.parts import spans
 from bcn_mm.core.progress import note
-from bcn_mm.core.stored import read_manifest, staged_folder
 from bcn_mm.encoders import Encoder
-from bcn_mm.formats.captions import Collection
-from bcn_mm.formats.columns import map_columns, save_columns
-from bcn_mm.retrieval.checkpoint import Trained
-from bcn_mm.retrieval.features import VIDEOS_AT_ONCE, FeatureLibrary
-from bcn_mm.retrieval.model import SentenceSet, text_revisions
-from bcn_mm.retrieval.words import STOP_WORDS
+from bcn_mm.formats.captions import MEDIA_SUFFIXES
+from bcn_mm.formats.columns import map_columns
+from bcn_mm.formats.folders import read_loose_videos
+from bcn_mm.formats.text_files import plain_sentence
+from bcn_mm.formats.trecvid import MOST_SHOTS, read_topics, write_run
+from bcn_mm.retrieval.pairs import best_rows
 
 VECTORS = "vectors.npy"
 # Bounds the scores that are held at once, whatever the index's size.
 SCORES_AT_ONCE, BLOCK_BYTES = 2**27, 2**26
 LONGEST_QUERY = 2000
+_COMMAND = "bcn-mm search"
+
+Query = str | Path  # a sentence, or the file of a picture or a clip
 
 
-class Hit(TypedDict):
-    """`score` is the cosine, or the mean of several. In a long video, `start` and `end` are its best part's seconds."""
+@dataclass(frozen=True)
+class IndexChanges:
+    """Counts of videos. `left_out` has the ids of those that cannot be read."""
 
-    id: str
-    score: float
-    video: Path
-    start: NotRequired[float]
-    end: NotRequired[float]
-
-
-def build_index(
-    collection: Collection, models: Sequence[Path], folder: Path, library: FeatureLibrary
-) -> dict[str, Any]:
-    """Several models are fused by averaging. They are copied in, so an index never meets another model."""
-    trained = [Trained.load(path) for path in models]
-    for path, one in zip(models, trained, strict=True):
-        check_features(path, one, library)
-    ids = library.of(collection, dict.fromkeys(source for one in trained for source in one.features.values())).ids
-    features = [library.of(collection, one.features.values(), ids.to_series()) for one in trained]
-    indexed = collection.ids.isin(ids).to_numpy(bool)
-    with staged_folder("index", folder) as (scratch, manifest):
-        shape = (len(ids), sum(one.model.width for one in trained))
-        vectors = new_mapped_array(scratch / VECTORS, np.float32, shape)
-        for rows in spans(len(ids), VIDEOS_AT_ONCE):
-            vectors[rows] = np.hstack(
-                [one.model.embed_videos(f[rows]) for one, f in zip(trained, features, strict=True)]
-            )
-        vectors.flush()
-        names = [shutil.copyfile(path, scratch / f"model{n}.safetensors").name for n, path in enumerate(models)]
-        columns = save_columns(collection.videos.clips.loc[indexed, ["id", "video"]], scratch)
-        # Only a pretrained model's index needs version 2.
-        manifest.update(version=1, models=names, columns=columns, root=str(collection.videos.root.absolute()))
-    return {"listed": len(indexed), "indexed": len(ids), "left_out": collection.ids[~indexed].tolist()}
-
-
-def check_features(path: Path, trained: Trained, library: FeatureLibrary) -> None:
-    for name, identity in library.identities(trained.features).items():
-        source, stored = trained.features[name], trained.run["features"][name]
-        if identity != stored and (source.stores or not library.extractor(source).is_known_as(stored)):
-            model = source.checkpoint or source.image_model or source.model
-            raise InputError.at(path, f"was trained on other features than {model} gives")
-    # Models of the first release do not name their text models' revisions.
-    if (learned := trained.run.get("text_models")) and learned != text_revisions(trained.run["settings"]["model"]):
-        raise InputError.at(path, "was trained with another revision of its text model; name that one, or train again")
+    listed: int
+    indexed: int
+    added: int
+    updated: int
+    dropped: int
+    unchanged: int
+    left_out: list[str]
 
 
 class Index:
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.manifest = folder, read_manifest("index", folder)
-        self.videos: pd.DataFrame = map_columns(folder, self.manifest["columns"])
+    """`videos` has a row for each of `vectors`. `changes` is what `build_index` did, if that gave this index.
+
+    Hits are a table of `id`, `score`, `start`, `end` and `video`, best first. The score is the cosine, or the mean of
+    several. The times are the seconds of a long video's best window, and NaN for a whole video.
+    """
+
+    def __init__(self, folder: Path, changes: IndexChanges | None = None) -> None:
+        self.folder, self.changes, self.manifest = folder, changes, IndexManifest.read(folder)
+        self.videos = map_columns(folder, self.manifest.columns)
         self.vectors = map_array(folder / VECTORS)
 
     @cached_property
-    def models(self) -> list[Any]:
-        """The trained ones. Without any, the index is `encoder`'s."""
-        return [Trained.load(self.folder / name).model for name in self.manifest.get("models", [])]
-
-    @cached_property
     def encoder(self) -> Encoder:
-        return Pretrained(**self.manifest["pretrained"]).load_as_indexed(self.manifest["identity"], self.folder)
+        return self.manifest.load_encoder(self.folder)
+
+    def search(self, query: Query, top: int = 10, *, html: str | Path | None = None) -> pd.DataFrame:
+        """The best videos, each once. A text that names a picture or a clip stands for that file."""
+        query, page = parse_query(query) if isinstance(query, str) else query, Path(html) if html else None
+        with own_outputs(_COMMAND, page):
+            (hits,) = self.search_each([query], top)
+            if page:
+                write_page(page, {str(query): hits})
+        return hits
+
+    def search_topics(
+        self,
+        topics: Path,
+        top: int = MOST_SHOTS,
+        *,
+        run: Path | None = None,
+        team: str = "bcn_mm",
+        html: Path | None = None,
+    ) -> dict[str, pd.DataFrame]:
+        """The hits of each topic in a TRECVID file that can be answered. `run` gets them as a TRECVID run."""
+        with own_outputs(_COMMAND, run, html, inputs=[topics]):
+            started, sentences = time.monotonic(), self._answerable(topics)
+            found = dict(zip(sentences, self.search_each(list(sentences.values()), top), strict=True))
+            if run:
+                shots = {topic: list(zip(hits["id"], hits["score"], strict=True)) for topic, hits in found.items()}
+                seconds = round((time.monotonic() - started) / len(found))
+                write_run(run, shots, tag=team, attributes={"pid": team}, seconds=seconds)
+            if html:
+                write_page(html, {sentences[topic]: hits for topic, hits in found.items()})
+        return found
+
+    def search_each(self, queries: Sequence[Query], top: int) -> list[pd.DataFrame]:
+        """In one pass over the vectors. Here a text is always a sentence."""
+        if top < 1:
+            raise InputError(f"top is 1 or more, not {top}")
+        if refusal := next(filter(None, map(self.refusal, queries)), None):
+            raise InputError(refusal)
+        asked = normalize(np.concatenate(list(map(self._embed, queries)))) / np.float32(self.manifest.vector_length)
+        matches = top_matches(self.vectors, asked, top * self._most_windows)
+        return [self._hits(rows, scores, top) for rows, scores in matches]
+
+    def refusal(self, query: Query) -> str | None:
+        """Why this query cannot be answered."""
+        if isinstance(query, str) and not query.strip():
+            return "the query is empty"
+        if isinstance(query, str) and len(query) > LONGEST_QUERY:
+            return f"the query is longer than {LONGEST_QUERY:,} characters"
+        return self.encoder.refusal(query)
 
     def warm_up(self) -> None:
         """Loads all that the first query would."""
-        if not self.problem(sentence := "a person"):
-            self.search([sentence], 1)
-
-    def problem(self, query: Query) -> str | None:
-        """Why this query cannot be answered."""
-        if isinstance(query, Path):
-            return "a trained model's index takes sentences, and no picture or clip" if self.models else None
-        if not query.strip():
-            return "the query is empty"
-        if len(query) > LONGEST_QUERY:
-            return f"the query is longer than {LONGEST_QUERY:,} characters"
-        if not self.models and not self.encoder.reads_text:
-            return f"the model {self.encoder.name} does not encode sentences; search with a picture or a clip"
-        if self.models and not any(model.knows(query) for model in self.models):
-            return f"the model knows no word of {query!r}; it knows its training captions' words, less the stop words"
-        return None
-
-    def search(self, queries: Sequence[Query], top: int) -> list[list[Hit]]:
-        """For each query the best videos, each once."""
-        if problem := next(filter(None, map(self.problem, queries)), None):
-            raise InputError(problem)
-        matches = top_matches(self.vectors, self._embed(queries), top * self._most_windows)
-        return [self._hits(rows, scores, top) for rows, scores in matches]
+        if not self.refusal(sentence := "a person"):
+            self.search_each([sentence], 1)
 
     @cached_property
     def _most_windows(self) -> int:
-        return int(self.videos["id"].value_counts().max()) if "start" in self.videos else 1
+        return 1 if self.manifest.model.is_trained else int(self.videos["id"].value_counts().max())
 
-    def _embed(self, queries: Sequence[Query]) -> NDArray[np.float32]:
-        if not self.models:
-            return np.concatenate([embed_query(self.encoder, query) for query in queries])
-        sentences = list(map(str, queries))
-        for sentence in sentences:
-            words = dict.fromkeys(word for word in re.findall(r"\w+", sentence) if word.lower() not in STOP_WORDS)
-            if unknown := [word for word in words if not any(model.knows(word) for model in self.models)]:
-                note(f"warning: {sentence!r} is searched without the words that the model lacks: {', '.join(unknown)}")
-        return np.hstack([model.embed_texts(SentenceSet(model, sentences)) for model in self.models]) / len(self.models)
+    def _answerable(self, topics: Path) -> dict[str, str]:
+        sentences = {}
+        for topic, sentence in read_topics(topics).items():
+            if refusal := self.refusal(sentence):
+                note(f"warning: topic {topic} is skipped: {refusal}")
+            else:
+                sentences[topic] = sentence
+        if not sentences:
+            raise InputError.at(topics, "no topic can be answered")
+        return sentences
 
-    def _hits(self, rows: NDArray[np.intp], scores: NDArray[np.float32], top: int) -> list[Hit]:
-        found, hits = self.videos.iloc[rows].assign(score=scores.tolist()).drop_duplicates("id").head(top), []
-        for row in found.to_dict("records"):
-            hit = Hit(id=row["id"], score=row["score"], video=Path(self.manifest["root"], row["video"]))
-            if pd.notna(row.get("start")):
-                hit["start"], hit["end"] = row["start"], row["end"]
-            hits.append(hit)
-        return hits
+    def _embed(self, query: Query) -> NDArray[np.float32]:
+        """(1, width)."""
+        if isinstance(query, str):
+            return np.asarray(self.encoder.encode_sentences([query]), np.float32)
+        features = self.encoder.extract(read_loose_videos([query]), workers=0)
+        if features.failures:
+            raise InputError.at(query, features.failures[0])
+        return features.values
+
+    def _hits(self, rows: NDArray[np.intp], scores: NDArray[np.float32], top: int) -> pd.DataFrame:
+        found = self.videos.iloc[rows].assign(score=scores.astype(float)).drop_duplicates("id").head(top)
+        videos = [Path(self.manifest.root, video) for video in found["video"]]
+        return found.reindex(columns=["id", "score", "start", "end"]).assign(video=videos).reset_index(drop=True)
+
+
+def load_index(folder: str | Path) -> Index:
+    """Its model loads at the first search."""
+    return Index(Path(folder))
+
+
+def parse_query(text: str) -> Query:
+    """A file's name is that file and never a sentence, also as a terminal quotes one that is dropped on it."""
+    name = text.strip()
+    with suppress(ValueError, OSError):
+        if not Path(name).exists():
+            (name,) = shlex.split(name)
+    path = Path(name).expanduser() if name.startswith("~/") else Path(name)
+    if path.suffix.lower() in MEDIA_SUFFIXES:
+        return path
+    # A plain word stays a word, though a class's folder may go by it.
+    is_there = (path.suffix or os.sep in name) and os.path.exists(path)  # noqa: PTH110  (takes a name of any length)
+    if is_there or (mimetypes.guess_type(f"file{path.suffix}")[0] or "").startswith(("image/", "video/")):
+        raise InputError.at(path, "is not named like a picture or a video that can be read, such as .jpg, .png or .mp4")
+    return plain_sentence(text)
 
 
 def top_matches(
@@ -161,10 +191,3 @@ def top_matches(
         for row in scores:
             best = best_rows(row, top)
             yield best, row[best]
-
-
-def best_rows(scores: NDArray[np.float32], top: int) -> NDArray[np.intp]:
-    """Best first; of equal scores, the earlier row."""
-    top = min(top, len(scores))
-    rows = np.flatnonzero(scores >= np.partition(scores, -top)[-top])
-    return rows[np.argsort(-scores[rows], kind="stable")[:top]]

@@ -7,26 +7,30 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bcn_mm.apps.search.index import best_rows, check_features
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
 from bcn_mm.core.progress import note
-from bcn_mm.formats.captions import read_collection
+from bcn_mm.formats.captions import Collection, read_collection
+from bcn_mm.formats.groups import note_seen
 from bcn_mm.formats.trecvid import MOST_SHOTS, read_qrels, read_topics, write_run
 from bcn_mm.results.records import CAPTIONS, TOPICS, Record, describe_environment
-from bcn_mm.retrieval.checkpoint import Trained
+from bcn_mm.retrieval.checkpoint import Trained, check_features
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.model import SentenceSet
-from bcn_mm.retrieval.pairs import own_ranks, usable_captions
+from bcn_mm.retrieval.pairs import best_rows, own_ranks, usable_captions
 from bcn_mm.retrieval.scoring import ALL, score_run
+from bcn_mm.retrieval.search_encoder import SearchEncoder
 from bcn_mm.retrieval.settings import FeatureSource, TestSet
 from bcn_mm.retrieval.zero_shot import Vectors, choose_weights, fuse
 
 
 class Examination:
-    """Every model searches the same videos: those that have all of `sources`."""
+    """Every model searches the same videos: those that have all of `sources`, and that none of `models` trained on.
+
+    A study names no `models`, since it leaves what its test sets hold out of training.
+    """
 
     def __init__(
         self,
@@ -36,9 +40,11 @@ class Examination:
         library: FeatureLibrary,
         *,
         most_captions: int | None = None,
+        models: Sequence[Path] = (),
     ) -> None:
         self.name, self.library = name, library
-        self.collection = read_collection(test.path, test.format, test.part).with_first_captions(most_captions)
+        whole = read_collection(test.path, test.format, test.part).with_first_captions(most_captions)
+        self.collection, self.listed_videos = _unseen(whole, models), len(whole.videos)
         self.gallery = library.of(self.collection, sources)
         self.qrels = read_qrels(Path(test.qrels)) if test.qrels else None
         if test.topics and self.qrels:
@@ -49,7 +55,7 @@ class Examination:
             self.listed = len(self.qrels)
         else:
             self.queries = usable_captions(self.collection, self.gallery).rename(columns={"video": "group"})
-            self.listed = len(self.collection.captions)
+            self.listed = len(whole.captions)
         judged = digest_files([Path(test.qrels)] if test.qrels else [])
         self.digest = digest_texts([*self.gallery.ids, *self.queries["group"], *self.queries["text"], judged])
         self._scores: dict[str, NDArray[np.float32]] = {}
@@ -83,7 +89,7 @@ class Examination:
             method=dict(method),
             dataset=self.name,
             seed=runs[0]["seed"] if runs else 0,
-            protocol={"name": TOPICS if self.qrels else CAPTIONS, **counts, "listed_videos": self.gallery.listed},
+            protocol={"name": TOPICS if self.qrels else CAPTIONS, **counts, "listed_videos": self.listed_videos},
             training=training,
             hashes=hashes,
             environment=describe_environment(compute_device()),
@@ -103,7 +109,7 @@ class Examination:
         """(queries, videos), kept for the fusions."""
         weights = digest_content(path)
         if weights not in self._scores:
-            check_features(path, trained, self.library)
+            check_features(path, trained, self.library.encoder)
             model, ids = trained.model, self.gallery.ids.to_series()
             queries = model.embed_texts(SentenceSet(model, self.queries["text"], self.library.cache))
             blocks = self.library.of(self.collection, trained.features.values(), ids).blocks()
@@ -126,3 +132,12 @@ class Examination:
         for path in run_files:
             write_run(path, run, tag="bcn_mm")
         return {topic: [values["infAP"]] for topic, values in score_run(self.qrels, run).items() if topic != ALL}
+
+
+def _unseen(collection: Collection, models: Sequence[Path]) -> Collection:
+    if not models:
+        return collection
+    encoder, captions = SearchEncoder(*models), collection.captions
+    note_seen(collection.videos, seen := encoder.has_seen(collection.videos), encoder.name)
+    unseen = collection.videos.take(np.flatnonzero(~seen))
+    return Collection(unseen, captions[~captions["video"].isin(collection.ids[seen])])

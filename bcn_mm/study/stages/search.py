@@ -73,13 +73,12 @@ def _separation_job(params: Params, key: str) -> Job:
     with_videos = _reads_videos(data.features) or bool(params.retrieval[key].zero_shot)
     train, tests = [*data.train, *data.pretrain], list(data.tests.values())
 
-    def marked(one: CaptionedSet) -> dict[str, object]:
-        return {"path": Captioned(one.path, one.format, one.part, with_videos), "format": one.format, "part": one.part}
-
     arguments = {
-        "train": list(map(marked, train)),
-        "val": marked(data.val),
-        "tests": list(map(marked, tests)),
+        "train": [_marked_listing(one, with_videos) for one in train],
+        "val": _marked_listing(data.val, with_videos),
+        "tests": [_marked_listing(one, with_videos) for one in tests],
+        "cache": Unkeyed(params.retrieval_cache),
+        "by_files": _reads_videos(data.features),
         "path": Output(params.search_splits_file(key)),
     }
     readers = _modules([*train, data.val, *tests], {})
@@ -105,6 +104,7 @@ class _Planner:
             "train": [_marked_set(one, sources) for one in data.train],
             "val": _marked_set(data.val, sources),
             "pretrain": [_marked_set(one, sources) for one in pretrain],
+            "tests": {name: _marked_listing(one, _reads_videos(sources)) for name, one in data.tests.items()},
             "features": {name: _marked_source(source) for name, source in sources.items()},
             "word_vectors": Input(data.word_vectors) if data.word_vectors else None,
         }
@@ -118,7 +118,7 @@ class _Planner:
         names = [asdict(self.study.data.features[name]) for name in sources]
         names += [{"model": config.encoders[name].get("model")} for name in encoders]
         besides = {"names": names, "feature_inputs": _feature_inputs(sets, sources)}
-        modules = [*config_modules(self.params, config), *_modules(sets, sources)]
+        modules = [*config_modules(self.params, config), *_modules([*sets, *data.tests.values()], sources)]
         work = "bcn_mm.study.work.search_model:write_model"
         return Job(f"seed{self.seed}/{model}", work, arguments, besides, modules, usable_threads(config.cpu_threads))
 
@@ -180,6 +180,11 @@ def _marked_set(one: CaptionedSet, sources: Mapping[str, FeatureSource]) -> dict
     return _marked_test(one, with_videos=_reads_videos(sources))
 
 
+def _marked_listing(one: CaptionedSet, with_videos: bool) -> dict[str, object]:
+    """Without a test set's topics and judgments."""
+    return {"path": Captioned(one.path, one.format, one.part, with_videos), "format": one.format, "part": one.part}
+
+
 def _marked_test(one: CaptionedSet, *, with_videos: bool) -> dict[str, object]:
     marked = {**asdict(one), "path": Captioned(one.path, one.format, one.part, with_videos)}
     judgments = {name: Input(marked[name]) for name in ("topics", "qrels") if marked.get(name)}
@@ -210,7 +215,7 @@ def _feature_inputs(sets: list[CaptionedSet], sources: Mapping[str, FeatureSourc
 
 
 def _models(sources: Mapping[str, FeatureSource]) -> list[ModelSpec]:
-    return [parse_model(source.model) for source in sources.values() if source.model]
+    return [spec for source in sources.values() if (spec := source.spec)]
 
 
 def _modules(sets: list[CaptionedSet], sources: Mapping[str, FeatureSource]) -> list[str]:

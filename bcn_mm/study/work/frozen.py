@@ -18,9 +18,9 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.keys import Json
 from bcn_mm.encoders import load_encoder
-from bcn_mm.encoders.adapted import AdaptedEncoder
 from bcn_mm.encoders.base import Provenance
 from bcn_mm.encoders.batches import VideoRows
+from bcn_mm.encoders.checkpoint import AdaptedEncoder
 from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.monitor import firing_rates
 from bcn_mm.engine.train import train

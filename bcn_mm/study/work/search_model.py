@@ -16,6 +16,6 @@ _lexicons: dict[str, Lexicon] = {}
 def write_model(config: Config, path: Path) -> None:
     config.resume = config.save_epochs
     training = Training(with_imports(config), FeatureLibrary(Path(config.cache)), _lexicons)
-    training.run().save(path)
+    training.run().save(path, marks_beside=True)
     for epoch in Path(config.work_dir).glob(f"*train-{'[0-9a-f]' * 16}.pth"):
         epoch.unlink()
