@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from conftest import REPOSITORY
+from support import REPOSITORY
 
 from bcn_mm.core.code import digest_code
 from bcn_mm.evaluation.protocols import PROTOCOLS

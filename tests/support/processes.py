@@ -1,6 +1,7 @@
 """Commands as a user with this environment activated would run them."""
 
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -68,3 +69,8 @@ def open_shell():
                 yield Shell(environment, folder)
             finally:
                 server.terminate()
+
+
+def stages_run(done):
+    """What `dvc repro` ran, without `keys`, which always runs."""
+    return [stage for stage in re.findall(r"Running stage '(.+?)'", done.stdout) if stage != "keys"]
