@@ -9,7 +9,6 @@ import tempfile
 from collections import defaultdict
 from contextlib import nullcontext
 from pathlib import Path
-from pkgutil import resolve_name
 from unittest.mock import patch
 
 import numpy as np
@@ -17,10 +16,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import conv3d
 
-from bcn_mm.apps.gpu_check import inference, recipes
+from bcn_mm.apps.gpu_check import inference, sample
 from bcn_mm.apps.gpu_check.checks import Trial, checks_for
-from bcn_mm.apps.gpu_check.figures import Arrays
-from bcn_mm.apps.gpu_check.sample import write_sample
+from bcn_mm.apps.gpu_check.sample import Arrays, write_sample
 from bcn_mm.evaluation.svm import linear_svm
 
 
@@ -38,19 +36,19 @@ def conv3d_in_tf32(maps: Tensor, weight: Tensor, *options: object) -> Tensor:
 
 
 def shuffled_svm(rows: np.ndarray, labels: np.ndarray, test: np.ndarray) -> np.ndarray:
-    order = np.random.default_rng(recipes.SEED).permutation(len(rows))
+    order = np.random.default_rng(sample.SEED).permutation(len(rows))
     return linear_svm(rows[order], labels[order], test)
 
 
 def run(trial: Trial, folder: Path) -> Arrays:
-    return resolve_name(f"bcn_mm.apps.gpu_check.{trial.function}")(folder, *trial.arguments)
+    return trial.function(folder, *trial.arguments) or {}
 
 
 def main(seeds: int) -> None:
     checks = [check for check in checks_for("cpu") if check.reference]
     errors = defaultdict(list)
     for seed in range(seeds):
-        with tempfile.TemporaryDirectory() as name, patch.object(recipes, "SEED", seed):
+        with tempfile.TemporaryDirectory() as name, patch.object(sample, "SEED", seed):
             write_sample(folder := Path(name))
             references = {trial: run(trial, folder) for trial in dict.fromkeys(check.reference for check in checks)}
             for check in checks:

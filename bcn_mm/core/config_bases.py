@@ -5,6 +5,10 @@ from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Holds the configs/ that come with the package. An editable install has no copy, and takes the checkout's own.
+SHIPPED = _PACKAGE / ".mim" if (_PACKAGE / ".mim").is_dir() else _PACKAGE.parent
+
 
 def with_bases(config: str) -> list[Path]:
     """Those that come with a library, as `mmaction::...`, are covered by its version."""

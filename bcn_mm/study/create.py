@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from bcn_mm.core.config_bases import SHIPPED
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
 
@@ -43,10 +44,8 @@ def remove_code_link(folder: Path) -> None:
 
 
 def template_files() -> Iterator[tuple[str, Path]]:
-    # An editable install has no copy, and takes the checkout's own files.
-    root = PACKAGE / ".mim" if (PACKAGE / ".mim").is_dir() else PACKAGE.parent
     for pattern in TEMPLATE_PATTERNS.read_text(encoding="utf-8").split():
-        yield from ((file.relative_to(root).as_posix(), file) for file in sorted(root.glob(pattern)))
+        yield from ((file.relative_to(SHIPPED).as_posix(), file) for file in sorted(SHIPPED.glob(pattern)))
 
 
 def _add(source: Path, target: Path) -> bool:

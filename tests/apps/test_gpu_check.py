@@ -1,5 +1,7 @@
 import json
+import math
 import os
+import signal
 from copy import deepcopy
 
 import numpy as np
@@ -8,13 +10,11 @@ import torch
 from mmengine.optim import OptimWrapper
 from typer.testing import CliRunner
 
-from bcn_mm.apps.gpu_check import speed, training, trials
-from bcn_mm.apps.gpu_check.checks import checks_for
-from bcn_mm.apps.gpu_check.device import Device, visible_cards
-from bcn_mm.apps.gpu_check.recipes import pretraining_config
-from bcn_mm.apps.gpu_check.sample import write_sample
-from bcn_mm.apps.gpu_check.verdicts import judge
-from bcn_mm.apps.gpu_check.worker import Worker, WorkFailed
+from bcn_mm.apps.gpu_check import inference, training, verdicts
+from bcn_mm.apps.gpu_check.checks import Trial, checks_for
+from bcn_mm.apps.gpu_check.sample import pretraining_config, write_sample
+from bcn_mm.apps.gpu_check.verdicts import judge, run_trials
+from bcn_mm.apps.gpu_check.worker import Device, Worker, WorkFailed, describe_device, find_device, visible_cards
 from bcn_mm.cli.main import app
 from bcn_mm.core.errors import InputError
 from bcn_mm.engine import RunningTargetsHook
@@ -28,7 +28,7 @@ COMPARED = sorted({(name, figure.name) for name, check in CHECKS.items() for fig
 
 @pytest.fixture(scope="module")
 def honest():
-    return trials.run_trials("cpu")
+    return run_trials("cpu", find_device("cpu"))
 
 
 @pytest.fixture
@@ -47,7 +47,8 @@ def command(monkeypatch):
     """Runs the command on given outcomes."""
 
     def command(outcomes, *options):
-        monkeypatch.setattr(trials, "run_trials", lambda device: outcomes)
+        monkeypatch.setattr("bcn_mm.apps.gpu_check.worker.find_device", lambda asked: outcomes.device)
+        monkeypatch.setattr(verdicts, "run_trials", lambda asked, device: outcomes)
         return CliRunner().invoke(app, ["check-gpu", *options])
 
     return command
@@ -109,7 +110,7 @@ def double_the_gradients(patch):
 def test_a_fault_in_the_training_code_is_found(outcomes, sample, monkeypatch, fault, name, figures):
     fault(monkeypatch)
     trial = CHECKS[name].trial
-    outcomes.on_device[trial] = getattr(training, trial.function.partition(":")[2])(sample, *trial.arguments)
+    outcomes.on_device[trial] = trial.function(sample, *trial.arguments)
     assert all(figure in failures(outcomes)[name] for figure in figures)
 
 
@@ -143,16 +144,15 @@ def test_a_failure_hides_no_other_check_and_exits_with_1(outcomes, command):
 
 def test_a_card_without_bfloat16_skips_those_checks(honest, command, monkeypatch):
     def answer(worker, function, folder=None, *arguments):
-        if function.endswith("describe_device"):
+        if function is describe_device:
             return Device("cuda", "Slide rule", False, "2.6")
         assert "bfloat16" not in arguments
-        trial = trials.Trial(function.rpartition(".")[2], arguments)
-        trial = trial._replace(arguments=("float32",)) if "speed" in function else trial
+        trial = Trial(function, ("float32",) if function is inference.speed else arguments)
         return (honest.on_device if worker.cards else honest.on_cpu)[trial]
 
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
     monkeypatch.setattr(Worker, "call", answer)
-    done = command(trials.run_trials("cuda"))
+    done = command(run_trials("cuda", find_device("cuda")))
     assert (done.exit_code, done.stdout.count("Slide rule has no bfloat16")) == (0, 3)
     assert "9 passed, 0 failed, 3 skipped" in done.stdout
 
@@ -174,23 +174,23 @@ def test_a_device_counts_within_the_cards_that_a_scheduler_gave(monkeypatch):
 
 @pytest.mark.parametrize(
     ("work", "cause"),
-    [(["math:sqrt", -1], "ValueError"), (["os:_exit", 7], r"crashed \(exit code 7\)"), (["signal:pause"], "within")],
+    [([math.sqrt, -1], "ValueError"), ([os._exit, 7], r"crashed \(exit code 7\)"), ([signal.pause], "within")],
 )
 def test_work_goes_on_in_a_new_process_after_a_failure(work, cause):
     with Worker("3") as worker:
-        first = worker.call("os:getpid")
+        first = worker.call(os.getpid)
         limit = worker.time_limit
         worker.time_limit = 0.2 if cause == "within" else limit
         with pytest.raises(WorkFailed, match=cause):
             worker.call(*work)
         worker.time_limit = limit
-        assert worker.call("os:getpid") not in (first, os.getpid())
-        assert worker.call("os:getenv", "CUDA_VISIBLE_DEVICES") == "3"
+        assert worker.call(os.getpid) not in (first, os.getpid())
+        assert worker.call(os.getenv, "CUDA_VISIBLE_DEVICES") == "3"
 
 
 def test_what_a_trial_prints_stays_out_of_the_report(capfd):
     with Worker("") as worker:
-        worker.call("os:write", 1, b"chatter")
+        worker.call(os.write, 1, b"chatter")
     assert tuple(capfd.readouterr()) == ("", "chatter")
 
 
@@ -200,9 +200,9 @@ def test_the_timed_batch_is_halved_until_it_fits(monkeypatch):
             raise torch.OutOfMemoryError
         return {"batch": batch}
 
-    monkeypatch.setattr(speed, "_speed_at", fits_five)
+    monkeypatch.setattr(inference, "_speed_at", fits_five)
     with torch.backends.cudnn.flags(enabled=True):
-        assert speed.speed(None, "float16") == {"batch": 4}
+        assert inference.speed(None, "float16") == {"batch": 4}
 
 
 def test_speed_follows_from_the_work_and_the_seconds(monkeypatch):
