@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from bcn_mm.pipeline.runner.committed import Committed
-    from bcn_mm.study.against import Comparison, Figure
+    from bcn_mm.study.against import ComparedFigure, ComparedRuns
 
 _OUTPUTS_SHOWN, _FIGURES_SHOWN = 3, 10
 
 
-def comparison_lines(comparison: "Comparison", other: str) -> Iterator[str]:
+def comparison_lines(comparison: "ComparedRuns", other: str) -> Iterator[str]:
     same, differ = len(comparison.same), len(comparison.differ)
     if comparison.first_difference is None:
         yield f"{comparison.profile}: all {same} stages have the same bits as {other}."
@@ -37,7 +37,7 @@ def committed_lines(committed: "Committed", stages: int) -> Iterator[str]:
         yield "`make repro FRESH=1`, or `bcn-mm run --fresh`, measures everything again and compares."
 
 
-def _figure_lines(figures: list["Figure"]) -> Iterator[str]:
+def _figure_lines(figures: list["ComparedFigure"]) -> Iterator[str]:
     apart = [figure for figure in figures if not figure.agrees]
     if apart:
         yield f"{len(apart)} of {len(figures)} figures do not agree within their 95% intervals:"

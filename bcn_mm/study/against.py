@@ -1,23 +1,25 @@
 """Two runs of one profile side by side: the first stage whose bits differ, and whether the figures still agree."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.reporting.table import Cell, accuracy
-from bcn_mm.results.records import Record, load_record
-from bcn_mm.study.catalogue import Entry
+from bcn_mm.reporting.table import NOT_RUN, percentage
+from bcn_mm.results.bundles import has_record
+from bcn_mm.results.records import load_record
+from bcn_mm.results.scores import score
+from bcn_mm.results.statistics import Share
 from bcn_mm.study.contents import Contents, stage_contents, was_repeatable
 from bcn_mm.study.params import Params
-from bcn_mm.study.sweeps import every_entry
+from bcn_mm.study.plan import plan_of
+from bcn_mm.study.runs import Score
 
 
 @dataclass(frozen=True)
-class Figure:
-    """One row's main metric on one data set, as the tables give it. `gap` is None if only one run has it."""
+class ComparedFigure:
+    """One row's main metric on one data set, with its interval. `gap` is None if only one run has it."""
 
     name: str
     here: str
@@ -27,7 +29,7 @@ class Figure:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ComparedRuns:
     """Stages are in the graph's order, and those that `differ` list their outputs that do.
 
     A stage is `not_compared` if nothing of it lies among the reports of both runs.
@@ -41,7 +43,7 @@ class Comparison:
     differ: dict[str, list[str]]
     not_compared: list[str]
     bits_promised: bool
-    figures: list[Figure]
+    figures: list[ComparedFigure]
 
 
 def find_reports(params: Params, folder: Path) -> Path | None:
@@ -52,7 +54,7 @@ def find_reports(params: Params, folder: Path) -> Path | None:
     return None
 
 
-def compare_runs(params: Params, other: Path) -> Comparison:
+def compare_runs(params: Params, other: Path) -> ComparedRuns:
     """The profile's reports against `other`, a folder like them. Both are read by this profile's parameters."""
     ours, theirs = stage_contents(params, params.reports), stage_contents(params, other)
     same, differ, not_compared = [], {}, []
@@ -69,7 +71,7 @@ def compare_runs(params: Params, other: Path) -> Comparison:
     figures = list(_figures(params, other))
     promised = _all_repeatable(params, params.reports) and _all_repeatable(params, other)
     passed = not differ or (not promised and bool(figures) and all(figure.agrees for figure in figures))
-    return Comparison(params.profile, passed, next(iter(differ), None), same, differ, not_compared, promised, figures)
+    return ComparedRuns(params.profile, passed, next(iter(differ), None), same, differ, not_compared, promised, figures)
 
 
 def _comparable(params: Params, ours: Contents, theirs: Contents) -> list[str]:
@@ -82,41 +84,30 @@ def _comparable(params: Params, ours: Contents, theirs: Contents) -> list[str]:
 
 
 def _all_repeatable(params: Params, reports: Path) -> bool:
-    paths = [_path_in(params, reports, entry) for _, entry in every_entry(params)]
-    records = [path for path in paths if path.is_file()]
+    records = _records_in(params, reports, [planned.result for planned in plan_of(params).measured])
     return bool(records) and all(map(was_repeatable, records))
 
 
-def _figures(params: Params, other: Path) -> Iterator[Figure]:
-    seeds_of: dict[str, list[Entry]] = defaultdict(list)
-    for own_params, entry in every_entry(params):
-        if entry.dataset:
-            seeds_of[_figure_name(params, entry, swept=own_params is not params and not params.controlled)].append(
-                entry
-            )
-    for name, entries in seeds_of.items():
-        here, there = (accuracy(_records(params, reports, entries)) for reports in (params.reports, other))
-        if here.value is not None and there.value is not None:
-            yield Figure(name, here.text, there.text, here.value - there.value, _overlap(here, there))
-        elif here.value is not None or there.value is not None:
-            yield Figure(name, here.text, there.text, None, agrees=False)
+def _figures(params: Params, other: Path) -> Iterator[ComparedFigure]:
+    seeds_of: dict[str, list[Path]] = defaultdict(list)
+    for one in plan_of(params).measured:
+        if isinstance(one, Score):
+            seeds_of[f"{one.row} on {one.benchmark}" + (f" ({one.point})" if one.point else "")].append(one.result)
+    for name, results in seeds_of.items():
+        here, there = (_share(_records_in(params, reports, results)) for reports in (params.reports, other))
+        texts = [percentage(share, ()).text if share else NOT_RUN for share in (here, there)]
+        if here and there:
+            overlap = max(here.low, there.low) <= min(here.high, there.high)
+            yield ComparedFigure(name, texts[0], texts[1], here.mean - there.mean, overlap)
+        elif here or there:
+            yield ComparedFigure(name, texts[0], texts[1], None, agrees=False)
 
 
-def _figure_name(params: Params, entry: Entry, *, swept: bool) -> str:
-    folder = entry.path.parent.relative_to(params.reports / "records").as_posix()
-    point = re.sub(r"/seed\d+/", "/", folder)
-    return f"{entry.row} on {entry.dataset}" + (f" ({point})" if swept else "")
+def _share(paths: list[Path]) -> Share | None:
+    """Both runs trained on the same clips, so what others would give excuses no gap between them."""
+    records = [load_record(path, check_seal=True) for path in paths]
+    return score(records, other_training_clips=False) if records else None
 
 
-def _records(params: Params, reports: Path, entries: list[Entry]) -> list[Record]:
-    paths = {_path_in(params, reports, entry): entry.kind for entry in entries}
-    return [load_record(path, kind, check_seal=True) for path, kind in paths.items() if path.is_file()]
-
-
-def _path_in(params: Params, reports: Path, entry: Entry) -> Path:
-    return reports / entry.path.relative_to(params.reports)
-
-
-def _overlap(first: Cell, second: Cell) -> bool:
-    lows, highs = zip(*(cell.interval or (cell.value, cell.value) for cell in (first, second)), strict=True)
-    return max(lows) <= min(highs)
+def _records_in(params: Params, reports: Path, results: list[Path]) -> list[Path]:
+    return list(filter(has_record, (reports / result.relative_to(params.reports) for result in results)))

@@ -1,14 +1,15 @@
 """What each stage of a run made, apart from where and when it was made. The reports alone tell, with their receipts."""
 
-import json
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from bcn_mm.core.content import digest_content, visible_files
+from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes, digest_json
 from bcn_mm.core.stored import seal_is_whole
 from bcn_mm.pipeline.receipts import Receipts
+from bcn_mm.results.bundles import addresses_in, read_stored
 from bcn_mm.study.params import Params
 from bcn_mm.study.stage import Cell
 from bcn_mm.study.stages import cells_of
@@ -34,7 +35,7 @@ def digest_result(path: Path) -> str:
 
 
 def was_repeatable(path: Path) -> bool:
-    """Whether the file is a record that was made in the repeatable mode, and on a CPU."""
+    """Whether it is a record that was made in the repeatable mode, and on a CPU."""
     environment = _whole_record(path).get("environment")
     if not isinstance(environment, dict):
         return False
@@ -44,8 +45,8 @@ def was_repeatable(path: Path) -> bool:
 def _whole_record(path: Path) -> dict[str, object]:
     """Empty for any other file, and for a record that was edited."""
     if path.suffix == ".json":
-        with suppress(ValueError):
-            values = json.loads(path.read_bytes())
+        with suppress(InputError):
+            values = read_stored(path)
             if isinstance(values, dict) and "environment" in values and seal_is_whole(values):
                 return values
     return {}
@@ -56,7 +57,8 @@ def _cell_contents(cell: Cell, reports: Path) -> Iterator[tuple[str, str]]:
     receipts = Receipts(cell, reports=reports)
     for receipt in receipts.of_job.values():
         for name, digest in receipt.outputs.items():
-            if not (params.root / name).is_relative_to(params.reports):
+            # A record that waits for its bundle counts there.
+            if not any(map((params.root / name).is_relative_to, (params.reports, params.work / "records"))):
                 yield name, digest
     named = {params.root / name for receipt in receipts.of_job.values() for name in receipt.outputs}
     for output in cell.outputs:
@@ -66,7 +68,8 @@ def _cell_contents(cell: Cell, reports: Path) -> Iterator[tuple[str, str]]:
                 own = params.reports / file.relative_to(reports)
                 # A file that no receipt names is the user's.
                 if not named or named & {own, *own.parents}:
-                    yield receipts.name_of(own), digest_result(file)
+                    for result in addresses_in(file):
+                        yield receipts.name_of(params.reports / result.relative_to(reports)), digest_result(result)
 
 
 def _in_graph_order(cells: list[Cell]) -> list[Cell]:

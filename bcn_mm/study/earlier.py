@@ -2,12 +2,14 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from bcn_mm.core.content import visible_files
+from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
 from bcn_mm.pipeline.jobs import Job
+from bcn_mm.results.bundles import BUNDLE, read_bundle, write_bundle
 from bcn_mm.study.contents import digest_result, was_repeatable
 from bcn_mm.study.params import Params
 
@@ -24,10 +26,25 @@ def keeping_equal_results(params: Params, job: Job) -> Iterator[None]:
     for file in _results(params, job):
         earlier = _put_aside(params, file)
         if earlier.is_file():
-            is_equal = digest_result(earlier) == digest_result(file) and was_repeatable(earlier) == was_repeatable(file)
-            if is_equal and earlier.read_bytes() != file.read_bytes():
+            if file.name == BUNDLE:
+                _keep_equal_records(earlier, file)
+            elif _is_as_before(earlier, file) and earlier.read_bytes() != file.read_bytes():
                 _copy(earlier, file)
             earlier.unlink()
+
+
+def _is_as_before(earlier: Path, result: Path) -> bool:
+    return digest_result(earlier) == digest_result(result) and was_repeatable(earlier) == was_repeatable(result)
+
+
+def _keep_equal_records(earlier: Path, bundle: Path) -> None:
+    """An earlier bundle that is damaged has none to keep."""
+    with suppress(InputError):
+        before, records = read_bundle(earlier), dict(read_bundle(bundle))
+        for name in records.keys() & before.keys():
+            if _is_as_before(earlier.parent / name, bundle.parent / name):
+                records[name] = before[name]
+        write_bundle(bundle, records)
 
 
 def _results(params: Params, job: Job) -> list[Path]:

@@ -6,19 +6,18 @@ from pathlib import Path
 from typing import Any
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.study.catalogue import Entry
+from bcn_mm.results.bundles import has_record
 from bcn_mm.study.checks.chain import chain_problems
-from bcn_mm.study.checks.counts import count_problems
-from bcn_mm.study.checks.settings import settings_problems
+from bcn_mm.study.checks.records import RecordCheck
 from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
 from bcn_mm.study.quotes import has_quotes, quoting_pages
 from bcn_mm.study.report import Report
-from bcn_mm.study.sweeps import every_entry
 
 
 def verify(params: Params) -> dict[str, Any]:
-    entries = [(own_params, entry) for own_params, entry in every_entry(params) if entry.path.is_file()]
-    problems = [problem for own_params, entry in entries for problem in _record_problems(own_params, entry)]
+    measured, check = [planned for planned in plan_of(params).measured if has_record(planned.result)], RecordCheck()
+    problems = [problem for planned in measured for problem in check.problems(planned)]
     problems += chain_problems(params)
     texts: dict[str, str] = {}
     try:
@@ -32,7 +31,7 @@ def verify(params: Params) -> dict[str, Any]:
         if not problems and not isinstance(error, InputError):
             raise
         problems.append(f"{params.reports}: cannot be rebuilt ({error})")
-    return {"profile": params.profile, "records": len(entries), "files": len(texts), "problems": problems}
+    return {"profile": params.profile, "records": len(measured), "files": len(texts), "problems": problems}
 
 
 def verify_quotes(root: Path, profiles: Iterable[Params]) -> dict[str, Any] | None:
@@ -46,16 +45,6 @@ def verify_quotes(root: Path, profiles: Iterable[Params]) -> dict[str, Any] | No
     except InputError as error:
         pages, problems = {}, [str(error)]
     return {"profile": "quotes", "records": 0, "files": len(pages), "problems": problems}
-
-
-def _record_problems(params: Params, entry: Entry) -> Iterator[str]:
-    try:
-        yield from count_problems(params, entry)
-        yield from settings_problems(params, entry)
-    except InputError as error:
-        yield str(error)
-    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
-        yield f"{entry.path}: cannot be recounted ({error!r})"
 
 
 def _differences(path: Path, rebuilt: str) -> Iterator[str]:

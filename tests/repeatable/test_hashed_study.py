@@ -84,9 +84,8 @@ def with_hits(path, hit):
     """Every test video is right, or none is."""
     (split,) = Record.load(path).splits
     predictions = [[label if hit else (label + 1) % 4] for label in split.labels]
-    # With the study's four groups, even the intervals of 0 and 100 overlap. So each video counts for itself,
-    # and the training clips are many.
-    rewrite(path, splits=[replace(split, predictions=predictions, groups=[], trained=10_000)])
+    # With the study's four groups, even the intervals of 0 and 100 overlap. So each video counts for itself.
+    rewrite(path, splits=[replace(split, predictions=predictions, groups=[])])
 
 
 def test_the_hashes_were_written_with_the_pinned_libraries():
