@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +12,9 @@ from bcn_mm.cli.reruns import comparison_lines
 from bcn_mm.cli.running import every_profile
 from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
 from bcn_mm.core.errors import InputError
+
+if TYPE_CHECKING:
+    from bcn_mm.study.verify import Verified
 
 HASH_DIGITS = 12
 
@@ -42,17 +45,18 @@ def verify(
 ) -> None:
     """Rebuild every table from the stored predictions, and every quoted figure, and fail on any difference."""
     from bcn_mm.study.params import load_params
+    from bcn_mm.study.report import Report
     from bcn_mm.study.verify import verify, verify_quotes
 
     files = [params] if params else every_profile()
     if against:
         return _compare(files, against, as_json)
-    profiles = list(map(load_params, files))
-    results = [verify(profile) for profile in profiles if profile.reports.is_dir()]
+    reports = [Report(load_params(file)) for file in files]
+    results = [verify(report.params, report) for report in reports if report.params.reports.is_dir()]
     if not results:
         raise InputError("there are no reports to verify; `dvc repro` writes them")
     lines = [line for result in results for line in _result_lines(result)]
-    if not params and (quotes := verify_quotes(Path(), profiles)):
+    if not params and (quotes := verify_quotes(Path(), reports)):
         results.append(quotes)
         lines += quotes["problems"] or ["The figures that the pages quote follow from the records."]
     show(results, "\n".join(lines), as_json)
@@ -92,7 +96,7 @@ def _compare(files: list[Path], folder: Path, as_json: bool) -> None:
     raise typer.Exit(not all(comparison.passed for comparison in comparisons))
 
 
-def _result_lines(result: dict[str, Any]) -> list[str]:
+def _result_lines(result: "Verified") -> list[str]:
     return result["problems"] or [
         f"{result['profile']}: {result['files']} files follow from {result['records']} records."
     ]

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from bcn_mm.reporting.rows import Lineup, Row
 from bcn_mm.results.belonging import is_drawn, reads_titles
 from bcn_mm.results.firing import BRANCHES, LEAST_FIRING, Rates, firing_of, hardly_fired
@@ -136,8 +138,8 @@ def _percent(rate: float) -> str:
 
 
 def _has_collapsed(record: Record) -> bool:
-    guessed = {best[0] for split in record.splits for best in split.predictions}
-    return len(guessed) == 1 < len({label for split in record.splits for label in split.labels})
+    guessed = {int(guess) for split in record.splits for guess in np.unique(split.guesses)}
+    return len(guessed) == 1 < record.scored_classes
 
 
 def _data_notes(lineup: Lineup) -> Iterator[str]:

@@ -7,7 +7,7 @@ from statistics import fmean
 
 from bcn_mm.results.records import MEDIAN_RANK, Record
 from bcn_mm.results.scores import gap, pair_by_seed, score
-from bcn_mm.results.statistics import Estimate, over_seeds
+from bcn_mm.results.statistics import Estimate, Share, over_seeds
 
 NOT_RUN, NO_FIGURE = "not run", "-"
 _PERCENTAGES, _GAPS = (0.0, 100.0), (-100.0, 100.0)
@@ -55,7 +55,10 @@ def accuracy(records: Sequence[Record], metric: str | None = None) -> Cell:
         # No mean over items, so it has no interval.
         rank = fmean(record.metrics[metric] for record in records)
         return measured(f"{rank:.3g}" if rank < 100 else f"{rank:.0f}", rank, sources)
-    share = score(records, metric)
+    return percentage(score(records, metric), sources)
+
+
+def percentage(share: Share, sources: Iterable[Path | None]) -> Cell:
     return _with_margin(share.mean, (share.low, share.high), sources, ".1f", "", _PERCENTAGES)
 
 

@@ -82,8 +82,15 @@ class SplitResult:
         pairs = zip(self.labels, self.predictions, strict=True)
         return np.array([best.index(label) if label in best else np.inf for label, best in pairs], float)
 
-    def hits(self, guesses: int) -> list[bool]:
-        return (self.places < guesses).tolist()
+    @property
+    def guesses(self) -> NDArray[np.intp]:
+        """Each video's best class."""
+        if isinstance(self.predictions, PackedPredictions):
+            return self.predictions.guesses
+        return np.array([best[0] for best in self.predictions], np.intp)
+
+    def hits(self, top: int) -> list[bool]:
+        return (self.places < top).tolist()
 
     def adds_up(self) -> bool:
         """Whether its counts and accuracies follow from what it lists."""

@@ -56,6 +56,10 @@ class PackedPredictions(Sequence[list[int]]):
             raise ValueError(error) from error
         self._table = low | high.astype(np.uint16) << 8
 
+    @property
+    def guesses(self) -> NDArray[np.intp]:
+        return self._table[0].astype(np.intp) - 1
+
     def places_of(self, labels: Sequence[int]) -> NDArray[np.float64]:
         is_right = self._table == np.fromiter(labels, np.int32, len(labels)) + 1
         return np.where(is_right.any(axis=0), is_right.argmax(axis=0), np.inf)

@@ -28,7 +28,8 @@ class Error(NamedTuple):
     free: int
 
     def margin(self, alpha: float = ALPHA) -> float:
-        return scipy.stats.t.isf(alpha / 2, self.free) * math.sqrt(self.variance)
+        # Student's t, without the second that scipy.stats takes to load.
+        return -scipy.special.stdtrit(self.free, alpha / 2) * math.sqrt(self.variance)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import jinja2
@@ -12,7 +12,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.reporting import markdown
 from bcn_mm.reporting.lookup import find_cell, find_table
-from bcn_mm.reporting.table import NOT_RUN, Cell, Table
+from bcn_mm.reporting.table import NOT_RUN, Cell
 from bcn_mm.study.params import Params
 from bcn_mm.study.report import Report
 
@@ -25,13 +25,13 @@ _BLOCK = re.compile(rf"^(?P<start>{_START}(?P<name>\S+) .*?-->[ \t]*\n).*?(?={_E
 class Quoted:
     """What a template may ask of one profile. Tables, rows and columns are named as for `bcn-mm explain`."""
 
-    def __init__(self, params: Params) -> None:
-        self.params = params
+    def __init__(self, report: Report) -> None:
+        self._report = report
 
     def cell(self, table: str, row: str, column: str) -> Cell:
-        found = find_cell(find_table(self._tables, table), row, column)
+        found = find_cell(find_table(self._report.tables, table), row, column)
         if found.text == NOT_RUN:
-            raise InputError(f"{self.params.profile} has not run {row!r} under {column!r}")
+            raise InputError(f"{self._report.params.profile} has not run {row!r} under {column!r}")
         return found
 
     def mean(self, table: str, row: str, column: str) -> str:
@@ -46,7 +46,7 @@ class Quoted:
 
     def table(self, name: str, columns: list[str] | None = None) -> str:
         """Whole, or its labels and the columns with these headings."""
-        table = find_table(self._tables, name)
+        table = find_table(self._report.tables, name)
         kept = [
             place
             for place, heading in enumerate(table.header)
@@ -55,19 +55,15 @@ class Quoted:
         header, *rows = ([line[place] for place in kept] for line in (table.header, *table.rows))
         return markdown.table(list(map(str, header)), rows, text_columns=table.text_columns)
 
-    @cached_property
-    def _tables(self) -> list[Table]:
-        return [table for page in Report(self.params).pages for table in page]
-
 
 def has_quotes(root: Path) -> bool:
     return bool(_templates(root))
 
 
-def quoting_pages(root: Path, profiles: Iterable[Params]) -> dict[Path, str]:
+def quoting_pages(root: Path, reports: Iterable[Report]) -> dict[Path, str]:
     """Each page of the study that quotes, as it should read."""
     templates = _templates(root)
-    quoted, pages, unused = {params.profile: Quoted(params) for params in profiles}, {}, set(templates)
+    quoted, pages, unused = {report.params.profile: Quoted(report) for report in reports}, {}, set(templates)
 
     def rewritten(page: Path, block: re.Match[str]) -> str:
         if block["name"] not in templates:
@@ -88,7 +84,7 @@ def quoting_pages(root: Path, profiles: Iterable[Params]) -> dict[Path, str]:
 
 def write_quotes(root: Path, profiles: Iterable[Params]) -> list[Path]:
     """Returns the pages that changed."""
-    pages = quoting_pages(root, profiles)
+    pages = quoting_pages(root, map(Report, profiles))
     changed = [page for page, text in pages.items() if page.read_text(encoding="utf-8") != text]
     for page in changed:
         write_text(page.resolve(), pages[page])

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
-from typing import Any
+from typing import TypedDict
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.results.bundles import has_record
@@ -15,13 +15,21 @@ from bcn_mm.study.quotes import has_quotes, quoting_pages
 from bcn_mm.study.report import Report
 
 
-def verify(params: Params) -> dict[str, Any]:
+class Verified(TypedDict):
+    profile: str
+    records: int
+    files: int
+    problems: list[str]
+
+
+def verify(params: Params, report: Report | None = None) -> Verified:
+    """`report` is the profile's, if its tables are wanted afterwards too."""
     measured, check = [planned for planned in plan_of(params).measured if has_record(planned.result)], RecordCheck()
     problems = [problem for planned in measured for problem in check.problems(planned)]
     problems += chain_problems(params)
     texts: dict[str, str] = {}
     try:
-        report = Report(params)
+        report = report or Report(params)
         texts = report.texts()
         for name, text in texts.items():
             problems += _differences(params.reports / name, text)
@@ -34,12 +42,12 @@ def verify(params: Params) -> dict[str, Any]:
     return {"profile": params.profile, "records": len(measured), "files": len(texts), "problems": problems}
 
 
-def verify_quotes(root: Path, profiles: Iterable[Params]) -> dict[str, Any] | None:
+def verify_quotes(root: Path, reports: Iterable[Report]) -> Verified | None:
     """The same for the pages that quote the reports. None if the study has no such page."""
     if not has_quotes(root):
         return None
     try:
-        pages = quoting_pages(root, profiles)
+        pages = quoting_pages(root, reports)
         edited = (problem for page, text in pages.items() for problem in _differences(page, text))
         problems = [f"{problem}; `bcn-mm quote` writes it again" for problem in edited]
     except InputError as error:

@@ -11,6 +11,7 @@ from support.own_study import edited_params, replace_text
 from bcn_mm.core.errors import InputError
 from bcn_mm.results.records import load_record
 from bcn_mm.study.params import load_params
+from bcn_mm.study.report import Report
 from bcn_mm.study.verify import verify_quotes
 
 PAGE = "# Mine\n\n<!-- quoted from docs/quotes/mine.md.jinja -->\n<!-- end of quote -->\n\nMy own words.\n"
@@ -64,7 +65,7 @@ def test_an_indented_example_of_the_marks_is_left_alone(study):
 def test_a_figure_whose_record_is_gone_fails(study):
     quote(study, '{{ demo.cell("3", "BCN", "K400 stand-in") }}')
     params = replace(load_params(study / "params.yaml"), seeds=(5,))
-    assert "has not run 'BCN'" in verify_quotes(study, [params])["problems"][0]
+    assert "has not run 'BCN'" in verify_quotes(study, [Report(params)])["problems"][0]
 
 
 @pytest.mark.parametrize(

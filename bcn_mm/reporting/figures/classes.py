@@ -35,7 +35,7 @@ def confusions(records: Sequence[Record]) -> NDArray[np.float64]:
     """(true, predicted) in percent of each true class, over all seeds and splits."""
     splits = [split for record in records for split in record.splits]
     labels = [label for split in splits for label in split.labels]
-    predicted = [best[0] for split in splits for best in split.predictions]
+    predicted = np.concatenate([split.guesses for split in splits])
     counts = np.zeros((len(records[0].classes),) * 2)
     np.add.at(counts, (labels, predicted), 1)
     return 100 * (counts / counts.sum(axis=1, keepdims=True).clip(min=1))
