@@ -165,11 +165,11 @@ def write_tiny_params(text_model):
 def study(tmp_path_factory, write_tiny_params):
     """A tiny profile with its data generated, packed and deduplicated, and its prototypes built."""
     from bcn_mm.pipeline.perform import perform
-    from bcn_mm.study.stages import cells_of
+    from bcn_mm.study.stages import stages_of
 
     params = load_params(write_tiny_params(tmp_path_factory.mktemp("study")))
-    for cell in cells_of(params):
-        if cell.stage.kind in ("data", "text"):
+    for cell in stages_of(params):
+        if cell.declared.kind in ("data", "text"):
             perform(cell)
     return params
 

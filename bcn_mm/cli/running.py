@@ -51,14 +51,16 @@ def run(
     from bcn_mm.reporting.notes import untested_lines
     from bcn_mm.study.against import compare_runs
     from bcn_mm.study.params import load_params
-    from bcn_mm.study.stages import stages_of
+    from bcn_mm.study.stages import declarations_of
 
     profile, force = load_params(params), force or fresh
     pipeline = Pipeline(profile, params.with_name(GRAPH_FILE), targets or [])
     if dry:
         due = forecast(pipeline, force=force)
         return show(list(map(asdict, due)), "\n".join(_due_lines(due)) or "Everything is up to date.", as_json)
-    stages = dict.fromkeys([*(stage.name for stage in stages_of(profile)), *(step.stage for step in pipeline.steps)])
+    stages = dict.fromkeys(
+        [*(stage.name for stage in declarations_of(profile)), *(step.stage for step in pipeline.steps)]
+    )
     backend = Slurm(slurm, profile.work / "slurm", stages) if slurm else Local(Machine.at_hand())
     # As on Ctrl-C, so that the running stages end with this process.
     for ending in (signal.SIGTERM, signal.SIGHUP):

@@ -144,10 +144,10 @@ def _perform(names: list[str], params: Path, as_json: bool, *, force: bool = Fal
     """The due jobs of these stages, which are shown under the last one's name."""
     from bcn_mm.pipeline.perform import dvc_was_forced, perform
     from bcn_mm.study.params import load_params
-    from bcn_mm.study.stages import find_cell
+    from bcn_mm.study.stages import find_stage
 
     profile = load_params(params)
-    cells = [find_cell(profile, name) for name in names]
+    cells = [find_stage(profile, name) for name in names]
     with redirect_stdout(sys.stderr):
         ran = [job for cell in cells for job in perform(cell, force=force or dvc_was_forced())]
     name, jobs = names[-1], sum(len(cell.jobs) for cell in cells)

@@ -3,59 +3,62 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar, cast
 
 from mmengine.config import Config
 
 from bcn_mm.core.content import digest_content
-from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.revisions import model_revision
-from bcn_mm.formats import read_dataset
-from bcn_mm.formats.captions import read_collection
-from bcn_mm.formats.clip_table import digest_frame
+
+Value = TypeVar("Value", covariant=True)
+Location = TypeVar("Location", bound=Path | str, covariant=True)
 
 
 @dataclass(frozen=True)
-class Marked:
+class Marked(Generic[Value]):
     """The work is handed `value` itself."""
 
-    value: object
+    value: Value
+
+    @property
+    def arg(self) -> Value:
+        """This mark, under the type that the work will see, so that `call` can be checked."""
+        return cast(Value, self)
 
 
 @dataclass(frozen=True)
-class Unkeyed(Marked):
+class Unkeyed(Marked[Value]):
     """Decides no result: a number of workers, a log level, a cache's folder."""
 
 
 @dataclass(frozen=True)
-class Keyed(Marked):
+class Keyed(Marked[Value]):
     """Enters the key as `settings` only."""
 
     settings: object
 
 
 @dataclass(frozen=True)
-class OwnKey(Marked):
+class OwnKey(Marked[str]):
     """The work is handed the digest of its job's key, to name its unfinished state after."""
 
-    value: None = None
+    value: str = ""
 
 
 @dataclass(frozen=True)
-class Place(Marked):
-    value: Path | str
-
+class Place(Marked[Location]):
     @property
     def path(self) -> Path:
         return Path(self.value)
 
 
 @dataclass(frozen=True)
-class Scratch(Place):
+class Scratch(Place[Location]):
     """A job's own folder for logs and the like."""
 
 
 @dataclass(frozen=True)
-class Output(Place):
+class Output(Place[Location]):
     """Removed before the job runs, unless it is `kept` because the work continues or replaces it by itself.
 
     An `optional` one is a file that the work may leave unwritten.
@@ -66,7 +69,7 @@ class Output(Place):
 
 
 @dataclass(frozen=True)
-class Input(Place):
+class Input(Place[Location]):
     """A file or folder, which enters the key by its content and never by where it lies."""
 
     def digest(self) -> str:
@@ -74,38 +77,11 @@ class Input(Place):
 
 
 @dataclass(frozen=True)
-class Model(Input):
+class Model(Input[Location]):
     """A pretrained model, by hub name or folder."""
 
     def digest(self) -> str:
         return model_revision(str(self.value))
-
-
-@dataclass(frozen=True)
-class Clips(Input):
-    """A data set: what its reader lists, and the content of every listed clip wherever that lies."""
-
-    format: str
-    classes: tuple[str, ...] | None = None
-    for_evaluation: bool = False
-
-    def digest(self) -> str:
-        table = read_dataset(self.path, self.format, classes=self.classes)
-        return (table.for_evaluation() if self.for_evaluation else table).digest()
-
-
-@dataclass(frozen=True)
-class Captioned(Input):
-    """A collection's captions and ids, and its videos if features are extracted from them."""
-
-    format: str
-    part: str | None
-    with_videos: bool
-
-    def digest(self) -> str:
-        collection = read_collection(self.path, self.format, self.part)
-        videos = collection.videos.digest() if self.with_videos else digest_texts(collection.ids)
-        return digest_texts([videos, digest_frame(collection.captions)])
 
 
 @dataclass(frozen=True)
@@ -114,6 +90,10 @@ class Settings:
 
     values: dict[str, object]
     filename: str | None
+
+    @property
+    def arg(self) -> Config:
+        return cast(Config, self)
 
 
 def find_marked(value: object, label: str = "") -> Iterator[tuple[str, Marked]]:

@@ -14,9 +14,9 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.pipeline.key_files import KEYS
 from bcn_mm.pipeline.receipts import RECEIPTS
+from bcn_mm.pipeline.stages import Declaration
 from bcn_mm.study.params import Params
-from bcn_mm.study.stage import Stage
-from bcn_mm.study.stages import stages_of
+from bcn_mm.study.stages import declarations_of
 
 GRAPH_FILE, KEYS_STAGE, RUN_COMMAND = "dvc.yaml", "keys", "bcn-mm stage run"
 _HEADER = (
@@ -89,10 +89,10 @@ def _entries(params: Params) -> dict[str, Entry]:
         "params": [{"params.yaml": None}],
         "outs": [_output(_translate(KEYS, {}), cached=False)],
     }
-    return {KEYS_STAGE: keys, **{stage.name: _entry(stage) for stage in stages_of(params)}}
+    return {KEYS_STAGE: keys, **{stage.name: _entry(stage) for stage in declarations_of(params)}}
 
 
-def _entry(stage: Stage) -> Entry:
+def _entry(stage: Declaration) -> Entry:
     axes = {axis: f"${{{over}}}" if isinstance(over, str) else list(over) for axis, over in stage.each.items()}
     names = _axis_names(stage)
 
@@ -100,10 +100,10 @@ def _entry(stage: Stage) -> Entry:
         return [_translate(template, names).rstrip("/") for template in templates]
 
     outputs = [_output(path, cached=stage.cached) for path in paths(*stage.outputs)]
-    outputs += [_output(path, cached=False) for path in paths(f"{RECEIPTS}/{stage.cell_name}.json")]
+    outputs += [_output(path, cached=False) for path in paths(f"{RECEIPTS}/{stage.stage_name}.json")]
     body: Entry = {
-        "cmd": f"{RUN_COMMAND} '{_translate(stage.cell_name, names)}'",
-        "deps": paths(f"{KEYS}/{stage.cell_name}.json", *stage.inputs),
+        "cmd": f"{RUN_COMMAND} '{_translate(stage.stage_name, names)}'",
+        "deps": paths(f"{KEYS}/{stage.stage_name}.json", *stage.inputs),
         "outs": outputs,
     }
     if stage.metrics:
@@ -113,7 +113,7 @@ def _entry(stage: Stage) -> Entry:
     return {"matrix": axes, **body} if axes else body
 
 
-def _axis_names(stage: Stage) -> dict[str, str]:
+def _axis_names(stage: Declaration) -> dict[str, str]:
     """DVC's matrix gives a mapping's keys only, so a stage that reads the entry itself needs `foreach`."""
     if any("{entry" in template for template in (*stage.inputs, *stage.outputs)):
         return {next(iter(stage.each)): "key", "entry": "item"}

@@ -5,24 +5,49 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
+from typing import ParamSpec
 
 from bcn_mm.core.code import digest_code
 from bcn_mm.core.keys import Json, Key, plain, with_mode
 from bcn_mm.core.registry import import_own
 from bcn_mm.pipeline.arguments import Input, Marked, Output, Place, find_marked, handed_over, keyed_part, map_marked
 
+Parameters = ParamSpec("Parameters")
+
+
+@dataclass(frozen=True)
+class Call:
+    """The work's module is imported for planning, so it imports torch only inside its functions."""
+
+    work: Callable[..., object] | str
+    arguments: Mapping[str, object]
+
+    @property
+    def name(self) -> str:
+        return self.work if isinstance(self.work, str) else f"{self.work.__module__}:{self.work.__qualname__}"
+
+
+def call(work: Callable[Parameters, object], /, *unnamed: Parameters.args, **arguments: Parameters.kwargs) -> Call:
+    """A call that is checked against the function's signature. A marked argument is written as `Output(path).arg`."""
+    if unnamed:
+        raise TypeError("a job's arguments are given by name, since the names are part of its key")
+    return Call(work, arguments)
+
+
+def job_by_name(name: str, work: str, arguments: Mapping[str, object], *others, **options) -> "Job":  # noqa: ANN002, ANN003
+    return Job(name, Call(work, arguments), *others, **options)
+
 
 @dataclass(frozen=True)
 class Job:
-    """`work` is `module:function`. That module and `modules`, with all that they import, are the job's code.
+    """The work's module and `modules`, with all that they import, are the job's code.
 
     `besides` holds settings, inputs and outputs that belong to the job but are not passed to the function.
     `cores` is how many it keeps busy; None is all. Without `launched` it runs in one process even in a stage that is.
     """
 
     name: str
-    work: str
-    arguments: Mapping[str, object]
+    call: Call
     besides: Mapping[str, object] = field(default_factory=dict)
     modules: Sequence[str] = ()
     cores: int | None = 1
@@ -30,7 +55,7 @@ class Job:
 
     @cached_property
     def settings(self) -> Json:
-        return plain({"work": self.work, **_mapping(keyed_part(self._everything))})
+        return plain({"work": self.call.name, **_mapping(keyed_part(self._everything))})
 
     @cached_property
     def inputs(self) -> dict[str, Input]:
@@ -42,7 +67,7 @@ class Job:
 
     @property
     def all_modules(self) -> tuple[str, ...]:
-        return (self.work.partition(":")[0], *self.modules)
+        return (self.call.name.partition(":")[0], *self.modules)
 
     def key(
         self, digest: Callable[[Input], str], code: Callable[[tuple[str, ...]], Mapping[str, str]] = digest_code
@@ -53,11 +78,11 @@ class Job:
     def overlaps_output(self, path: Path) -> bool:
         return any(path.is_relative_to(output.path) or output.path.is_relative_to(path) for output in self.outputs)
 
-    def call(self, key: str) -> None:
+    def run(self, key: str) -> None:
         for module in self.modules:
             import_own(module)
-        arguments = {name: handed_over(value, key) for name, value in self.arguments.items()}
-        resolve_name(self.work)(**arguments)
+        arguments = {name: handed_over(value, key) for name, value in self.call.arguments.items()}
+        resolve_name(self.call.name)(**arguments)
 
     def with_places(self, move: Callable[[Place], Path]) -> "Job":
         def moved(marked: Marked) -> Marked:
@@ -65,12 +90,12 @@ class Job:
                 return marked
             return replace(marked, value=type(marked.value)(move(marked)))
 
-        arguments, besides = (_mapping(map_marked(dict(part), moved)) for part in (self.arguments, self.besides))
-        return replace(self, arguments=arguments, besides=besides)
+        arguments, besides = (_mapping(map_marked(dict(part), moved)) for part in (self.call.arguments, self.besides))
+        return replace(self, call=Call(self.call.work, arguments), besides=besides)
 
     @property
     def _everything(self) -> dict[str, object]:
-        return {**self.arguments, **self.besides}
+        return {**self.call.arguments, **self.besides}
 
 
 def _mapping(value: object) -> dict[str, object]:

@@ -14,9 +14,10 @@ from bcn_mm.core.files import write_json
 from bcn_mm.pipeline.arguments import Input
 from bcn_mm.pipeline.perform import Digests, mark_if_empty
 from bcn_mm.pipeline.receipts import Receipts
+from bcn_mm.pipeline.stages import Stage
 from bcn_mm.study.params import Params
-from bcn_mm.study.stage import GENERATED, STAGES, Cell
-from bcn_mm.study.stages import cells_of
+from bcn_mm.study.stage import GENERATED, STAGES
+from bcn_mm.study.stages import stages_of
 
 KEYS = "{work}/keys"
 
@@ -24,7 +25,7 @@ KEYS = "{work}/keys"
 def write_key_files(params: Params) -> int:
     """Returns the number of cells."""
     _link_experiment_data(params)
-    cells, digests = cells_of(params), Digests()
+    cells, digests = stages_of(params), Digests()
     keys = {Path(cell.fill(KEYS), f"{cell.name}.json"): _cell_keys(cell, digests) for cell in cells}
     for earlier in set((params.work / "keys").rglob("*.json")) - set(keys):
         if earlier.stem.partition("@")[0] in STAGES:
@@ -33,20 +34,20 @@ def write_key_files(params: Params) -> int:
         write_json(path, values)
     for cell in cells:
         # DVC refuses a missing folder, even one that no stage of this profile writes to.
-        for folder in cell.folders(cell.stage.inputs):
+        for folder in cell.folders(cell.declared.inputs):
             if folder.is_relative_to(params.work) or folder.is_relative_to(params.reports):
                 folder.mkdir(parents=True, exist_ok=True)
                 mark_if_empty(folder)
     return len(cells)
 
 
-def dvc_watches(cell: Cell, path: Path) -> bool:
+def dvc_watches(cell: Stage, path: Path) -> bool:
     params = cell.params
-    generated = [params.data] if GENERATED in cell.stage.inputs and params.profile in params.generate else []
+    generated = [params.data] if GENERATED in cell.declared.inputs and params.profile in params.generate else []
     return any(path.is_relative_to(watched) for watched in (*cell.inputs, *cell.outputs, *generated))
 
 
-def _cell_keys(cell: Cell, digests: Digests) -> dict[str, str]:
+def _cell_keys(cell: Stage, digests: Digests) -> dict[str, str]:
     try:
         keys = {job.name: job.key(partial(_digest, cell, digests), digests.code).digest for job in cell.jobs}
         return keys | _touched_outputs(cell) | _changed_opened(cell)
@@ -55,7 +56,7 @@ def _cell_keys(cell: Cell, digests: Digests) -> dict[str, str]:
         return {"problem": str(error)}
 
 
-def _touched_outputs(cell: Cell) -> dict[str, str]:
+def _touched_outputs(cell: Stage) -> dict[str, str]:
     """DVC does not watch the optional ones. A value that it has never seen makes it run the cell."""
     if not cell.optional:
         return {}
@@ -64,13 +65,13 @@ def _touched_outputs(cell: Cell) -> dict[str, str]:
     return {name: uuid.uuid4().hex for name in map(receipts.name_of, cell.optional) if name in touched}
 
 
-def _changed_opened(cell: Cell) -> dict[str, str]:
+def _changed_opened(cell: Stage) -> dict[str, str]:
     """Files that a user's code read by name are known only to the receipts."""
     receipts = Receipts(cell)
     return {name: now for one in receipts.of_job.values() for name, now in receipts.changed_opened(one).items()}
 
 
-def _digest(cell: Cell, digests: Digests, source: Input) -> str:
+def _digest(cell: Stage, digests: Digests, source: Input) -> str:
     return "" if dvc_watches(cell, source.path) else digests[source]
 
 

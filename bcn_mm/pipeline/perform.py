@@ -22,10 +22,10 @@ from bcn_mm.core.progress import note
 from bcn_mm.pipeline.arguments import Input
 from bcn_mm.pipeline.jobs import Job
 from bcn_mm.pipeline.receipts import Receipts
+from bcn_mm.pipeline.stages import Stage
 from bcn_mm.pipeline.written import Written
 from bcn_mm.study.earlier import keeping_equal_results
 from bcn_mm.study.params import load_plugins
-from bcn_mm.study.stage import Cell
 
 _REASONS_SHOWN = 3
 _EMPTY = ".empty"
@@ -50,7 +50,7 @@ class Digests(dict[Input, str]):
             del self[source]
 
 
-def perform(cell: Cell, *, force: bool = False) -> list[str]:
+def perform(cell: Stage, *, force: bool = False) -> list[str]:
     """Returns the names of the jobs that ran. What a job wrote that the cell no longer has is removed."""
     _ask_for_mode(cell)
     ran, digests = [], Digests()
@@ -67,7 +67,7 @@ def perform(cell: Cell, *, force: bool = False) -> list[str]:
                     receipts.add(job, key, written.files, read)
                     digests.forget(job)
                     ran.append(job.name)
-            for folder in cell.folders(cell.stage.outputs):
+            for folder in cell.folders(cell.declared.outputs):
                 folder.mkdir(parents=True, exist_ok=True)
                 written.remove_unclaimed(folder, (output.path for job in cell.jobs for output in job.outputs))
                 (folder / _EMPTY).unlink(missing_ok=True)
@@ -83,7 +83,7 @@ def perform_launched(job_file: Path) -> None:
     with job_file.open("rb") as file:
         load_plugins(*pickle.load(file))
         job, key = pickle.load(file)
-    job.call(key)
+    job.run(key)
 
 
 def mark_if_empty(folder: Path) -> None:
@@ -109,16 +109,16 @@ def dvc_was_forced() -> bool:
     return False
 
 
-def _ask_for_mode(cell: Cell) -> None:
+def _ask_for_mode(cell: Stage) -> None:
     """A command has entered it by now. A caller in Python, who may have come too late, is told so."""
     if cell.params.repeatable:
         repeatable.enter()
 
 
-def _start(cell: Cell, job: Job, key: str) -> None:
+def _start(cell: Stage, job: Job, key: str) -> None:
     params = cell.params
-    if not (params.launch.strip() and cell.stage.launched and job.launched):
-        job.call(key)
+    if not (params.launch.strip() and cell.declared.launched and job.launched):
+        job.run(key)
         return
     params.work.mkdir(parents=True, exist_ok=True)
     # In the study's folder, which every node sees.
@@ -131,7 +131,7 @@ def _start(cell: Cell, job: Job, key: str) -> None:
         raise InputError(f"{cell.name}, {job.name}: `{params.launch} ...` ended with status {status}")
 
 
-def _run(cell: Cell, job: Job, key: str, written: Written) -> None:
+def _run(cell: Stage, job: Job, key: str, written: Written) -> None:
     with written.keeping_edits(output.path for output in job.outputs), keeping_equal_results(cell.params, job):
         written.clear(job)
         _make_folders(cell, job)
@@ -140,14 +140,14 @@ def _run(cell: Cell, job: Job, key: str, written: Written) -> None:
         _check_outputs(cell, job)
 
 
-def _make_folders(cell: Cell, job: Job) -> None:
+def _make_folders(cell: Stage, job: Job) -> None:
     for output in job.outputs:
         output.path.parent.mkdir(parents=True, exist_ok=True)
-    for folder in cell.folders(cell.stage.outputs):
+    for folder in cell.folders(cell.declared.outputs):
         folder.mkdir(parents=True, exist_ok=True)
 
 
-def _check_outputs(cell: Cell, job: Job) -> None:
+def _check_outputs(cell: Stage, job: Job) -> None:
     for output in job.outputs:
         if not (output.optional or output.path.exists()):
             raise InputError.at(output.path, f"is an output of {cell.name}, which has not written it")

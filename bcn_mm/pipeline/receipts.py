@@ -17,7 +17,7 @@ from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.stored import read_stamped, stamp
 from bcn_mm.pipeline.arguments import Output
 from bcn_mm.pipeline.jobs import Job
-from bcn_mm.study.stage import Cell
+from bcn_mm.pipeline.stages import Stage
 
 RECEIPTS = "{reports}/receipts"
 _JOB = "job "
@@ -46,7 +46,7 @@ class Receipt:
 class Receipts:
     """One file a cell. It lies among the reports, so that a clone can check them too."""
 
-    def __init__(self, cell: Cell, *, reports: Path | None = None) -> None:
+    def __init__(self, cell: Stage, *, reports: Path | None = None) -> None:
         """`reports` is the folder of another run, to read its receipts in place of the profile's own."""
         self.params = cell.params
         self.path = (reports or self.params.reports) / self.path_of(cell).relative_to(self.params.reports)
@@ -55,7 +55,7 @@ class Receipts:
         self.of_job = parse_settings(dict[str, Receipt], listed, self.path)
 
     @staticmethod
-    def path_of(cell: Cell) -> Path:
+    def path_of(cell: Stage) -> Path:
         return Path(cell.fill(RECEIPTS), f"{cell.name}.json")
 
     def why_due(self, job: Job, key: Key) -> list[str]:

@@ -14,7 +14,7 @@ from bcn_mm.core.stored import manifest_path, read_stamped, stamp
 from bcn_mm.pipeline.arguments import Output
 from bcn_mm.pipeline.jobs import Job
 from bcn_mm.pipeline.receipts import Receipts
-from bcn_mm.study.stage import Cell
+from bcn_mm.pipeline.stages import Stage
 
 _FOLDERS_WITH_A_MANIFEST = ("pack", "prototypes")
 
@@ -22,7 +22,7 @@ _FOLDERS_WITH_A_MANIFEST = ("pack", "prototypes")
 class Written:
     """The receipts name most of them. A list in `work/` adds what lies in the folders that have only one digest."""
 
-    def __init__(self, cell: Cell, receipts: Receipts) -> None:
+    def __init__(self, cell: Stage, receipts: Receipts) -> None:
         self.params = params = cell.params
         self.list_file = params.work / "written" / f"{cell.name}.json"
         outputs = (output for receipt in receipts.of_job.values() for output in receipt.outputs.items())

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from bcn_mm.encoders.notation import parse_model
-from bcn_mm.pipeline.arguments import Clips, Input, Keyed, Model
+from bcn_mm.pipeline.arguments import Input, Keyed, Model
+from bcn_mm.study.inputs import Clips
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import Source
 

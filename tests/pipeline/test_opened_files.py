@@ -4,6 +4,7 @@ import shutil
 import sys
 from dataclasses import replace
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -11,14 +12,14 @@ from support import REPOSITORY
 from support.colours import write_grey
 
 from bcn_mm.pipeline.arguments import Output
-from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.jobs import Call, Job
 from bcn_mm.pipeline.key_files import _cell_keys
 from bcn_mm.pipeline.perform import Digests, perform
 from bcn_mm.pipeline.receipts import Receipts
+from bcn_mm.pipeline.stages import Declaration, Stage
 from bcn_mm.study.params import load_params
 from bcn_mm.study.schema import Features
-from bcn_mm.study.stage import Cell, Stage
-from bcn_mm.study.stages import cells_of
+from bcn_mm.study.stages import stages_of
 
 OWN = """
 import numpy as np
@@ -51,7 +52,7 @@ def params(tmp_path, monkeypatch):
 def test_a_study_makes_features_again_from_replaced_weights(params):
     write_grey(params.data / "clips/a.mp4", 100)
     params = replace(params, features={"own": Features("reads_weights:Scaled", folders=("clips",))})
-    cell = next(cell for cell in cells_of(params) if cell.name == "embed@own")
+    cell = next(cell for cell in stages_of(params) if cell.name == "embed@own")
     assert (perform(cell), perform(cell)) == (["videos"], [])
     assert list(Receipts(cell).of_job["videos"].opened) == ["weights.npy"]
     # Features from the cache rest on the file too.
@@ -65,8 +66,8 @@ def test_a_study_makes_features_again_from_replaced_weights(params):
 
 def test_a_file_that_only_a_loaders_worker_reads_counts(params):
     out = params.work / "total.txt"
-    job = Job("sum", "reads_weights:in_a_worker", {"path": Output(out)})
-    cell = Cell(Stage("own", "reads_weights", lambda cell: [job], outputs=["{work}/total.txt"]), params, {})
+    job = Job("sum", Call(resolve_name("reads_weights:in_a_worker"), {"path": Output(out)}))
+    cell = Stage(Declaration("own", "reads_weights", lambda cell: [job], outputs=["{work}/total.txt"]), params, {})
     assert (perform(cell), perform(cell), out.read_text()) == (["sum"], [], "3.0")
     np.save("weights.npy", [3, 5])
     assert (perform(cell), out.read_text()) == (["sum"], "8.0")

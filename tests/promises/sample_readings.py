@@ -36,7 +36,7 @@ from bcn_mm.retrieval.zero_shot import Vectors
 from bcn_mm.study.configs import method_config
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
-from bcn_mm.study.stages import find_cell
+from bcn_mm.study.stages import find_stage
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.supervision import TextSupervision
 from bcn_mm.video.pack import PackSettings
@@ -154,7 +154,7 @@ def short_record():
 
 
 def receipts():
-    of_job = Receipts(find_cell(own_study(), "frozen@0")).of_job
+    of_job = Receipts(find_stage(own_study(), "frozen@0")).of_job
     return {job: [sorted(receipt.inputs.values()), receipt.outputs] for job, receipt in of_job.items()}
 
 

@@ -13,15 +13,15 @@ from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
 from bcn_mm.pipeline.arguments import Output
 from bcn_mm.pipeline.graph import write_graph
-from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.jobs import Job, call
 from bcn_mm.pipeline.key_files import _cell_keys
 from bcn_mm.pipeline.perform import Digests, perform
 from bcn_mm.pipeline.receipts import Receipts
 from bcn_mm.pipeline.runner.fresh import discard_reusable_work
+from bcn_mm.pipeline.stages import Declaration, Stage
 from bcn_mm.study.params import load_params
 from bcn_mm.study.quotes import write_quotes
-from bcn_mm.study.stage import Cell, Stage
-from bcn_mm.study.stages import cells_of
+from bcn_mm.study.stages import stages_of
 from bcn_mm.study.work.generate import write_generated
 from bcn_mm.synthetic.stand_ins import StandInSize
 
@@ -39,7 +39,7 @@ def params(tmp_path):
 
 
 def summary(params):
-    return next(cell for cell in cells_of(params) if cell.name == "summary")
+    return next(cell for cell in stages_of(params) if cell.name == "summary")
 
 
 def put(path, text="mine"):
@@ -94,9 +94,8 @@ def write_folder(folder):
 
 
 def cell_of(params, *names):
-    work = f"{__name__}:write_folder"
-    jobs = [Job(name, work, {"folder": Output(params.work / "rows" / name)}) for name in names]
-    return Cell(Stage("rows", __name__, lambda cell: jobs, outputs=["{work}/rows/"]), params, {})
+    jobs = [Job(name, call(write_folder, folder=Output(params.work / "rows" / name))) for name in names]
+    return Stage(Declaration("rows", __name__, lambda cell: jobs, outputs=["{work}/rows/"]), params, {})
 
 
 def test_a_dropped_job_and_a_fresh_run_remove_only_our_work(params, tmp_path):

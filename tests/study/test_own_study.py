@@ -16,7 +16,7 @@ from bcn_mm.results.records import load_record
 from bcn_mm.study.faults import find_faults
 from bcn_mm.study.params import load_params
 from bcn_mm.study.schema import Source
-from bcn_mm.study.stages import cells_of
+from bcn_mm.study.stages import stages_of
 from bcn_mm.study.verify import verify
 
 PARAMS = Path("study/params.yaml")
@@ -34,7 +34,7 @@ def init(data):
 def run_here(**changes):
     """Every stage, at one seed and in this process."""
     params = replace(load_params(PARAMS), seeds=(0,), **changes)
-    for cell in sorted(cells_of(params), key=lambda cell: cell.stage.name != "embed"):
+    for cell in sorted(stages_of(params), key=lambda cell: cell.declared.name != "embed"):
         perform(cell)
     assert verify(params)["problems"] == []
     return params
@@ -112,7 +112,7 @@ def test_copies_share_a_fold_and_another_benchmarks_test_clips_leave_the_corpus(
     methods, frozen = replace(params.methods, from_scratch=("qs",)), replace(params.frozen, copies=False)
     params = replace(params, benchmarks={**params.benchmarks, "other": other}, methods=methods, frozen=frozen)
     for name in ("embed", "folds"):
-        perform(next(cell for cell in cells_of(params) if cell.stage.name == name))
+        perform(next(cell for cell in stages_of(params) if cell.declared.name == name))
     trained = [
         set(read_dataset(fold / "clips", "features").clips["id"]) for fold in params.work.glob("folds/corpora/own/?")
     ]
@@ -128,8 +128,8 @@ def test_a_backbones_corpus_keeps_the_training_side_of_its_own_benchmark(study, 
     benchmark = replace(benchmark, protocol=replace(benchmark.protocol, splits=(1,)))
     corpora = {name: replace(corpus, source=source) for name, corpus in study.corpora.items()}
     params = replace(study, root=tmp_path, generate={}, corpora=corpora, benchmarks={"ucf101": benchmark})
-    for cell in cells_of(params):
-        if cell.stage.kind == "data":
+    for cell in stages_of(params):
+        if cell.declared.kind == "data":
             perform(cell)
     assert read_dataset(params.corpus_pack("small"), "pack").clips["split_1"].tolist() == ["train"] * 4
     assert "Left out 2 of 6 clips as copies of test clips" in capsys.readouterr().err

@@ -1,20 +1,21 @@
 """A study's stages, performed in this process."""
 
 from bcn_mm.pipeline.perform import perform
-from bcn_mm.study.stage import STAGES, Cell
-from bcn_mm.study.stages import cells_of, stages_of
+from bcn_mm.pipeline.stages import Stage
+from bcn_mm.study.stage import STAGES
+from bcn_mm.study.stages import declarations_of, stages_of
 
 
 def perform_stages(params, *names):
     """The due jobs of every cell of these stages, in the order given."""
-    cells = cells_of(params)
+    cells = stages_of(params)
     for name in names:
         for cell in cells:
-            if cell.stage.name == name:
+            if cell.declared.name == name:
                 perform(cell)
 
 
 def redo(params, stage, /, **values):
     """All jobs of one cell, also at values that the parameters do not list."""
-    stages_of(params)  # declares them
-    perform(Cell(STAGES[stage], params, values), force=True)
+    declarations_of(params)  # declares them
+    perform(Stage(STAGES[stage], params, values), force=True)

@@ -10,24 +10,25 @@ from pathlib import Path
 import av
 
 from bcn_mm.formats import read_dataset
-from bcn_mm.pipeline.arguments import Clips, Input, Place, Settings, Unkeyed, find_marked
+from bcn_mm.pipeline.arguments import Input, Place, Settings, Unkeyed, find_marked
 from bcn_mm.pipeline.jobs import Job
 from bcn_mm.pipeline.key_files import write_key_files
 from bcn_mm.pipeline.perform import perform
 from bcn_mm.pipeline.runner.pipeline import Pipeline
+from bcn_mm.study.inputs import Clips
 from bcn_mm.study.params import load_params
 
 
 def keyed_by(job):
     """A data set stands for its list and its listed clips, and a config for the values that were read from it."""
     yield from (("keyed module", module) for module in job.key(lambda _: "").code)
-    for _, marked in find_marked([job.arguments, job.besides]):
+    for _, marked in find_marked([job.call.arguments, job.besides]):
         if isinstance(marked, Place) or (isinstance(marked, Unkeyed) and isinstance(marked.value, Path)):
             yield "keyed path" if isinstance(marked, Input) else "own path", str(marked.value)
         if isinstance(marked, Clips):
             table = read_dataset(marked.path, marked.format)
             yield from (("keyed path", str(table.segment(row).path)) for row in range(len(table)))
-    yield from (("keyed path", one.filename) for one in job.arguments.values() if isinstance(one, Settings))
+    yield from (("keyed path", one.filename) for one in job.call.arguments.values() if isinstance(one, Settings))
 
 
 class Tracer:
@@ -53,7 +54,7 @@ class Tracer:
             self.note("ran", frame.f_code.co_filename)
 
     def install(self):
-        call, open_video = Job.call, av.open
+        call, open_video = Job.run, av.open
 
         def traced_call(job, key):
             keyed = list(keyed_by(job))
@@ -73,7 +74,7 @@ class Tracer:
                 self.note("read" if mode == "r" else "wrote", os.fspath(file))
             return open_video(file, mode, *arguments, **options)
 
-        Job.call, av.open = traced_call, traced_open
+        Job.run, av.open = traced_call, traced_open
         sys.addaudithook(self.on_event)
 
 

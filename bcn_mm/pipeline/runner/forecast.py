@@ -11,7 +11,7 @@ from bcn_mm.pipeline.jobs import Job
 from bcn_mm.pipeline.perform import Digests
 from bcn_mm.pipeline.receipts import Receipts
 from bcn_mm.pipeline.runner.pipeline import Pipeline, Step
-from bcn_mm.study.stage import Cell
+from bcn_mm.pipeline.stages import Stage
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ def forecast(pipeline: Pipeline, *, force: bool = False) -> list[Due]:
     return found
 
 
-def due_jobs(cell: Cell, remade: Remade, digests: Digests, *, force: bool = False) -> list[Due]:
+def due_jobs(cell: Stage, remade: Remade, digests: Digests, *, force: bool = False) -> list[Due]:
     """The outputs of those jobs are added to `remade`."""
     found = []
     try:
@@ -67,7 +67,7 @@ def due_jobs(cell: Cell, remade: Remade, digests: Digests, *, force: bool = Fals
     return found
 
 
-def _due(cell: Cell, job: Job, receipts: Receipts, remade: Remade, digests: Digests, *, force: bool) -> Due | None:
+def _due(cell: Stage, job: Job, receipts: Receipts, remade: Remade, digests: Digests, *, force: bool) -> Due | None:
     makers = {source: maker for source in job.inputs.values() if (maker := remade.maker_of(source.path))}
     # An input that will be remade is taken as it was, so that only the job's own reasons are found.
     earlier = receipts.of_job[job.name].inputs if job.name in receipts.of_job else {}

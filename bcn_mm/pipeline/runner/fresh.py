@@ -35,7 +35,7 @@ def discard_reusable_work(params: Params, pipeline: Pipeline) -> None:
         _empty_cache(folder)
     for cell in (step.cell for step in pipeline.steps if step.cell and not step.in_dvc.frozen):
         written = Written(cell, Receipts(cell))
-        for folder in cell.folders(cell.stage.outputs):
+        for folder in cell.folders(cell.declared.outputs):
             if folder.is_relative_to(params.work):
                 for place in dict.fromkeys([folder, *(path for path in folder.rglob("*") if path.is_dir())]):
                     written.remove_under(place)

@@ -19,9 +19,9 @@ from dvc.utils.serialize import load_yaml, modify_yaml
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.pipeline.graph import KEYS_STAGE, RUN_COMMAND, check_graph
+from bcn_mm.pipeline.stages import Stage
 from bcn_mm.study.params import Params
-from bcn_mm.study.stage import Cell
-from bcn_mm.study.stages import cells_of
+from bcn_mm.study.stages import stages_of
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Step:
 
     name: str
     in_dvc: PipelineStage = field(compare=False)
-    cell: Cell | None = field(compare=False)
+    cell: Stage | None = field(compare=False)
 
     @property
     def stage(self) -> str:
@@ -62,7 +62,7 @@ class Pipeline:
         # DVC reports each change of the lock file, on standard output.
         logging.getLogger("dvc").setLevel(logging.WARNING)
         self.lock_file = graph_file.with_name("dvc.lock")
-        self.cells = {cell.name: cell for cell in cells_of(params)}
+        self.cells = {cell.name: cell for cell in stages_of(params)}
         with _plain_dvc_errors():
             self.repo = Repo(str(graph_file.absolute().parent), _wait_for_lock=True)
             own = {stage.name: self._step(stage) for stage in collect_stages(self.repo, [str(graph_file)])}

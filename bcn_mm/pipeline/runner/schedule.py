@@ -16,8 +16,8 @@ from bcn_mm.pipeline.runner.display import Display, duration, last_lines, progre
 from bcn_mm.pipeline.runner.forecast import Remade, due_jobs, forecast
 from bcn_mm.pipeline.runner.history import History
 from bcn_mm.pipeline.runner.pipeline import Pipeline, Step
+from bcn_mm.pipeline.stages import GPU_KINDS
 from bcn_mm.study.params import Params
-from bcn_mm.study.stage import GPU_KINDS
 
 _LOG_LINES = 15
 
@@ -137,7 +137,7 @@ class Schedule:
         memory = self.history.peak_bytes(step.name)
         if step.cell is None:
             return Needs("report", 1, memory, uses_gpu=True)
-        stage, cores = step.cell.stage, [job.cores for job in step.cell.jobs]
+        stage, cores = step.cell.declared, [job.cores for job in step.cell.jobs]
         most = None if None in cores else max(filter(None, cores), default=1)
         launched = stage.launched and bool(self.params.launch.strip())
         return Needs(stage.kind, most, memory, stage.kind in GPU_KINDS, launched)

@@ -16,7 +16,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.settings import load_settings
 from bcn_mm.pipeline.runner.backend import Ending, Needs, exit_problem
 from bcn_mm.pipeline.runner.pipeline import Step
-from bcn_mm.study.stage import KINDS
+from bcn_mm.pipeline.stages import KINDS
 
 _DEFAULT = "default"
 # submitit's own time limit is five minutes. Without srun, a stage's `launch` may call it within the allocation.

@@ -5,11 +5,12 @@ from dataclasses import replace
 from importlib import import_module
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.pipeline.stages import KINDS, Declaration, Stage
 from bcn_mm.study.params import Params
-from bcn_mm.study.stage import KINDS, STAGES, Cell, Stage
+from bcn_mm.study.stage import STAGES
 
 
-def stages_of(params: Params) -> list[Stage]:
+def declarations_of(params: Params) -> list[Declaration[Params]]:
     """The package's stages and those of the profile's `plugins`, from data to reports."""
     _import_stages()
     packages = {"bcn_mm", *(plugin.partition(".")[0] for plugin in params.plugins)}
@@ -18,17 +19,20 @@ def stages_of(params: Params) -> list[Stage]:
     return sorted(own, key=lambda stage: (KINDS.index(stage.kind), stage.module))
 
 
-def cells_of(params: Params) -> list[Cell]:
-    return [cell for stage in stages_of(params) for cell in stage.cells(params)]
+def stages_of(params: Params) -> list[Stage[Params]]:
+    return [stage for declared in declarations_of(params) for stage in declared.stages(params)]
 
 
-def find_cell(params: Params, name: str) -> Cell:
-    for cell in cells_of(params):
-        if cell.name == name:
-            return cell
+def find_stage(params: Params, name: str) -> Stage[Params]:
+    for stage in stages_of(params):
+        if stage.name == name:
+            return stage
     raise InputError(f"the profile {params.profile} has no stage {name!r}; `bcn-mm run --dry` lists them")
 
 
 def _import_stages() -> None:
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
+
+
+cells_of = stages_of

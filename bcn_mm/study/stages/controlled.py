@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bcn_mm.pipeline.arguments import Input, Output
-from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.jobs import Job, job_by_name
 from bcn_mm.study.draws import Draw, draw_of, draw_seed
 from bcn_mm.study.params import Params
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
@@ -27,7 +27,7 @@ def draw(params: Params, seed: int) -> Iterator[Job]:
         "folder": Output(_videos(params, seed) / "files"),
         "pack": Output(_videos(params, seed) / "pack", kept=True),
     }
-    yield Job("videos", "bcn_mm.study.work.draw:write_videos", arguments, cores=None)
+    yield job_by_name("videos", "bcn_mm.study.work.draw:write_videos", arguments, cores=None)
 
 
 @stage_of_jobs("test_lists", inputs=[_BENCHMARKS], outputs=[_LISTS], kind="data", when=draws_corpora)
@@ -38,7 +38,7 @@ def list_tests(params: Params) -> Iterator[Job]:
             "splits": params.benchmarks[name].protocol.splits,
             "path": Output(params.test_list(name)),
         }
-        yield Job(name, "bcn_mm.study.work.short_score:write_list", arguments)
+        yield job_by_name(name, "bcn_mm.study.work.short_score:write_list", arguments)
 
 
 @stage_of_jobs(
@@ -65,7 +65,11 @@ def controlled(params: Params, corpus: str, seed: int) -> Iterator[Job]:
 
 def _in_short_form(params: Params, scoring: Job) -> Job:
     test_list = Input(params.test_list(str(scoring.arguments["name"])))
-    return replace(scoring, work="bcn_mm.study.work.short_score:write_record", besides={"test_list": test_list})
+    return replace(
+        scoring,
+        call=replace(scoring.call, work="bcn_mm.study.work.short_score:write_record"),
+        besides={"test_list": test_list},
+    )
 
 
 def _text_jobs(params: Params, drawn: Draw) -> Iterator[Job]:
@@ -78,7 +82,7 @@ def _text_jobs(params: Params, drawn: Draw) -> Iterator[Job]:
         "truth": Output(truth),
         "pack": Output(pack),
     }
-    yield Job("list", "bcn_mm.study.work.draw:write_corpus", listing)
+    yield job_by_name("list", "bcn_mm.study.work.draw:write_corpus", listing)
     yield text_job(drawn, corpus)
     counting = {
         "noise": noise,
@@ -87,7 +91,7 @@ def _text_jobs(params: Params, drawn: Draw) -> Iterator[Job]:
         "prototypes": Input(drawn.prototypes(corpus)),
         "path": Output(drawn.corpus_record(corpus)),
     }
-    yield Job("count", "bcn_mm.study.work.draw:write_counts", counting)
+    yield job_by_name("count", "bcn_mm.study.work.draw:write_counts", counting)
 
 
 def _drawing(params: Params, seed: int) -> dict[str, int]:

@@ -7,8 +7,9 @@ from pathlib import Path
 from bcn_mm.core.config_files import read_config, reads_titles
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.formats import READERS
-from bcn_mm.pipeline.arguments import Clips, Input, Model, Output, Unkeyed
-from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.arguments import Input, Model, Output, Unkeyed
+from bcn_mm.pipeline.jobs import Job, job_by_name
+from bcn_mm.study.inputs import Clips
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import Source
 from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones, trains_on_packed_corpora
@@ -22,7 +23,7 @@ def generate(params: Params, name: str) -> Iterator[Job]:
         "folder": Output(params.data, kept=True),
         "digest_file": Output(params.work / "generated" / f"{name}.txt", kept=True),
     }
-    yield Job("videos", "bcn_mm.study.work.generate:write_generated", arguments, cores=None)
+    yield job_by_name("videos", "bcn_mm.study.work.generate:write_generated", arguments, cores=None)
 
 
 @stage_of_jobs(
@@ -70,7 +71,7 @@ def dedup(params: Params, corpus: str) -> Iterator[Job]:
         "folder": Output(params.corpus_pack(corpus), kept=True),
         "report": Output(params.leakage(corpus)),
     }
-    yield Job("copies", "bcn_mm.study.work.dedup:write_without_copies", arguments, cores=None)
+    yield job_by_name("copies", "bcn_mm.study.work.dedup:write_without_copies", arguments, cores=None)
 
 
 @stage_of_jobs(
@@ -95,7 +96,7 @@ def text_job(params: Params, corpus: str) -> Job:
         "cache": Unkeyed(params.title_cache(corpus)),
         "folder": Output(params.prototypes(corpus), kept=True),
     }
-    return Job("text", "bcn_mm.study.work.prototypes:write_prototypes", arguments, cores=usable_threads(None))
+    return job_by_name("text", "bcn_mm.study.work.prototypes:write_prototypes", arguments, cores=usable_threads(None))
 
 
 def count_job(params: Params, corpus: str, *, with_text: bool) -> Job:
@@ -106,7 +107,7 @@ def count_job(params: Params, corpus: str, *, with_text: bool) -> Job:
         "dedup": params.dedup,
         "path": Output(params.corpus_record(corpus)),
     }
-    return Job("count", "bcn_mm.study.work.count:write_counts", arguments)
+    return job_by_name("count", "bcn_mm.study.work.count:write_counts", arguments)
 
 
 def _pack_job(params: Params, source: Source, folder: Path, settings: PackSettings, *, for_evaluation: bool) -> Job:
@@ -119,7 +120,7 @@ def _pack_job(params: Params, source: Source, folder: Path, settings: PackSettin
         "folder": Output(folder, kept=True),
     }
     reader = READERS.module_of(source.format)
-    return Job("clips", "bcn_mm.study.work.pack:pack_source", arguments, modules=[reader], cores=None)
+    return job_by_name("clips", "bcn_mm.study.work.pack:pack_source", arguments, modules=[reader], cores=None)
 
 
 def _titles_are_read(params: Params, corpus: str) -> bool:

@@ -8,7 +8,7 @@ from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import READERS
 from bcn_mm.pipeline.arguments import Input, Model, Output, Unkeyed
-from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.jobs import Job, job_by_name
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import frozen_config
 from bcn_mm.study.model_keys import marked_model, marked_source, model_inputs
@@ -41,7 +41,7 @@ def folds(params: Params) -> Iterator[Job]:
             "test_list": Output(params.test_list(name)),
         }
         work = "bcn_mm.study.work.folds:write_benchmark"
-        yield Job(f"benchmarks/{name}", work, arguments, modules=[READERS.module_of(benchmark.source.format)])
+        yield job_by_name(f"benchmarks/{name}", work, arguments, modules=[READERS.module_of(benchmark.source.format)])
     for name, corpus in params.corpora.items():
         arguments = {
             **marked_source(params, corpus.source),
@@ -61,7 +61,7 @@ def folds(params: Params) -> Iterator[Job]:
         }
         work = "bcn_mm.study.work.folds:write_corpus"
         modules = [READERS.module_of(corpus.source.format)]
-        yield Job(f"corpora/{name}", work, arguments, modules=modules, cores=usable_threads(threads))
+        yield job_by_name(f"corpora/{name}", work, arguments, modules=modules, cores=usable_threads(threads))
 
 
 @stage_of_jobs(
@@ -90,12 +90,14 @@ def _training_job(params: Params, corpus: str, group: str, method: str, seed: in
     modules = config_modules(params, config)
     if group == FIRST_STAGE:
         arguments["folder"] = Output(first_stage)
-        return Job(f"{corpus}/{group}", "bcn_mm.study.work.frozen:write_first_stage", arguments, modules=modules)
+        return job_by_name(
+            f"{corpus}/{group}", "bcn_mm.study.work.frozen:write_first_stage", arguments, modules=modules
+        )
     arguments["first_stage"] = Input(first_stage) if group == SECOND_STAGE else None
     arguments |= _scoring(params, f"{corpus}.{method}", seed)
     work = "bcn_mm.study.work.frozen:write_records"
     cores = usable_threads(config.get("cpu_threads"))
-    return Job(f"{corpus}/{method}", work, arguments, _test_lists(params), modules, cores)
+    return job_by_name(f"{corpus}/{method}", work, arguments, _test_lists(params), modules, cores)
 
 
 def _given_job(params: Params, key: str, seed: int) -> Job:
@@ -110,7 +112,9 @@ def _given_job(params: Params, key: str, seed: int) -> Job:
     }
     readers = [READERS.module_of(benchmark.source.format) for _, benchmark in sources]
     besides = {"model_inputs": model_inputs(model), **_test_lists(params)}
-    return Job(key, "bcn_mm.study.work.frozen:write_given", arguments, besides, [*parse_model(model).modules, *readers])
+    return job_by_name(
+        key, "bcn_mm.study.work.frozen:write_given", arguments, besides, [*parse_model(model).modules, *readers]
+    )
 
 
 def _scoring(params: Params, row: str, seed: int) -> dict[str, object]:

@@ -7,7 +7,7 @@ from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats import READERS
 from bcn_mm.pipeline.arguments import Input, Output, Unkeyed
-from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.jobs import Job, job_by_name
 from bcn_mm.study.config_keys import PACK_READER
 from bcn_mm.study.model_keys import marked_model, marked_source, model_inputs
 from bcn_mm.study.params import Params, entry
@@ -32,7 +32,9 @@ def embed(params: Params, key: str) -> Iterator[Job]:
     # The file's ids hold the folders' names.
     besides = {"model_inputs": model_inputs(model), "names": features.folders}
     modules = [*parse_model(model).modules, *(READERS.module_of(source.format) for source in features.sources)]
-    yield Job("videos", "bcn_mm.study.work.embed:write_features", arguments, besides, modules, usable_threads(None))
+    yield job_by_name(
+        "videos", "bcn_mm.study.work.embed:write_features", arguments, besides, modules, usable_threads(None)
+    )
 
 
 @stage_of_jobs(
@@ -62,4 +64,6 @@ def score_model(params: Params, key: str) -> Iterator[Job]:
                 "path": Output(path),
             }
             work = "bcn_mm.study.work.score:write_given_record"
-            yield Job(path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, usable_threads(None))
+            yield job_by_name(
+                path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, usable_threads(None)
+            )

@@ -10,7 +10,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.pipeline.arguments import Input, Output, OwnKey, Unkeyed
-from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.jobs import Job, job_by_name
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import classifier_config, method_config
 from bcn_mm.study.params import Params, entry
@@ -93,7 +93,9 @@ def baseline(params: Params, key: str) -> Iterator[Job]:
             "path": Output(params.baseline_records(key) / f"seed{seed}.json"),
         }
         work, modules = "bcn_mm.study.work.supervised:write_baseline", config_modules(params, config)
-        yield Job(f"seed{seed}", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+        yield job_by_name(
+            f"seed{seed}", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads"))
+        )
 
 
 @stage_of_jobs(
@@ -135,7 +137,7 @@ def diagnosis_job(params: Params, run: NamedRun, seed: int, *, pictured: bool) -
         "folder": Output(params.diagnosis_record(run.group, run.method, seed).parent),
     }
     work, modules = "bcn_mm.study.work.diagnose:write_diagnosis", config_modules(params, config)
-    return Job("diagnosis", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+    return job_by_name("diagnosis", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
 
 
 def _protocol_job(params: Params, config: Config, protocol: str, checkpoint: Path, name: str, path: Path) -> Job:
@@ -151,7 +153,7 @@ def _protocol_job(params: Params, config: Config, protocol: str, checkpoint: Pat
     }
     modules = [*config_modules(params, config), PROTOCOLS.module_of(protocol)]
     work = "bcn_mm.study.work.score:write_record"
-    return Job(path.stem, work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+    return job_by_name(path.stem, work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
 
 
 def _fine_tuning_job(params: Params, pretraining: Config, run: Transfer, seed: int, name: str, path: Path) -> Job:
@@ -168,7 +170,7 @@ def _fine_tuning_job(params: Params, pretraining: Config, run: Transfer, seed: i
     }
     modules = [*config_modules(params, pretraining), *config_modules(params, config)]
     work = "bcn_mm.study.work.supervised:write_fine_tuned"
-    return Job(path.stem, work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+    return job_by_name(path.stem, work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
 
 
 def _process(config: Config) -> dict[str, object]:

@@ -10,11 +10,12 @@ from bcn_mm.core.config_files import imported_modules, read_config
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import ModelSpec, located_model, parse_model
 from bcn_mm.formats.captions import CAPTION_READERS
-from bcn_mm.pipeline.arguments import Captioned, Input, Keyed, Model, Output, Scratch, Unkeyed
-from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.arguments import Input, Keyed, Model, Output, Scratch, Unkeyed
+from bcn_mm.pipeline.jobs import Job, job_by_name
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import located_data, search_config
+from bcn_mm.study.inputs import Captioned
 from bcn_mm.study.model_keys import marked_model, model_inputs
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.stage import GENERATED, stage_of_jobs
@@ -47,7 +48,7 @@ def zero_shot(params: Params, key: str) -> Iterator[Job]:
             modules = [*parse_model(model).modules, CAPTION_READERS.module_of(one.format)]
             work = "bcn_mm.study.work.zero_shot:write_set_vectors"
             besides = {"model_inputs": model_inputs(model)}
-            yield Job(path.stem, work, arguments, besides, modules, usable_threads(threads))
+            yield job_by_name(path.stem, work, arguments, besides, modules, usable_threads(threads))
 
 
 @stage_of_jobs(
@@ -82,7 +83,7 @@ def _separation_job(params: Params, key: str) -> Job:
         "path": Output(params.search_splits_file(key)),
     }
     readers = _modules([*train, data.val, *tests], {})
-    return Job("splits", "bcn_mm.study.work.separate:write_finding", arguments, modules=readers)
+    return job_by_name("splits", "bcn_mm.study.work.separate:write_finding", arguments, modules=readers)
 
 
 def _vectors_file(params: Params, study: str, model: str, test: str | None) -> Path:
@@ -120,7 +121,9 @@ class _Planner:
         besides = {"names": names, "feature_inputs": _feature_inputs(sets, sources)}
         modules = [*config_modules(self.params, config), *_modules([*sets, *data.tests.values()], sources)]
         work = "bcn_mm.study.work.search_model:write_model"
-        return Job(f"seed{self.seed}/{model}", work, arguments, besides, modules, usable_threads(config.cpu_threads))
+        return job_by_name(
+            f"seed{self.seed}/{model}", work, arguments, besides, modules, usable_threads(config.cpu_threads)
+        )
 
     def scoring_job(self, row: str, test: str) -> Job:
         params, test_set, models = self.params, self.data.tests[test], self.study.trained(row)
@@ -151,7 +154,7 @@ class _Planner:
         modules = [module for model in models for module in config_modules(params, self.configs[model])]
         modules += [*_modules(sets, sources), *(parse_model("vectors.npz").modules if self.study.zero_shot else ())]
         work = "bcn_mm.study.work.search_record:write_record"
-        return Job(f"seed{self.seed}/{row}.{test}", work, arguments, besides, modules, usable_threads(threads))
+        return job_by_name(f"seed{self.seed}/{row}.{test}", work, arguments, besides, modules, usable_threads(threads))
 
     def _validation(self, pretrained: list[str], sources: Mapping[str, FeatureSource]) -> dict[str, object]:
         vectors = {name: Input(_vectors_file(self.params, self.key, name, None)) for name in pretrained}

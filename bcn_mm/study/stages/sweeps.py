@@ -11,10 +11,11 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
 from bcn_mm.pipeline.arguments import Place, Scratch
 from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.stages import Stage
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE
-from bcn_mm.study.stage import GENERATED, Cell, stage_of_jobs
-from bcn_mm.study.stages import cells_of
+from bcn_mm.study.stage import GENERATED, stage_of_jobs
+from bcn_mm.study.stages import stages_of
 from bcn_mm.study.sweeps import swept_entries, value_name, with_value
 
 _DATA_KINDS, _GROUPS = ("data", "text"), (FROM_SCRATCH, SECOND_STAGE)
@@ -79,26 +80,26 @@ class _Point:
         self.records = {usual: one.path for usual, one in entries.items()}
         self.methods, self.corpora = ({getattr(one, part) for one in entries.values()} for part in ("name", "corpus"))
         swept = self._narrowed(with_value(params, key, value))
-        self.cells = [cell for cell in cells_of(swept) if cell.stage.module != __name__]
-        self.needed: list[tuple[Cell, Job]] = []
+        self.cells = [cell for cell in stages_of(swept) if cell.declared.module != __name__]
+        self.needed: list[tuple[Stage, Job]] = []
         for path in self.records:
             self._add_maker(path)
 
     def jobs(self, *, data: bool) -> Iterator[Job]:
-        own = {cell.name: cell for cell in cells_of(self._narrowed(self.params)) if cell.stage.name in _SHARED}
+        own = {cell.name: cell for cell in stages_of(self._narrowed(self.params)) if cell.declared.name in _SHARED}
         moves: dict[Path, Path] = {}
         for cell, job in self.needed:
             reads_moved = any(_moved(source, moves) != source.path for source in job.inputs.values())
             writes_record = any(output.path in self.records for output in job.outputs)
             if cell.name in own and job in own[cell.name].jobs and not (reads_moved or writes_record):
                 continue
-            is_data = cell.stage.kind in _DATA_KINDS
+            is_data = cell.declared.kind in _DATA_KINDS
             folder = self.folder / ("data" if is_data else f"seed{self.seed}") / self.name
             for output in job.outputs:
                 moves[output.path] = self.records.get(output.path) or folder / output.path.relative_to(self.params.root)
             if is_data == data:
                 placed = job.with_places(lambda place: self._place(place, moves))
-                yield replace(placed, name=f"{self.name}/{cell.name}/{job.name}", launched=cell.stage.launched)
+                yield replace(placed, name=f"{self.name}/{cell.name}/{job.name}", launched=cell.declared.launched)
 
     def _narrowed(self, params: Params) -> Params:
         """A frozen study has all rows' jobs in one cell, and planning the others' would only take time."""

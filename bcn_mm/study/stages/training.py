@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.pipeline.arguments import Output, OwnKey, Unkeyed
-from bcn_mm.pipeline.jobs import Job
+from bcn_mm.pipeline.jobs import Job, job_by_name
 from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import run_config
 from bcn_mm.study.params import Params
@@ -63,4 +63,4 @@ def training_job(params: Params, group: str, method: str, seed: int) -> Job:
         "checkpoint": Output(params.checkpoint(group, seed, method)),
     }
     work, modules = "bcn_mm.study.work.pretrain:write_checkpoint", config_modules(params, config)
-    return Job("weights", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+    return job_by_name("weights", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))

@@ -10,7 +10,7 @@ from bcn_mm.core.files import atomic_file
 from bcn_mm.engine.checkpoint import DEFAULT_NAME
 from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.train import train
-from bcn_mm.pipeline.resume import Unfinished, resume_folder
+from bcn_mm.study.work.resume import Unfinished, resume_folder
 
 
 def write_checkpoint(config: Config, unfinished: Unfinished, checkpoint: Path) -> None:

@@ -8,7 +8,7 @@ from mmengine.dist import is_main_process
 from bcn_mm.engine.config import with_imports
 from bcn_mm.evaluation.classifier import fine_tune, run_baseline
 from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
-from bcn_mm.pipeline.resume import Unfinished, resume_folder
+from bcn_mm.study.work.resume import Unfinished, resume_folder
 
 
 def write_fine_tuned(
