@@ -1,8 +1,7 @@
 """What Figures 4, 8 and 10 show: one query's titles, and clips whose targets were corrected."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,13 +9,13 @@ import torch
 from PIL import Image
 from sklearn.manifold import TSNE
 from threadpoolctl import threadpool_limits
-from torch import Tensor
 
 from bcn_mm.calibration import Branch
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
 from bcn_mm.diagnosis.probe import Probe
 from bcn_mm.formats import ClipTable
+from bcn_mm.results.diagnosis import CorrectedClip, TitleClusters
 from bcn_mm.text.supervision import TextSupervision
 
 MOST_TITLES, FEWEST_TITLES = 1000, 3
@@ -25,7 +24,7 @@ EXAMPLES_PER_BRANCH, FRAMES, CLASSES_SHOWN = 2, 4, 5
 
 def title_clusters(
     corpus: ClipTable, text: TextSupervision, query: str | None, *, with_titles: bool
-) -> dict[str, Any] | None:
+) -> TitleClusters | None:
     """A t-SNE map of one query's distinct titles; by default of the query with the most prototypes."""
     counts = text.manifest["per_query"]
     query = query or max(counts, key=counts.get)
@@ -57,7 +56,7 @@ def title_clusters(
 
 def corrected_clips(
     probe: Probe, corpus: ClipTable, text: TextSupervision, truth: pd.DataFrame | None, frames_folder: Path | None
-) -> Iterator[dict[str, Any]]:
+) -> Iterator[CorrectedClip]:
     """The first clips in the corpus's order that take each branch, not the most flattering ones.
 
     Titles and frames are kept only if there is a `frames_folder`.
@@ -76,14 +75,24 @@ def corrected_clips(
     for name, (branch, classes, primary, logits, refined) in sides.items():
         for place in np.flatnonzero((result.branch == branch).numpy())[:EXAMPLES_PER_BRANCH]:
             row = int(probe.rows[place])
-            example = {"branch": name, "id": corpus.clips["id"].iat[row], "query": corpus.classes[probe.labels[place]]}
-            example |= _largest(
-                classes, primary=primary[place], predicted=logits[place].softmax(0), refined=refined[place]
+            distributions = primary[place], logits[place].softmax(0), refined[place]
+            values = np.stack([distribution.numpy() for distribution in distributions]).astype(float)
+            shown = np.argsort(-values.max(axis=0), kind="stable")[:CLASSES_SHOWN]
+            before, predicted, after = values[:, shown].round(4).tolist()
+            example = CorrectedClip(
+                branch=name,
+                id=str(corpus.clips["id"].iat[row]),
+                query=corpus.classes[probe.labels[place]],
+                classes=[classes[label] for label in shown],
+                primary=before,
+                predicted=predicted,
+                refined=after,
             )
             if truth is not None:
-                example["concept"] = truth["concept"].iat[row]
+                example["concept"] = str(truth["concept"].iat[row])
             if frames_folder is not None:
-                example |= {"title": corpus.clips["title"].iat[row], "frames": _save_frames(corpus, row, frames_folder)}
+                example["title"] = str(corpus.clips["title"].iat[row])
+                example["frames"] = _save_frames(corpus, row, frames_folder)
             yield example
 
 
@@ -92,15 +101,6 @@ def _prototype_names(corpus: ClipTable, text: TextSupervision) -> list[str]:
     return [
         f"{corpus.classes[owner]} {n + 1}" for owner, n in zip(owners, owners.groupby(owners).cumcount(), strict=True)
     ]
-
-
-def _largest(classes: Sequence[str], **distributions: Tensor) -> dict[str, Any]:
-    values = np.stack([distribution.numpy() for distribution in distributions.values()]).astype(float)
-    shown = np.argsort(-values.max(axis=0), kind="stable")[:CLASSES_SHOWN]
-    return {
-        "classes": [classes[c] for c in shown],
-        **dict(zip(distributions, values[:, shown].round(4).tolist(), strict=True)),
-    }
 
 
 def _save_frames(corpus: ClipTable, row: int, folder: Path) -> str:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -13,6 +12,7 @@ from bcn_mm.calibration import Branch, Calibration, CalibrationSettings, calibra
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.formats import ClipTable
+from bcn_mm.results.diagnosis import ThresholdRates
 from bcn_mm.text.supervision import TextSupervision
 
 THRESHOLDS = [step / 10 for step in range(1, 10)]
@@ -30,7 +30,7 @@ class Probe:
     prototype_query: Tensor
     settings: CalibrationSettings
 
-    def calibrate(self, **changes: Any) -> Calibration:
+    def calibrate(self, **changes: float | bool) -> Calibration:
         options = {key: value for key, value in vars(self.settings).items() if key not in ("momentum", "store")}
         inputs = (self.query_logits, self.text_logits, self.labels, self.text_targets, self.prototype_query)
         return calibrate(*inputs, **(options | changes))
@@ -44,15 +44,13 @@ class Probe:
         taken = {"t2q": branch == Branch.TEXT_TO_QUERY, "q2t": branch == Branch.QUERY_TO_TEXT}
         return {name: chosen.double().mean().item() for name, chosen in taken.items()}
 
-    def threshold_sweep(self) -> dict[str, Any]:
+    def threshold_sweep(self) -> ThresholdRates:
         """Algorithm 1's firing rates, as [query threshold][text threshold]."""
         result, grid = self.calibrate(), torch.tensor(THRESHOLDS)
         query, text = result.query_distance[:, None, None] - grid[:, None], result.text_distance[:, None, None] - grid
-        fires = {"t2q": (query > 0) & (text < 0), "q2t": (query < 0) & (text > 0)}
-        return {
-            "thresholds": THRESHOLDS,
-            **{name: fired.double().mean(dim=0).tolist() for name, fired in fires.items()},
-        }
+        fires = (query > 0) & (text < 0), (query < 0) & (text > 0)
+        t2q, q2t = (fired.double().mean(dim=0).tolist() for fired in fires)
+        return {"thresholds": THRESHOLDS, "t2q": t2q, "q2t": q2t}
 
 
 def probe_corpus(encoder: VideoEncoder, corpus: ClipTable, text: TextSupervision, *, clips: int, workers: int) -> Probe:

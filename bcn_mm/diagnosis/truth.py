@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from bcn_mm.calibration import Branch
 from bcn_mm.core.errors import InputError
 from bcn_mm.diagnosis.probe import Probe
 from bcn_mm.formats import ClipTable
+from bcn_mm.results.diagnosis import Closeness
 from bcn_mm.text.supervision import TextSupervision
 
 NOISES = {
@@ -41,9 +41,7 @@ def concept_shares(primary: NDArray[np.floating], concepts: NDArray[np.intp]) ->
     return np.divide(same, others, out=np.zeros_like(same), where=others > 1e-6)
 
 
-def compare_targets(
-    probe: Probe, truth: pd.DataFrame, corpus: ClipTable, text: TextSupervision
-) -> Iterator[dict[str, Any]]:
+def compare_targets(probe: Probe, truth: pd.DataFrame, corpus: ClipTable, text: TextSupervision) -> Iterator[Closeness]:
     """For each target and kind of clip: how many there are, how many fire, and the mean closeness before and after."""
     concepts, result = pd.factorize(truth["concept"])[0], probe.calibrate()
     noisy = {name: truth[column].to_numpy()[probe.rows] for column, name in NOISES.items() if column in truth}
@@ -57,9 +55,14 @@ def compare_targets(
         before, after = ((shares * values).sum(axis=1) for values in (primary[probe.rows], refined.numpy()))
         for kind, chosen in {"branch fires": fired, **kinds}.items():
             if chosen.any():
-                counts = {"count": int(chosen.sum()), "fired": int(fired[chosen].sum())}
-                closeness = {"primary": float(before[chosen].mean()), "refined": float(after[chosen].mean())}
-                yield {"target": target, "clips": kind, **counts, **closeness}
+                yield Closeness(
+                    target=target,
+                    clips=kind,
+                    count=int(chosen.sum()),
+                    fired=int(fired[chosen].sum()),
+                    primary=float(before[chosen].mean()),
+                    refined=float(after[chosen].mean()),
+                )
 
 
 def _dense_targets(text: TextSupervision) -> NDArray[np.float64]:

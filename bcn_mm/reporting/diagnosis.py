@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bcn_mm.reporting.table import NOT_RUN, Cell, Table, estimated, measured, rate
+from bcn_mm.results.diagnosis import Closeness, StoredDiagnosis
 from bcn_mm.results.statistics import over_seeds
 
 CURVES = ("iteration", "stage", "loss", "rss_query", "rss_text", "t2q", "q2t")
@@ -29,11 +29,11 @@ class Diagnosed:
 
     key: str
     corpus: str
-    seeds: dict[Path, dict[str, Any]]
+    seeds: dict[Path, StoredDiagnosis]
     headings: Mapping[str, str] = field(default_factory=dict)
 
     @property
-    def first(self) -> dict[str, Any]:
+    def first(self) -> StoredDiagnosis:
         return next(iter(self.seeds.values()))
 
     @property
@@ -42,7 +42,8 @@ class Diagnosed:
 
     def rates(self, branch: str) -> NDArray[np.float64]:
         """Percent, as (query threshold, text threshold)."""
-        return 100 * np.mean([stored["sweep"][branch] for stored in self.seeds.values()], axis=0)
+        sweeps = (stored["sweep"] for stored in self.seeds.values())
+        return 100 * np.mean([sweep["t2q"] if branch == "t2q" else sweep["q2t"] for sweep in sweeps], axis=0)
 
 
 def diagnosis_tables(runs: Sequence[Diagnosed], description: str) -> list[Table]:
@@ -65,7 +66,7 @@ def curves_csv(runs: Sequence[Diagnosed]) -> str:
 
 
 def _target_rows(run: Diagnosed) -> Iterator[list[Cell | str]]:
-    gathered: dict[tuple[str, str], dict[Path, dict[str, float]]] = {}
+    gathered: dict[tuple[str, str], dict[Path, Closeness]] = {}
     for path, stored in run.seeds.items():
         for entry in stored["targets"]:
             gathered.setdefault((entry["target"], entry["clips"]), {})[path] = entry
@@ -73,8 +74,8 @@ def _target_rows(run: Diagnosed) -> Iterator[list[Cell | str]]:
         seeds = list(entries.values())
         count = fmean(seed["count"] for seed in seeds)
         firing = rate([seed["fired"] / seed["count"] for seed in seeds], entries)
-        means = (100 * fmean(seed[key] for seed in seeds) for key in ("primary", "refined"))
-        closeness = [measured(f"{mean:.1f}", mean, entries) for mean in means]
+        means = 100 * np.mean([(seed["primary"], seed["refined"]) for seed in seeds], axis=0)
+        closeness = [measured(f"{mean:.1f}", mean, entries) for mean in means.tolist()]
         change = estimated(over_seeds([100 * (s["refined"] - s["primary"]) for s in seeds]), entries)
         yield [run.label, target, clips, measured(f"{count:.0f}", count, entries), firing, *closeness, change]
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from pathlib import Path
+from typing import cast
 
 from bcn_mm.core.config_files import read_config
 from bcn_mm.reporting.corpora import CountedCorpus
@@ -13,6 +14,7 @@ from bcn_mm.reporting.rows import Lineup, Planned, Row, by_dataset
 from bcn_mm.reporting.scope import Scope, bare_letters, caption, scope_of_corpus, scope_of_test
 from bcn_mm.reporting.sweeps import SweptRows
 from bcn_mm.results.belonging import check_cell, check_training_data
+from bcn_mm.results.diagnosis import StoredDiagnosis
 from bcn_mm.results.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, find_record
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.plan import plan_of
@@ -26,7 +28,7 @@ class Gathered:
     def __init__(self, params: Params) -> None:
         self.params, self.plan = params, plan_of(params)
         self._planned = _by_row(self.plan.scores)
-        self.row = cache(lambda key: self._row(self._planned[key]))
+        self.row: Callable[[str], Row] = cache(lambda key: self._row(self._planned[key]))
         self.corpus_scope = cache(self._corpus_scope)
 
     def rows(self, wanted: Callable[[Score], object] = lambda score: True) -> list[Row]:
@@ -93,7 +95,7 @@ class Gathered:
         for (method, _, corpus), paths in results.items():
             if records := _existing(paths, DIAGNOSIS):
                 check_cell(records)
-                seeds = {record.path: record.as_stored() for record in records if record.path}
+                seeds = {record.path: cast(StoredDiagnosis, record.as_stored()) for record in records if record.path}
                 runs.append(Diagnosed(f"{method}.{corpus}", self.corpus_scope(corpus).heading, seeds, headings))
         return runs
 

@@ -5,23 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from bcn_mm.reporting.diagnosis import Diagnosed
 from bcn_mm.reporting.figures.picture import BLUE, ORANGE, WIDTH, Picture, shorten
+from bcn_mm.results.diagnosis import CorrectedClip, TitleClusters
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 MARKERS = "os^DvPX*<>"
-BARS = {
-    "primary": ("target before", "white"),
-    "predicted": ("the head's prediction", ORANGE),
-    "refined": ("target after", BLUE),
-}
+BARS = {"target before": "white", "the head's prediction": ORANGE, "target after": BLUE}
 
 
 def content_pictures(run: Diagnosed) -> Iterator[Picture]:
@@ -39,7 +36,7 @@ def content_pictures(run: Diagnosed) -> Iterator[Picture]:
         yield Picture("fig8_corrections.png", caption, (WIDTH, 0.8 + 1.9 * len(examples)), draw)
 
 
-def _draw_clusters(stored: dict[str, Any], figure: Figure) -> None:
+def _draw_clusters(stored: TitleClusters, figure: Figure) -> None:
     axes, points, clusters = figure.subplots(), np.array(stored["points"]), np.array(stored["clusters"])
     dots = [
         axes.plot(
@@ -51,7 +48,7 @@ def _draw_clusters(stored: dict[str, Any], figure: Figure) -> None:
     axes.legend(dots, [shorten(name, 58) for name in stored["names"]], loc="center left", bbox_to_anchor=(1, 0.5))
 
 
-def _draw_examples(examples: Sequence[dict[str, Any]], folder: Path, figure: Figure) -> None:
+def _draw_examples(examples: Sequence[CorrectedClip], folder: Path, figure: Figure) -> None:
     from matplotlib.image import imread
 
     panels = figure.subplots(len(examples), 2, squeeze=False)
@@ -68,10 +65,11 @@ def _draw_examples(examples: Sequence[dict[str, Any]], folder: Path, figure: Fig
     figure.legend(*panels[0, 1].get_legend_handles_labels(), loc="outside upper right", ncols=len(BARS))
 
 
-def _draw_distributions(example: dict[str, Any], axes: Axes) -> None:
+def _draw_distributions(example: CorrectedClip, axes: Axes) -> None:
     places = np.arange(len(example["classes"]))
-    for offset, (key, (label, colour)) in enumerate(BARS.items(), -1):
-        axes.bar(places + 0.27 * offset, example[key], 0.27, color=colour, edgecolor="black", label=label)
+    heights = example["primary"], example["predicted"], example["refined"]
+    for offset, (values, (label, colour)) in enumerate(zip(heights, BARS.items(), strict=True), -1):
+        axes.bar(places + 0.27 * offset, values, 0.27, color=colour, edgecolor="black", label=label)
     names = [shorten(name, 24) for name in example["classes"]]
     axes.set_xticks(places, names, rotation=15, ha="right", rotation_mode="anchor")
     title = "t2q: over the queries" if example["branch"] == "t2q" else "q2t: over the prototypes"
