@@ -23,7 +23,7 @@ _LAST_LAYER = "bcn_mm.encoders.hub:ImageEncoder"
 _RECOGNIZER = "bcn_mm.encoders.recognizer:RecognizerEncoder"
 _SEARCH_MODEL = "bcn_mm.retrieval.search_encoder:SearchEncoder"
 _WEIGHT_SUFFIXES = (".pth", ".pt", ".ckpt", ".safetensors")
-_FORMS = "a checkpoint, exported weights, a hub name or folder, CONFIG.py@CHECKPOINT, module:Class or an .npz"
+_FORMS = "a checkpoint, a .safetensors of ours, a hub name or folder, CONFIG.py@CHECKPOINT, module:Class or an .npz"
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def parse_model(model: str | Path) -> ModelSpec:
     if path.suffix == ".npz":
         return ModelSpec(_FEATURE_FILE, (path,), files=(path,))
     if is_search_model(path):
-        return ModelSpec(_SEARCH_MODEL, (path,), files=(path,))
+        return _search_model_spec(path)
     if path.suffix in _WEIGHT_SUFFIXES or path.is_file():
         return checkpoint_spec(path)
     if re.fullmatch(r"\w[\w.]*:\w+", text):
@@ -111,9 +111,7 @@ def recognizer_spec(config: str, checkpoint: str) -> ModelSpec:
 
 def is_search_model(path: Path) -> bool:
     """Whether the file is a trained SEA or W2VV++."""
-    with suppress(OSError, SafetensorError, ValueError), safe_open(path, "np") as file:
-        return json.loads((file.metadata() or {}).get("bcn_mm", "{}")).get("format") == "bcn_mm.retrieval-model"
-    return False
+    return _our_header(path).get("format") == "bcn_mm.retrieval-model"
 
 
 def located_model(model: str, folder: Path, *, seen_from: Path | None = None) -> str:
@@ -132,6 +130,21 @@ def located_model(model: str, folder: Path, *, seen_from: Path | None = None) ->
         return f"{located(config)}.py@{checkpoint and located(checkpoint)}"
     is_a_path = Path(model).suffix in (*_WEIGHT_SUFFIXES, ".npz") or (folder / model).exists()
     return located(model) if is_a_path and model not in ENCODERS else model
+
+
+def _search_model_spec(path: Path) -> ModelSpec:
+    """It runs the models behind its features, so their code counts too."""
+    named = [parse_model(source["model"]) for source in _our_header(path)["features"].values() if source.get("model")]
+    built_in = map(ENCODERS.module_of, (_CHECKPOINT, _HUB, _RECOGNIZER))
+    imports = (*built_in, *(module for spec in named for module in spec.modules))
+    return ModelSpec(_SEARCH_MODEL, (path,), files=(path,), imports=imports)
+
+
+def _our_header(path: Path) -> dict:
+    """Of a safetensors file, without torch. Empty for any other."""
+    with suppress(OSError, SafetensorError, ValueError), safe_open(path, "np") as file:
+        return json.loads((file.metadata() or {}).get("bcn_mm", "{}"))
+    return {}
 
 
 def _own_class(name: str) -> ModelSpec:

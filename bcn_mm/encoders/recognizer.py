@@ -10,6 +10,7 @@ from mmengine.config import ConfigDict
 from mmengine.model import BaseModel
 from numpy.typing import NDArray
 
+from bcn_mm.core.config_files import imported_modules
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
@@ -66,8 +67,7 @@ class RecognizerEncoder(Encoder[_Inputs]):
         return torch.cat(pooled)[None]
 
     def modules(self) -> list[str]:
-        imports = self.config.get("custom_imports", {}).get("imports") or []
-        return [*super().modules(), *([imports] if isinstance(imports, str) else imports)]
+        return [*super().modules(), *imported_modules(self.config)]
 
     @cached_property
     def _model(self) -> BaseModel:

@@ -13,6 +13,7 @@ from mmengine.dist import is_distributed
 from torch.utils.data import DataLoader, Dataset
 
 from bcn_mm.core.arrays import is_whole_archive
+from bcn_mm.core.config_files import imported_modules
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.fast_linear import speed_up_linear_layers
@@ -76,9 +77,7 @@ class Training:
     @cached_property
     def key(self) -> str:
         """`hashes` and the code. A saved epoch or a finished model serves only a run with the same."""
-        imports = self.config.get("custom_imports", {}).get("imports") or []
-        own = [imports] if isinstance(imports, str) else imports
-        return make_key([__name__, *own], **self.hashes).digest
+        return make_key([__name__, *imported_modules(self.config)], **self.hashes).digest
 
     def run(self) -> Trained:
         # As the authors do, a pre-trained model keeps the words of the pre-training captions.
