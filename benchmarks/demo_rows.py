@@ -22,6 +22,7 @@ from bcn_mm.formats.columns import save_columns
 from bcn_mm.formats.packed import read_pack
 from bcn_mm.study.configs import classifier_config, run_config
 from bcn_mm.study.params import Params, load_params
+from bcn_mm.study.plan import plan_of
 from bcn_mm.synthetic.world import SCENES
 from bcn_mm.text.prototypes import build_prototypes
 
@@ -77,7 +78,7 @@ def write_without_scenes(params: Params, corpus: str, folder: Path) -> None:
 
 
 def pretrain(params: Params, corpus: str, method: str, seed: int, folder: Path, **data: str) -> Path:
-    config = run_config(params, corpus, method, seed)
+    config = run_config(plan_of(params).run(method, corpus, seed))
     config.train_dataloader.dataset.update(data)
     config.update(work_dir=str(folder), log_level="WARNING")
     return train(with_imports(config))

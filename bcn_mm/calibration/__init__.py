@@ -2,7 +2,7 @@
 
 from bcn_mm.calibration.equations import Branch, Calibration, calibrate, soft_cross_entropy
 from bcn_mm.calibration.running import BoundedStore, ExactStore, History, TargetStore, build_store, smooth_text_targets
-from bcn_mm.calibration.settings import CalibrationSettings
+from bcn_mm.core.calibration_settings import CalibrationSettings
 
 __all__ = [
     "BoundedStore",

@@ -6,7 +6,7 @@ from enum import IntEnum
 import torch
 from torch import Tensor
 
-from bcn_mm.calibration.settings import CalibrationSettings, check_rule
+from bcn_mm.core.calibration_settings import CalibrationSettings, check_rule
 
 
 class Branch(IntEnum):

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from bcn_mm.calibration.equations import Branch, Calibration
-from bcn_mm.calibration.settings import CalibrationSettings, check_rule
+from bcn_mm.core.calibration_settings import CalibrationSettings, check_rule
 from bcn_mm.core.errors import InputError
 
 BYTES_PER_CLIP = 512

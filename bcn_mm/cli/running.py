@@ -50,10 +50,12 @@ def run(
     from bcn_mm.pipeline.runner.slurm import Slurm
     from bcn_mm.reporting.notes import untested_lines
     from bcn_mm.study.against import compare_runs
+    from bcn_mm.study.parameter_checks import check_parameters
     from bcn_mm.study.params import load_params
     from bcn_mm.study.stages import declarations_of
 
     profile, force = load_params(params), force or fresh
+    check_parameters(profile)
     pipeline = Pipeline(profile, params.with_name(GRAPH_FILE), targets or [])
     if dry:
         due = forecast(pipeline, force=force)

@@ -31,9 +31,11 @@ def keys(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """Write down what each stage follows from, so that DVC sees any change in code, configs, clips or models."""
     from bcn_mm.pipeline.graph import GRAPH_FILE, check_graph
     from bcn_mm.pipeline.key_files import write_key_files
+    from bcn_mm.study.parameter_checks import check_parameters
     from bcn_mm.study.params import load_params
 
     profile = load_params(params)
+    check_parameters(profile)
     check_graph(profile, params.with_name(GRAPH_FILE))
     count = write_key_files(profile)
     show({"stages": count}, f"Checked the inputs of {count} stages.", as_json)
@@ -114,13 +116,15 @@ def prototypes(
     """Build a corpus's text prototypes and targets, and count it for Table 1."""
     from bcn_mm.formats.packed import read_pack
     from bcn_mm.study.params import load_params
+    from bcn_mm.study.plan import plan_of
     from bcn_mm.text.prototypes import PrototypeBuilder
 
     if shard is None:
         return _perform([f"prototypes@{corpus}"], params, as_json)
     profile = load_params(params)
-    pack, folder = read_pack(profile.corpus_pack(corpus)), profile.prototypes(corpus)
-    run_prototypes(PrototypeBuilder(pack, folder, profile.text, cache=profile.title_cache(corpus)), shard, as_json)
+    planned = plan_of(profile).corpus(corpus)
+    builder = PrototypeBuilder(read_pack(planned.pack), planned.prototypes, profile.text, cache=planned.title_cache)
+    run_prototypes(builder, shard, as_json)
 
 
 @app.command()

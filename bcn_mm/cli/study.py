@@ -49,10 +49,11 @@ def doctor(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """
     from bcn_mm.study.doctor import examine
     from bcn_mm.study.params import load_params
+    from bcn_mm.study.plan import plan_of
 
     profile = load_params(params)
     findings = examine(profile)
-    show(findings, _summary(findings, "encodes" if profile.frozen else "trains"), as_json)
+    show(findings, _summary(findings, "encodes" if plan_of(profile).trunk else "trains"), as_json)
     unusable = any(dataset["state"] == "unusable" for dataset in findings["datasets"].values())
     raise typer.Exit(int(unusable or bool(findings["faults"])))
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import ParamSpec
 
 from bcn_mm.core.code import digest_code
@@ -19,12 +18,12 @@ Parameters = ParamSpec("Parameters")
 class Call:
     """The work's module is imported for planning, so it imports torch only inside its functions."""
 
-    work: Callable[..., object] | str
+    work: Callable[..., object]
     arguments: Mapping[str, object]
 
     @property
     def name(self) -> str:
-        return self.work if isinstance(self.work, str) else f"{self.work.__module__}:{self.work.__qualname__}"
+        return f"{self.work.__module__}:{self.work.__qualname__}"
 
 
 def call(work: Callable[Parameters, object], /, *unnamed: Parameters.args, **arguments: Parameters.kwargs) -> Call:
@@ -32,10 +31,6 @@ def call(work: Callable[Parameters, object], /, *unnamed: Parameters.args, **arg
     if unnamed:
         raise TypeError("a job's arguments are given by name, since the names are part of its key")
     return Call(work, arguments)
-
-
-def job_by_name(name: str, work: str, arguments: Mapping[str, object], *others, **options) -> "Job":  # noqa: ANN002, ANN003
-    return Job(name, Call(work, arguments), *others, **options)
 
 
 @dataclass(frozen=True)
@@ -67,7 +62,7 @@ class Job:
 
     @property
     def all_modules(self) -> tuple[str, ...]:
-        return (self.call.name.partition(":")[0], *self.modules)
+        return (self.call.work.__module__, *self.modules)
 
     def key(
         self, digest: Callable[[Input], str], code: Callable[[tuple[str, ...]], Mapping[str, str]] = digest_code
@@ -82,7 +77,7 @@ class Job:
         for module in self.modules:
             import_own(module)
         arguments = {name: handed_over(value, key) for name, value in self.call.arguments.items()}
-        resolve_name(self.call.name)(**arguments)
+        self.call.work(**arguments)
 
     def with_places(self, move: Callable[[Place], Path]) -> "Job":
         def moved(marked: Marked) -> Marked:

@@ -11,55 +11,39 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.overrides import lay_over
 from bcn_mm.encoders.notation import located_model
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
-from bcn_mm.study.params import ABLATION_GROUPS, Params, entry
+from bcn_mm.study.params import Params, entry
+from bcn_mm.study.plan import plan_of
+from bcn_mm.study.runs import Run
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
 
 
-def method_config(params: Params, path: Path, group: str = SECOND_STAGE) -> Config:
-    """The pre-training config at `path`. Calibration settings that it states itself are kept."""
-    if params.frozen:
-        raise InputError(f"the profile {params.profile} packs no clips; to train one model on a trunk, set trunk.model")
-    corpus = params.corpus_of(group)
-    data = {"path": str(params.corpus_pack(corpus)), "format": "pack", "prototypes": str(params.prototypes(corpus))}
-    config = _under_recipe(params, path, data)
-    if "trunk" in config:
-        raise InputError.at(path, "has a trunk; in a profile, a frozen trunk is set by the parameter `frozen`")
-    config.benchmarks = {name: asdict(params.packed_benchmark(name)) for name in params.shown_benchmarks}
-    _fill_calibration(config, params, group)
-    return config
-
-
-def run_config(params: Params, group: str, method: str, seed: int) -> Config:
-    """Of one pre-training run. `group` is one of the ablations', or a corpus to run both stages on."""
-    config = method_config(params, params.config(method), group)
-    if group not in ABLATION_GROUPS:
-        entry(params.corpora, group, "corpora")
-        lay_over(config, params.comparisons.method_recipes.get(method, {}), f"comparisons.method_recipes.{method}")
+def run_config(run: Run) -> Config:
+    """On a frozen trunk the data's paths are left open, since each fold has its own."""
+    config = _whole_config(run, run.params.config(run.method))
+    config.randomness.seed = run.seed
+    if run.group in (FIRST_STAGE, SECOND_STAGE):
+        config.train_cfg.stages = [1 if run.group == FIRST_STAGE else 2]
+    if run.trunk:
+        features, channels = run.trunk.features, run.trunk.adapter_channels
+        config.trunk = {"model": features.model, "views": features.views, "resize": features.resize}
+        config.trunk.adapter_channels = channels
+        return freeze_trunk(config)
     if not reads_titles(config):
         config.train_dataloader.dataset.prototypes = None
-    config.work_dir = str(params.work / "logs" / group / f"seed{seed}" / method)
-    config.randomness.seed = seed
-    if group in (FIRST_STAGE, SECOND_STAGE):
-        config.train_cfg.stages = [1 if group == FIRST_STAGE else 2]
-        config.custom_hooks.append({"type": "SnapshotHook", "count": params.diagnosis.snapshots})
-    if group == SECOND_STAGE:
-        config.load_from = str(params.checkpoint(FIRST_STAGE, seed, params.methods.first_stage))
+    config.work_dir = str(run.corpus.work / "logs" / run.group / f"seed{run.seed}" / run.method)
+    if run.group in (FIRST_STAGE, SECOND_STAGE):
+        config.custom_hooks.append({"type": "SnapshotHook", "count": run.params.diagnosis.snapshots})
+    if run.starts_from:
+        config.load_from = str(run.starts_from.checkpoint)
     return config
 
 
-def frozen_config(params: Params, group: str, method: str, seed: int) -> Config:
-    """Of a frozen study's runs on any corpus and fold, whose paths are left open."""
-    frozen = params.frozen_study
-    features = params.features[frozen.features]
-    data = {"path": None, "format": "features", "prototypes": None}
-    config = _under_recipe(params, params.config(method), data)
-    config.trunk = {"model": features.model, "views": features.views, "resize": features.resize}
-    config.trunk.adapter_channels = frozen.adapter_channels
-    config.randomness.seed = seed
-    _fill_calibration(config, params, group)
-    if group != FROM_SCRATCH:
-        config.train_cfg.stages = [1 if group == FIRST_STAGE else 2]
-    return freeze_trunk(config)
+def method_config(params: Params, path: Path) -> Config:
+    """The config at `path` with both of its stages, on the ablations' corpus as the first seed has it."""
+    run = plan_of(params).run(path.stem, SECOND_STAGE, params.seeds[0])
+    if run.trunk:
+        raise InputError(f"the profile {params.profile} packs no clips; to train one model on a trunk, set trunk.model")
+    return _whole_config(run, path)
 
 
 def classifier_config(params: Params, name: str, seed: int, log_folder: Path) -> Config:
@@ -100,16 +84,23 @@ def located_data(params: Params, data: RetrievalData, seed: int) -> RetrievalDat
     )
 
 
-def _under_recipe(params: Params, path: Path, data: Mapping[str, object]) -> Config:
-    config = lay_over(read_config(path), params.recipe, "recipe")
-    config.merge_from_dict({"train_dataloader.dataset": data})
-    return config
-
-
-def _fill_calibration(config: Config, params: Params, group: str) -> None:
+def _whole_config(run: Run, path: Path) -> Config:
+    """Calibration settings that the config states itself are kept."""
+    params, config = run.params, read_config(path)
+    for where, values in run.overrides.items():
+        lay_over(config, values, where)
     own = config.model.cls_head.get("calibration")
-    if own is not None and group not in (FROM_SCRATCH, FIRST_STAGE):
+    if own is not None and run.group not in (FROM_SCRATCH, FIRST_STAGE):
         config.model.cls_head.calibration = {**params.calibration, **own}
+    dataset = config.train_dataloader.dataset
+    if run.trunk:
+        dataset.update(path=None, format="features", prototypes=None)
+        return config
+    if "trunk" in config:
+        raise InputError.at(path, "has a trunk; in a profile, a frozen trunk is set by the parameter `frozen`")
+    dataset.update(path=str(run.corpus.pack), format="pack", prototypes=str(run.corpus.prototypes))
+    config.benchmarks = {name: asdict(params.packed_benchmark(name)) for name in params.shown_benchmarks}
+    return config
 
 
 def _located_features(params: Params, sources: Mapping[str, FeatureSource], seed: int) -> dict[str, FeatureSource]:

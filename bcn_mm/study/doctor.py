@@ -18,15 +18,17 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.corpus.needs import lacking_for_youtube
 from bcn_mm.encoders.notation import load_encoder, located_model
-from bcn_mm.engine.config import load_config
 from bcn_mm.engine.precision import autocast_type, sound_kernels
 from bcn_mm.engine.resources import configure_process
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.packed import write_pack
 from bcn_mm.networks.speed import TrainingStep, random_clips
-from bcn_mm.study.draws import every_draw
+from bcn_mm.study.configs import classifier_config, run_config
 from bcn_mm.study.faults import find_faults
+from bcn_mm.study.parameter_checks import check_parameters
 from bcn_mm.study.params import Params
+from bcn_mm.study.plan import Plan, plan_of
+from bcn_mm.study.runs import Corpus, FrozenTrunk, Score, Supervised
 from bcn_mm.study.schema import BenchmarkParams, CorpusParams
 from bcn_mm.study.single_config import profile_config
 from bcn_mm.synthetic.world import CONCEPTS
@@ -40,7 +42,9 @@ FORWARD_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
-class Finding:
+class Stock:
+    """What there is of one data set."""
+
     state: str  # found, generated or unusable
     clips: int
     pack_bytes: float
@@ -51,18 +55,20 @@ class Finding:
 
 
 def examine(params: Params) -> dict[str, Any]:
+    check_parameters(params)
     corpora = {name: _examine(params, corpus, params.pack.corpora) for name, corpus in params.corpora.items()}
     benchmarks = {name: _examine(params, data, params.pack.benchmarks) for name, data in params.benchmarks.items()}
-    findings = {f"corpora.{name}": finding for name, finding in corpora.items()}
-    findings |= {f"benchmarks.{name}": finding for name, finding in benchmarks.items()}
+    stocks = {f"corpora.{name}": stock for name, stock in corpora.items()}
+    stocks |= {f"benchmarks.{name}": stock for name, stock in benchmarks.items()}
     tables = ({name: one.table for name, one in side.items() if one.table} for side in (corpora, benchmarks))
     faults = find_faults(params, *tables)
-    if params.frozen:
-        cost = _trunk_cost(params, list(findings.values())) if not faults else _Cost(0, {}, 0)
+    plan = plan_of(params)
+    if plan.trunk:
+        cost = _trunk_cost(plan, plan.trunk, list(stocks.values())) if not faults else _Cost(0, {}, 0)
     else:
-        cost = _backbone_cost(params, corpora, benchmarks)
+        cost = _backbone_cost(plan, corpora, benchmarks)
     return {
-        "datasets": {name: _describe(finding) for name, finding in findings.items()},
+        "datasets": {name: _describe(stock) for name, stock in stocks.items()},
         "faults": faults,
         "downloading_lacks": lacking_for_youtube(),
         "disk_gb": {"needed": cost.bytes / 1e9, "free": shutil.disk_usage(_nearest_folder(params.work)).free / 1e9},
@@ -80,43 +86,41 @@ class _Cost(NamedTuple):
     bytes: float
 
 
-def _backbone_cost(params: Params, corpora: dict[str, Finding], benchmarks: dict[str, Finding]) -> _Cost:
-    findings = [*corpora.values(), *benchmarks.values()]
-    config = profile_config(params, params.config(params.methods.first_stage))
-    rate, weight_bytes = _training_trial(config)
-    workloads = [_workload(study, config, sizes, benchmarks) for study, sizes in _studies(params, corpora)]
-    seconds = {task: sum(workload[task] for workload in workloads) / rate for task in workloads[0]}
-    seconds = {"packing": sum(finding.pack_seconds for finding in findings), **seconds}
-    needed = sum(finding.pack_bytes for finding in findings) + _state_bytes(params, corpora, weight_bytes)
-    return _Cost(rate, seconds, needed)
+def _backbone_cost(plan: Plan, corpora: dict[str, Stock], benchmarks: dict[str, Stock]) -> _Cost:
+    params, stocks = plan.params, [*corpora.values(), *benchmarks.values()]
+    rate, weight_bytes = _training_trial(profile_config(params, params.config(params.methods.first_stage)))
+    sizes = {
+        corpus: len(CONCEPTS) * corpus.draw.videos_per_concept if corpus.draw else corpora[corpus.key].clips
+        for corpus in plan.corpora
+    }
+    seconds = {"packing": sum(stock.pack_seconds for stock in stocks)}
+    seconds |= {task: clips / rate for task, clips in _workload(plan, sizes, benchmarks).items()}
+    # Title features are stored and cached. Checkpoints have their momentum, and lie in DVC's cache too.
+    state = 2 * TITLE_FEATURE_BYTES * sum(sizes.values()) + 4 * weight_bytes * len(plan.runs)
+    return _Cost(rate, seconds, sum(stock.pack_bytes for stock in stocks) + state)
 
 
-def _studies(params: Params, corpora: dict[str, Finding]) -> list[tuple[Params, dict[str, Finding]]]:
-    """Each with its corpora. A controlled study is one for each corpus and seed."""
-    if not params.controlled:
-        return [(params, corpora)]
-    drawn = Finding("generated", len(CONCEPTS) * params.controlled.videos_per_concept, 0)
-    return [(draw, {draw.corpus: drawn}) for draw in every_draw(params)]
-
-
-def _trunk_cost(params: Params, findings: list[Finding]) -> _Cost:
+def _trunk_cost(plan: Plan, trunk: FrozenTrunk, stocks: list[Stock]) -> _Cost:
     """Of extracting the trunk's features. The runs on them take seconds each."""
-    tables = [finding.table for finding in findings if finding.table]
+    tables = [stock.table for stock in stocks if stock.table]
     if not tables:
         return _Cost(0, {}, 0)
-    trunk, first = params.features[params.frozen_study.features], tables[0]
-    encoder = load_encoder(located_model(trunk.model, params.root), views=trunk.views, resize=trunk.resize)
+    features, first = trunk.features, tables[0]
+    model = located_model(features.model, plan.params.root)
+    encoder = load_encoder(model, views=features.views, resize=features.resize)
     trial, width = first.take(np.flatnonzero(first.found())[:TRIAL_CLIPS]), encoder.width
     start = time.perf_counter()
     encoder.extract(trial)
     rate = len(trial) / (time.perf_counter() - start)
     clips = pd.concat([str(table.root) + table.clips["id"][table.found()] for table in tables]).nunique()
-    copies_on_disk = 2 + len(params.benchmarks) + len(params.corpora) * params.frozen_study.folds
+    clips += sum(len(CONCEPTS) * draw.videos_per_concept for draw in plan.draws.values())
+    folds = max(division.folds or 1 for division in plan.divisions.values())
+    copies_on_disk = 2 + len(plan.divisions) + len(plan.params.corpora) * folds
     return _Cost(rate, {"features": clips / rate}, 4 * width * clips * copies_on_disk)
 
 
-def _examine(params: Params, data: CorpusParams | BenchmarkParams, settings: PackSettings) -> Finding:
-    guess = Finding(
+def _examine(params: Params, data: CorpusParams | BenchmarkParams, settings: PackSettings) -> Stock:
+    guess = Stock(
         "unusable", data.expected_clips, data.expected_clips * GUESSED_BYTES_PER_SQUARED_SIDE * settings.short_side**2
     )
     if params.profile in params.generate and not params.data.exists():
@@ -129,7 +133,7 @@ def _examine(params: Params, data: CorpusParams | BenchmarkParams, settings: Pac
     except (InputError, OSError) as error:
         return replace(guess, problem=str(error))
     pack_seconds = seconds * len(found) / joblib.cpu_count()
-    return Finding("found", len(found), size * len(found), pack_seconds, len(table), table=table)
+    return Stock("found", len(found), size * len(found), pack_seconds, len(table), table=table)
 
 
 def _packing_trial(table: ClipTable, found: np.ndarray, settings: PackSettings) -> tuple[float, float]:
@@ -164,50 +168,34 @@ def _training_trial(config: Config) -> tuple[float, int]:
     return rate, sum(parameter.nbytes for parameter in backbone.parameters())
 
 
-def _workload(
-    params: Params, config: Config, corpora: dict[str, Finding], benchmarks: dict[str, Finding]
-) -> dict[str, float]:
+def _workload(plan: Plan, sizes: dict[Corpus, int], benchmarks: dict[str, Stock]) -> dict[str, float]:
     """Clips to train on, counting a forward pass as a third of one and every model as this backbone."""
-    methods, comparisons = params.methods, params.comparisons
-    first, second = config.train_cfg.first.epochs, config.train_cfg.second.epochs
-    trained = sum(bool(load_config(params.config(method)).train_cfg.stages) for method in methods.from_scratch)
-    epochs = trained * (first + second) + first + len(methods.second_stage) * second
-    pretraining = epochs * corpora[params.ablations.corpus].clips
-    pretraining += sum((first + second) * corpora[run.corpus].clips for run in comparisons.pretrain)
-
-    views = {name: data.protocol.views * benchmarks[name].clips for name, data in params.benchmarks.items()}
-    linear = (len(methods.from_scratch) + len(methods.second_stage)) * sum(
-        views.get(name, 0) for name in params.ablations.benchmarks
-    )
-    linear += sum("linear" in run.protocols for run in comparisons.transfer) * sum(views.values())
-
-    def supervised(config_name: str, name: str) -> float:
-        schedule = load_config(params.config(config_name), [comparisons.supervised_recipe]).train_cfg
-        return schedule.get("max_epochs", 1) * benchmarks[name].clips * len(params.benchmarks[name].protocol.splits)
-
-    tuned = sum("finetune" in run.protocols for run in comparisons.transfer)
-    baselines = [run for run in comparisons.baselines.values() if run.benchmark in benchmarks and not run.checkpoint]
-    clips = {
-        "pre-training": pretraining,
-        "features": FORWARD_SHARE * linear,
-        "fine-tuning": tuned
-        * sum(supervised(data.finetune, name) for name, data in params.benchmarks.items() if tuned),
-        "baselines": sum(supervised(run.config, run.benchmark) for run in baselines),
-    }
-    return {task: len(params.seeds) * count for task, count in clips.items()}
+    clips = dict.fromkeys(["pre-training", "features", "fine-tuning", "baselines"], 0.0)
+    for run in plan.runs:
+        schedule = run_config(run).train_cfg
+        epochs = sum((schedule.first, schedule.second)[stage - 1].epochs for stage in schedule.stages)
+        clips["pre-training"] += epochs * sizes[run.corpus]
+    for score in plan.scores:
+        if isinstance(score.subject, Supervised) and not score.weights:
+            clips["baselines"] += _supervised_passes(score, score.subject.baseline.config, benchmarks)
+        elif score.run:
+            benchmark = plan.params.benchmarks[score.benchmark]
+            if score.protocol == "finetune":
+                clips["fine-tuning"] += _supervised_passes(score, benchmark.finetune, benchmarks)
+            elif score.protocol == "linear":
+                clips["features"] += FORWARD_SHARE * benchmark.protocol.views * benchmarks[score.benchmark].clips
+    return clips
 
 
-def _state_bytes(params: Params, corpora: dict[str, Finding], weight_bytes: int) -> float:
-    """Title features (stored and cached) and checkpoints (with momentum, and in DVC's cache)."""
-    runs = len(params.methods.from_scratch) + 1 + len(params.methods.second_stage) + len(params.comparisons.pretrain)
-    titles = sum(finding.clips for finding in corpora.values())
-    return 2 * TITLE_FEATURE_BYTES * titles + 4 * weight_bytes * runs * len(params.seeds)
+def _supervised_passes(score: Score, config: str, benchmarks: dict[str, Stock]) -> int:
+    epochs = classifier_config(score.params, config, score.seed, Path()).train_cfg.get("max_epochs", 1)
+    return epochs * benchmarks[score.benchmark].clips * len(score.division.official)
 
 
-def _describe(finding: Finding) -> dict[str, Any]:
-    if finding.state == "found":
-        return {"state": "found", "listed": finding.listed, "missing": finding.listed - finding.clips}
-    return {"state": finding.state, "problem": finding.problem}
+def _describe(stock: Stock) -> dict[str, Any]:
+    if stock.state == "found":
+        return {"state": "found", "listed": stock.listed, "missing": stock.listed - stock.clips}
+    return {"state": stock.state, "problem": stock.problem}
 
 
 def _nearest_folder(path: Path) -> Path:

@@ -3,17 +3,17 @@
 from typing import Any
 
 from bcn_mm.reporting.lookup import as_cell, find_columns, find_rows, find_table, row_label
-from bcn_mm.results.records import RETRIEVAL, load_record
-from bcn_mm.study.catalogue import Entry
+from bcn_mm.results.records import load_record
 from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
 from bcn_mm.study.report import Report
-from bcn_mm.study.sweeps import every_entry
+from bcn_mm.study.runs import Corpus, Inspection, Measured
 
 
 def explain(params: Params, table_name: str, row_name: str, column_name: str | None) -> list[dict[str, Any]]:
     """Every figure in the rows and columns that the names fit."""
     table = find_table(Report(params).tables, table_name)
-    entries = {entry.path: (own_params, entry) for own_params, entry in every_entry(params)}
+    planned = {one.result: one for one in plan_of(params).measured}
     columns = find_columns(table, column_name)
     explained = []
     for row in find_rows(table, row_name):
@@ -21,22 +21,26 @@ def explain(params: Params, table_name: str, row_name: str, column_name: str | N
             cell = as_cell(row[column])
             if cell.sources or cell.citation or column_name:
                 place = {"table": table.name, "row": row_label(table, row), "column": table.header[column]}
-                records = [_trace(*entries[path]) for path in cell.sources]
+                records = [_trace(planned[path]) for path in cell.sources]
                 explained.append({**place, "text": cell.text, "published": cell.citation, "records": records})
     return explained
 
 
-def _trace(params: Params, entry: Entry) -> dict[str, Any]:
-    stored = load_record(entry.path, entry.kind).as_stored()
-    data = {"corpus": params.corpus_path(entry.corpus)} if entry.corpus else {}
-    if entry.kind == RETRIEVAL:
-        data["benchmark"] = params.data / params.retrieval[entry.group].data.tests[str(entry.dataset)].path
-    elif entry.dataset:
-        data["benchmark"] = params.data / params.benchmarks[entry.dataset].source.path
+def _trace(planned: Measured) -> dict[str, object]:
+    stored = load_record(planned.result).as_stored()
+    configs, weights = [], None
+    if isinstance(planned, Corpus):
+        data = {"corpus": planned.path}
+    elif isinstance(planned, Inspection):
+        run = planned.run
+        configs, weights, data = [run.params.config(run.method)], str(run.checkpoint), {"corpus": run.corpus.path}
+    else:
+        configs, weights = planned.configs, planned.weights
+        data = ({"corpus": planned.run.corpus.path} if planned.run else {}) | {"benchmark": planned.data}
     return {
-        "path": str(entry.path),
-        "configs": list(map(str, entry.configs)),
-        "checkpoint": entry.checkpoint and str(entry.checkpoint),
+        "path": str(planned.result),
+        "configs": list(map(str, configs)),
+        "checkpoint": weights,
         "data": {name: str(path) for name, path in data.items()},
         "videos": [{key: split[key] for key in ("split", "scored", "listed")} for split in stored.get("splits", [])],
         "settings": stored["training"].get("settings", {}),

@@ -12,6 +12,7 @@ from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import warn_of_shared_groups
 from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
 
 _MOST_UNREADABLE = 0.1
 
@@ -41,12 +42,12 @@ def _model_faults(params: Params) -> Iterator[str]:
 
 
 def _benchmark_faults(params: Params, name: str, table: ClipTable) -> Iterator[str]:
-    present, frozen = table.take(np.flatnonzero(table.found())), params.frozen
+    present, folds = table.take(np.flatnonzero(table.found())), plan_of(params).divisions[name].folds
     if present.clips["label"].nunique() < 2:
         yield "has clips of only one class"
-    elif frozen and name == frozen.cross_validated and frozen.folds > 1:
-        if np.bincount(present.clips["label"]).max() < frozen.folds:
-            yield f"has no class with as many clips as the {frozen.folds} folds"
+    elif folds and folds > 1:
+        if np.bincount(present.clips["label"]).max() < folds:
+            yield f"has no class with as many clips as the {folds} folds"
     else:
         warn_of_shared_groups(present, params.scored_splits(name))
         for split in params.benchmarks[name].protocol.splits:
@@ -72,21 +73,17 @@ def _corpus_faults(params: Params, name: str, table: ClipTable, benchmarks: Mapp
 
 
 def _methods_on(params: Params, corpus: str) -> Iterator[tuple[str, Config]]:
-    methods = params.methods
-    names = [run.method for run in params.comparisons.pretrain if run.corpus == corpus]
-    if params.frozen or corpus == params.ablations.corpus:
-        names += [*methods.from_scratch, *methods.second_stage]
-        names += [methods.first_stage] if methods.second_stage or not params.frozen else []
-    return ((name, read_config(params.config(name), [params.recipe])) for name in dict.fromkeys(names))
+    runs = {run.method: run for run in plan_of(params).runs if run.corpus.key == corpus}
+    return ((name, read_config(params.config(name), run.overrides.values())) for name, run in runs.items())
 
 
 def _left_to_train_on(params: Params, corpus: ClipTable, benchmarks: Mapping[str, ClipTable]) -> int:
     """Without the very clips that are tested. Their copies show only once they are decoded."""
-    frozen, own = params.frozen, set(_places(corpus))
-    if frozen and frozen.folds > 1:
-        shared = own & set(_places(benchmarks[frozen.cross_validated])) if frozen.cross_validated in benchmarks else ()
-        return len(corpus) - len(shared) // frozen.folds
-    protected = [name for name in benchmarks if not frozen or name == frozen.cross_validated]
+    folds = {name: division.folds for name, division in plan_of(params).divisions.items() if not division.shots}
+    protected = [name for name in folds if name in benchmarks]
+    for name in protected:
+        if (count := folds[name] or 1) > 1:
+            return len(corpus) - len(set(_places(corpus)) & set(_places(benchmarks[name]))) // count
     tested = {place for name in protected for place in _places(benchmarks[name].test_side(params.scored_splits(name)))}
     held = {*corpus.rows("val"), *corpus.rows("test")}
     return sum(place not in tested and row not in held for row, place in enumerate(_places(corpus)))

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
 
+from bcn_mm.core.calibration_settings import CalibrationSettings
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json, plain
 from bcn_mm.core.registry import import_own, look_for_modules_in
@@ -41,7 +42,10 @@ ABLATION_GROUPS = (FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE)
 
 @dataclass(frozen=True, eq=False)
 class Params:
-    """`root` leads to the folder that holds `configs/`, `data/`, `work/` and `reports/`."""
+    """`root` leads to the folder that holds `configs/`, `data/`, `work/` and `reports/`.
+
+    Only `plan.py` reads `frozen`, `controlled` and `sweeps`. `calibration` holds the settings that are stated.
+    """
 
     profile: str
     description: str
@@ -73,6 +77,7 @@ class Params:
     def __post_init__(self) -> None:
         if not self.seeds or len(set(self.seeds)) < len(self.seeds) or min(self.seeds) < 0:
             raise InputError(f"seeds are distinct whole numbers from 0, one or more, not {list(self.seeds)}")
+        parse_settings(CalibrationSettings, self.calibration, "calibration")
         groups = [run.group for run in self.comparisons.transfer] + [run.group for run in self.diagnosis.runs]
         for corpus in [
             *map(self.corpus_of, [FROM_SCRATCH, *groups]),
@@ -103,8 +108,8 @@ class Params:
     def _check_controlled(self, controlled: Controlled) -> None:
         comparisons = self.comparisons
         further_runs = comparisons.pretrain or comparisons.transfer
-        if self.frozen or self.corpora or self.sweeps or self.models or further_runs:
-            others = "`frozen`, `corpora`, `sweeps`, `models`, `comparisons.pretrain` and `comparisons.transfer`"
+        if self.corpora or self.models or further_runs:
+            others = "`corpora`, `models`, `comparisons.pretrain` and `comparisons.transfer`"
             raise InputError(f"with `controlled`, {others} must be empty")
         if controlled.corpora[self.ablations.corpus].noise.kinds:
             raise InputError("with `controlled`, ablations.corpus names the corpus without noise")
@@ -121,26 +126,9 @@ class Params:
         return parse_settings(Params, values, f"sweeps.{key} at {json.dumps(value)}")
 
     @property
-    def controlled_study(self) -> Controlled:
-        if self.controlled is None:
-            raise InputError("the parameters have no `controlled`")
-        return self.controlled
-
-    @property
     def corpus_names(self) -> dict[str, str]:
         corpora = self.controlled.corpora if self.controlled else self.corpora
         return {key: corpus.name for key, corpus in corpora.items()}
-
-    @property
-    def compares_corpora(self) -> bool:
-        """Whether Tables 2 and 3 are made for every corpus. A method's row is then `<corpus>.<method>`."""
-        return bool(self.frozen or self.controlled)
-
-    @property
-    def frozen_study(self) -> Frozen:
-        if self.frozen is None:
-            raise InputError("the parameters have no `frozen`")
-        return self.frozen
 
     @property
     def data(self) -> Path:
@@ -190,20 +178,6 @@ class Params:
     def retrieval_cache(self) -> Path:
         return self.work / "retrieval" / "cache"
 
-    def title_cache(self, corpus: str) -> Path:
-        # A cache shared among corpora would let their order decide the features' rounding.
-        return self.work / "title_cache" / corpus
-
-    def corpus_path(self, corpus: str) -> Path:
-        return self.data / self.corpora[corpus].source.path
-
-    def truth_file(self, corpus: str) -> Path | None:
-        truth = self.corpora[corpus].truth
-        return self.data / truth if truth else None
-
-    def leakage(self, corpus: str) -> Path:
-        return self.reports / "leakage" / f"{corpus}.csv"
-
     def corpus_record(self, corpus: str) -> Path:
         return self.reports / "records" / "corpora" / f"{corpus}.json"
 
@@ -223,8 +197,8 @@ class Params:
     def config(self, name: str) -> Path:
         return Path(name) if "::" in name else self.root / "configs" / f"{name}.py"
 
-    def checkpoint(self, group: str, seed: int, method: str) -> Path:
-        return self.work / "checkpoints" / group / f"seed{seed}" / f"{method}.pth"
+    def checkpoint(self, group: str, seed: int, method: str, work: Path | None = None) -> Path:
+        return (work or self.work) / "checkpoints" / group / f"seed{seed}" / f"{method}.pth"
 
     def record(self, group: str, seed: int, method: str, dataset: str) -> Path:
         return self.reports / "records" / group / f"seed{seed}" / f"{method}.{dataset}.json"
@@ -255,9 +229,6 @@ class Params:
 
     def features_file(self, key: str) -> Path:
         return self.work / "features" / f"{key}.npz"
-
-    def model_record(self, key: str, protocol: str, dataset: str) -> Path:
-        return self.reports / "records" / "models" / key / f"{protocol}.{dataset}.json"
 
     def frozen_record(self, row: str, seed: int, dataset: str) -> Path:
         return self.reports / "records" / "frozen" / f"seed{seed}" / f"{row}.{dataset}.json"

@@ -5,9 +5,10 @@ Only this file asks what kind of study the parameters describe.
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import product
 from pathlib import Path
 
@@ -28,6 +29,7 @@ from bcn_mm.study.runs import (
     Score,
     Searcher,
     Splits,
+    Subject,
     Supervised,
 )
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Controlled, SweepParams
@@ -52,6 +54,8 @@ class Plan:
         self.ceiling = params.controlled.ceiling if params.controlled else None
         self.sweeps: dict[str, SweepParams] = params.sweeps
         self._records = params.reports / "records"
+        # One object for each, so that they are told apart by identity.
+        self._corpus, self._run = cache(self._new_corpus), cache(self._new_run)
 
     @cached_property
     def trunk(self) -> FrozenTrunk | None:
@@ -86,9 +90,8 @@ class Plan:
     @cached_property
     def corpora(self) -> list[Corpus]:
         """A drawn one is listed once for each seed."""
-        if study := self.params.controlled:
-            return [self._drawn_corpus(study, key, draw) for key in study.corpora for draw in self.draws.values()]
-        return list(map(self._listed_corpus, self.params.corpora))
+        params = self.params
+        return list(dict.fromkeys(self.corpus(key, seed) for key, seed in product(params.corpus_names, params.seeds)))
 
     @cached_property
     def runs(self) -> list[Run]:
@@ -141,46 +144,40 @@ class Plan:
 
     def corpus(self, key: str, seed: int | None = None) -> Corpus:
         """As that seed draws it, if it is drawn; by default the first."""
-        if study := self.params.controlled:
-            return self._drawn_corpus(study, key, self.draws[self.params.seeds[0] if seed is None else seed])
-        return self._listed_corpus(key)
+        return self._corpus(key, self.draws.get(self.params.seeds[0] if seed is None else seed))
 
     def run(self, method: str, group: str, seed: int, corpus_key: str | None = None) -> Run:
         """The run that the parameters mean by these, on the ablations' corpus unless another is named."""
+        key = (corpus_key or self.params.ablations.corpus) if group in ABLATION_GROUPS else group
+        return self._run(method, group, seed, self.corpus(key, seed))
+
+    def scores_of(self, subject: Subject) -> list[Score]:
+        return self._scores_by_subject[subject]
+
+    @cached_property
+    def _scores_by_subject(self) -> dict[Subject, list[Score]]:
+        scores = defaultdict(list)
+        for score in self.scores:
+            scores[score.subject].append(score)
+        return scores
+
+    def _new_run(self, method: str, group: str, seed: int, corpus: Corpus) -> Run:
         params, overrides = self.params, {"recipe": self.params.recipe}
-        is_further = group not in ABLATION_GROUPS
-        corpus = self.corpus(group if is_further else corpus_key or params.ablations.corpus, seed)
-        if is_further:
+        if group not in ABLATION_GROUPS:
             overrides[f"comparisons.method_recipes.{method}"] = params.comparisons.method_recipes.get(method, {})
         if corpus.draw:
             # Checkpoints and results carry this, which tells a table that their seeds had different corpora on purpose.
             drawn = {"videos_per_concept": corpus.draw.videos_per_concept, **vars(corpus.noise)}
             overrides["controlled"] = {"method.drawn": drawn}
         first = self.run(params.methods.first_stage, FIRST_STAGE, seed, corpus.key) if group == SECOND_STAGE else None
-        checkpoint = corpus.work / params.checkpoint(group, seed, method).relative_to(params.work)
+        checkpoint = params.checkpoint(group, seed, method, corpus.work)
         if self.trunk:
             checkpoint = checkpoint.parent if corpus.draw else params.work / "frozen" / f"seed{seed}" / corpus.key
         return Run(params, method, corpus, seed, group, overrides, first, self.trunk, checkpoint)
 
-    def only(self, scores: list[Score]) -> Params:
-        """Parameters that plan these scores as the profile does, and spare the time of planning most others."""
-        params, frozen, names = self.params, self.params.frozen, {score.name for score in scores}
-        if not frozen or params.controlled:
-            return replace(params, sweeps={})
-        used = {params.ablations.corpus, *(score.run.corpus.key for score in scores if score.run)}
-        methods = replace(
-            params.methods,
-            from_scratch=tuple(name for name in params.methods.from_scratch if name in names),
-            second_stage=tuple(name for name in params.methods.second_stage if name in names),
-        )
-        return replace(
-            params,
-            methods=methods,
-            corpora={key: one for key, one in params.corpora.items() if key in used},
-            frozen=replace(frozen, flipped={key: share for key, share in frozen.flipped.items() if key in used}),
-            models={key: one for key, one in params.models.items() if key in names},
-            sweeps={},
-        )
+    def _new_corpus(self, key: str, draw: Draw | None) -> Corpus:
+        study = self.params.controlled
+        return self._drawn_corpus(study, key, draw) if study and draw else self._listed_corpus(key)
 
     def _listed_corpus(self, key: str) -> Corpus:
         params, listed = self.params, entry(self.params.corpora, key, "corpora")
@@ -287,19 +284,43 @@ class Plan:
                     yield Score(params, f"{key}.{row}", Searcher(key, row), test, "retrieval", Splits(), seed, result)
 
     def _point(self, key: str, value: Json) -> Point:
-        swept, name, scores, moves = self.params.swept(key, value), _value_name(value), [], {}
-        every = Plan(swept).scores
-        for row in self.sweeps[key].rows:
-            if not (own := [score for score in every if score.row == row]):
-                known = ", ".join(dict.fromkeys(score.row for score in every))
-                raise InputError(f"sweeps.{key}: the profile has no row {row!r}; choose from {known}")
-            for score in own:
+        swept, name, rows = self.params.swept(key, value), _value_name(value), self.sweeps[key].rows
+        every = Plan(replace(swept, seeds=swept.seeds[:1])).scores
+        for row in set(rows) - {score.row for score in every}:
+            known = ", ".join(dict.fromkeys(score.row for score in every))
+            raise InputError(f"sweeps.{key}: the profile has no row {row!r}; choose from {known}")
+        wanted = [score for score in every if score.row in rows]
+        narrowed, scores = _narrowed(swept, wanted), []
+        moves: dict[int, dict[Path, Path]] = defaultdict(dict)
+        for row in rows:
+            for score in (score for score in plan_of(narrowed).scores if score.row == row):
                 # A sweep runs at the profile's seeds. A search study may have others, and a given model has 0.
                 seed, other = (score.seed, "") if score.seed in swept.seeds else (swept.seeds[0], f".seed{score.seed}")
                 result = self._records / "sweeps" / key / f"seed{seed}" / name / f"{row}.{score.benchmark}{other}.json"
                 scores.append(replace(score, result=result, point=f"sweeps/{key}/{name}"))
-                moves[score.result] = result
-        return Point(swept, key, value, name, scores, moves)
+                moves[seed][score.result] = result
+        return Point(swept, key, value, name, scores, narrowed, _narrowed(self.params, wanted), moves)
+
+
+def _narrowed(params: Params, scores: list[Score]) -> Params:
+    """Without sweeps. One cell holds all runs on a trunk, so those behind other scores go too, to save time."""
+    frozen, names = params.frozen, {score.name for score in scores}
+    if not frozen or params.controlled:
+        return replace(params, sweeps={})
+    used = {params.ablations.corpus, *(score.run.corpus.key for score in scores if score.run)}
+    methods = replace(
+        params.methods,
+        from_scratch=tuple(name for name in params.methods.from_scratch if name in names),
+        second_stage=tuple(name for name in params.methods.second_stage if name in names),
+    )
+    return replace(
+        params,
+        methods=methods,
+        corpora={key: one for key, one in params.corpora.items() if key in used},
+        frozen=replace(frozen, flipped={key: share for key, share in frozen.flipped.items() if key in used}),
+        models={key: one for key, one in params.models.items() if key in names},
+        sweeps={},
+    )
 
 
 def _value_name(value: Json) -> str:

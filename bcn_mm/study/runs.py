@@ -18,8 +18,16 @@ class Draw:
     videos_per_concept: int
     folder: Path
 
+    @property
+    def files(self) -> Path:
+        return self.folder / "files"
 
-@dataclass(frozen=True)
+    @property
+    def pack(self) -> Path:
+        return self.folder / "pack"
+
+
+@dataclass(frozen=True, eq=False)
 class Corpus:
     """What runs train on: the clips of a `source`, or a seed's `draw` listed under some `noise`.
 
@@ -64,7 +72,7 @@ class FrozenTrunk:
     adapter_channels: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Run:
     """One training. `overrides` are laid over the method's config in turn, each under its name in the parameters.
 
@@ -108,6 +116,9 @@ class Searcher:
     key: str
 
 
+Subject = Run | Given | Supervised | Searcher
+
+
 @dataclass(frozen=True)
 class Splits:
     """How a benchmark is divided: by its official splits, or else into `folds`. With `shots`, so few clips train.
@@ -135,7 +146,7 @@ class Score:
 
     params: Params = field(repr=False)
     row: str
-    subject: Run | Given | Supervised | Searcher
+    subject: Subject
     benchmark: str
     protocol: str
     division: Splits
@@ -204,7 +215,8 @@ class Inspection:
 class Point:
     """A sweep at one value. `name` is fit for a folder, and `params` has the value.
 
-    `moves` leads from where a profile with those parameters would store each of the `scores` to where the sweep does.
+    `narrowed` and `unswept` are the parameters with and without the value, cut down to what these `scores` need.
+    For each seed, `moves` leads from where a profile would store a score to where the sweep does.
     """
 
     params: Params = field(repr=False)
@@ -212,7 +224,9 @@ class Point:
     value: Json
     name: str
     scores: list[Score]
-    moves: dict[Path, Path]
+    narrowed: Params = field(repr=False)
+    unswept: Params = field(repr=False)
+    moves: dict[int, dict[Path, Path]]
 
 
 Measured = Score | Inspection | Corpus  # each has a `result`, and the `params` that it is made under

@@ -19,6 +19,14 @@ FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE = "from_scratch", "first_stage", "second
 Overrides = dict[str, object]  # nested or dotted keys of a config
 
 
+def stated_threads(recipe: Overrides) -> int | None:
+    """For the jobs that follow a recipe's `cpu_threads`, and have no config to lay it over."""
+    threads = recipe.get("cpu_threads")
+    if threads is None or isinstance(threads, int):
+        return threads
+    raise InputError(f"a recipe's cpu_threads is a whole number, not {threads!r}")
+
+
 @dataclass(frozen=True)
 class Source:
     """Paths are relative to `data/<profile>`. Nothing reads `watch`, which the first release's parameters have."""

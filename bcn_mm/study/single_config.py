@@ -22,7 +22,6 @@ from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import RetrievalData
 from bcn_mm.retrieval.train import MODEL_FILE, Training
 from bcn_mm.study.configs import method_config
-from bcn_mm.study.draws import draw_of
 from bcn_mm.study.params import Params
 from bcn_mm.study.work.search_record import run_files
 
@@ -34,9 +33,6 @@ def is_retrieval(config: Config) -> bool:
 
 
 def profile_config(params: Params, path: Path) -> Config:
-    """The pre-training config at `path` on a profile's data: of a controlled study, the first seed's without noise."""
-    if params.controlled:
-        params = draw_of(params, params.ablations.corpus, params.seeds[0])
     return with_imports(method_config(params, path))
 
 

@@ -12,6 +12,7 @@ from bcn_mm.pipeline.arguments import Input, Keyed, Output
 from bcn_mm.pipeline.jobs import Call, Job
 from bcn_mm.pipeline.stages import KINDS, Declaration, Stage
 from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -24,19 +25,19 @@ STAGES: dict[str, Declaration[Params]] = {}
 
 
 def freezes_trunk(params: Params) -> bool:
-    return params.frozen is not None
+    return plan_of(params).trunk is not None
 
 
 def trains_backbones(params: Params) -> bool:
-    return params.frozen is None
+    return plan_of(params).trunk is None
 
 
 def draws_corpora(params: Params) -> bool:
-    return params.controlled is not None
+    return bool(plan_of(params).draws)
 
 
 def trains_on_packed_corpora(params: Params) -> bool:
-    return not params.compares_corpora
+    return not plan_of(params).by_corpus
 
 
 def stage(

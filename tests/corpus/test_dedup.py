@@ -178,7 +178,7 @@ def test_the_command_audits_a_split_and_names_what_it_cannot_compare(run, tmp_pa
 
 def test_planted_copies_are_removed_and_reported(study):
     planted = pd.read_csv(study.data / "corpus/truth.csv").dropna(subset="copy_of")
-    report = pd.read_csv(study.leakage("small"))
+    report = pd.read_csv(study.reports / "leakage/small.csv")
     assert report["clip"].tolist() == planted["clip"].tolist() != []
     assert ("ucf101/UCF-101/" + report["match"]).tolist() == planted["copy_of"].tolist()
     kept = read_dataset(study.corpus_pack("small"), "pack").clips["id"]

@@ -260,7 +260,7 @@ def copies_beside_fingerprints():
     benchmark = params.benchmarks["ucf101"]
     benchmark = replace(benchmark, protocol=replace(benchmark.protocol, splits=(1, 2, 3)))
     redo(replace(params, benchmarks={"ucf101": benchmark}), "dedup", corpus="small")
-    return study().leakage("small").read_text(encoding="utf-8-sig").splitlines()
+    return (study().reports / "leakage/small.csv").read_text(encoding="utf-8-sig").splitlines()
 
 
 # By the kind of format. The last two kinds are caches: they need not be used, but must do no harm.

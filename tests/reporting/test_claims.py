@@ -9,8 +9,8 @@ from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
 from bcn_mm.reporting.pages import page
 from bcn_mm.reporting.published import load_claims
 from bcn_mm.results.claims import Claim, judge
-from bcn_mm.study.catalogue import catalogue
 from bcn_mm.study.params import load_params
+from bcn_mm.study.plan import plan_of
 
 
 def row(*accuracies, dataset="d"):
@@ -115,4 +115,4 @@ def test_a_mistake_in_a_claim_is_named(tmp_path, text, message):
 def test_a_full_profile_has_every_row_that_its_claims_name(path):
     params = load_params(REPOSITORY / path)
     claims = [claim for name in params.claims for claim in load_claims(params.claims_file(name))]
-    assert {name for claim in claims for name in claim.rows} <= {e.row for e in catalogue(params)}
+    assert {name for claim in claims for name in claim.rows} <= {score.row for score in plan_of(params).scores}

@@ -15,7 +15,6 @@ from bcn_mm.reporting.published import Setup
 from bcn_mm.reporting.rows import Lineup, Row
 from bcn_mm.results.claims import Claim, judge
 from bcn_mm.results.records import Record, load_record
-from bcn_mm.study.draws import draw_of
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
 
@@ -169,7 +168,7 @@ def test_a_search_models_seeds_are_checked_too(tmp_path):
 
 def test_the_diagnosis_does_not_average_unlike_seeds(tmp_path):
     controlled = committed("controlled", "", tmp_path)
-    path = draw_of(controlled, "clean", 1).diagnosis_record("second_stage", "bcn", 1)
+    path = controlled.reports / "records/controlled/clean/seed1/diagnosis.bcn/diagnosis.json"
     changed = load_record(path)
     changed.training["settings"]["model"]["cls_head"]["calibration"]["momentum"] = 0.1
     changed.save(path)

@@ -9,8 +9,8 @@ from bcn_mm.pipeline.receipts import Receipts
 from bcn_mm.pipeline.runner.committed import copy_committed_reports
 from bcn_mm.pipeline.runner.pipeline import Pipeline
 from bcn_mm.pipeline.written import Written
-from bcn_mm.study.draws import every_draw
 from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
 
 _KEY = re.compile(r"([0-9a-f]{16}){1,2}")
 _PART = re.compile(r"[a-z]+-[0-9]{5}-[0-9a-f]{16}\.")
@@ -29,8 +29,8 @@ def keep_earlier_reports(params: Params, folder: Path) -> str | None:
 def discard_reusable_work(params: Params, pipeline: Pipeline) -> None:
     """The caches, and the steps' folders under `work/`, since even a forced job continues from what it finds there."""
     caches = [params.fingerprints, params.retrieval_cache]
-    for study in (params, *every_draw(params)):
-        caches += [study.feature_cache, study.work / "title_cache", study.work / "resume"]
+    for work in (params.work, *(corpus.work for corpus in plan_of(params).corpora)):
+        caches += [work / "feature_cache", work / "title_cache", work / "resume"]
     for folder in dict.fromkeys(caches):
         _empty_cache(folder)
     for cell in (step.cell for step in pipeline.steps if step.cell and not step.in_dvc.frozen):

@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from mmengine.config import Config
-
 from bcn_mm.core.config_files import pretraining_settings
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json, differences, plain, within
@@ -17,8 +15,7 @@ from bcn_mm.results.bundles import read_stored
 from bcn_mm.results.counts import counts_of
 from bcn_mm.results.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, load_record, mean_metrics
 from bcn_mm.study.checks.chain import unpinned
-from bcn_mm.study.configs import classifier_config, frozen_config, run_config, search_config
-from bcn_mm.study.draws import draw_of
+from bcn_mm.study.configs import classifier_config, run_config, search_config
 from bcn_mm.study.plan import plan_of
 from bcn_mm.study.runs import Corpus, Given, Inspection, Measured, Run, Score, Searcher, Supervised
 
@@ -66,7 +63,7 @@ class RecordCheck:
                 return expected | _of_classifier(planned, baseline.name, baseline.config, record)
             case Run() as run if planned.protocol == "finetune":
                 config_name = planned.params.benchmarks[planned.benchmark].finetune
-                return expected | _of_classifier(planned, _config(run).method.name, config_name, record)
+                return expected | _of_classifier(planned, run_config(run).method.name, config_name, record)
             case Run() as run:
                 expected |= self._of_run(run, record)
             case Given(model=given):
@@ -78,15 +75,10 @@ class RecordCheck:
         processes = record.training["settings"]["world_size"]
         name = run.params, run.method, run.group, repr(run.overrides), processes
         if name not in self._resolved:
-            config = _config(run)
+            config = run_config(run)
             self._resolved[name] = config.method.to_dict(), pretraining_settings(config, processes)
         method, settings = self._resolved[name]
         return {"method": method, "settings": {**settings, "seed": run.seed}}
-
-
-def _config(run: Run) -> Config:
-    params = draw_of(run.params, run.corpus.key, run.seed) if run.corpus.draw else run.params
-    return (frozen_config if run.trunk else run_config)(params, run.group, run.method, run.seed)
 
 
 def _kind_of(planned: Measured) -> str:

@@ -8,22 +8,30 @@ from bcn_mm.core.config_files import read_config, reads_titles
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.formats import READERS
 from bcn_mm.pipeline.arguments import Input, Model, Output, Unkeyed
-from bcn_mm.pipeline.jobs import Job, job_by_name
-from bcn_mm.study.inputs import Clips
+from bcn_mm.pipeline.jobs import Job, call
+from bcn_mm.study.marking import marked_source
 from bcn_mm.study.params import Params, entry
+from bcn_mm.study.plan import plan_of
+from bcn_mm.study.runs import Corpus
 from bcn_mm.study.schema import Source
 from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones, trains_on_packed_corpora
+from bcn_mm.study.work.count import write_counts
+from bcn_mm.study.work.dedup import write_without_copies
+from bcn_mm.study.work.generate import write_generated
+from bcn_mm.study.work.pack import pack_source
+from bcn_mm.study.work.prototypes import write_prototypes
 from bcn_mm.video.pack import PackSettings
 
 
 @stage_of_jobs("generate", each={"name": "generate"}, outputs=["{data}/", "{work}/generated/{name}.txt"], kind="data")
 def generate(params: Params, name: str) -> Iterator[Job]:
-    arguments = {
-        "settings": vars(entry(params.generate, params.profile, "generate")),
-        "folder": Output(params.data, kept=True),
-        "digest_file": Output(params.work / "generated" / f"{name}.txt", kept=True),
-    }
-    yield job_by_name("videos", "bcn_mm.study.work.generate:write_generated", arguments, cores=None)
+    work = call(
+        write_generated,
+        settings=vars(entry(params.generate, params.profile, "generate")),
+        folder=Output(params.data, kept=True).arg,
+        digest_file=Output(params.work / "generated" / f"{name}.txt", kept=True).arg,
+    )
+    yield Job("videos", work, cores=None)
 
 
 @stage_of_jobs(
@@ -35,7 +43,7 @@ def generate(params: Params, name: str) -> Iterator[Job]:
     when=trains_on_packed_corpora,
 )
 def pack_corpus(params: Params, corpus: str) -> Iterator[Job]:
-    source = entry(params.corpora, corpus, "corpora").source
+    source = params.corpora[corpus].source
     yield _pack_job(params, source, params.listed_pack(corpus), params.pack.corpora, for_evaluation=False)
 
 
@@ -48,7 +56,7 @@ def pack_corpus(params: Params, corpus: str) -> Iterator[Job]:
     when=trains_backbones,
 )
 def pack_benchmark(params: Params, benchmark: str) -> Iterator[Job]:
-    source = entry(params.benchmarks, benchmark, "benchmarks").source
+    source = params.benchmarks[benchmark].source
     yield _pack_job(params, source, params.benchmark_pack(benchmark), params.pack.benchmarks, for_evaluation=True)
 
 
@@ -61,17 +69,19 @@ def pack_benchmark(params: Params, benchmark: str) -> Iterator[Job]:
     when=trains_on_packed_corpora,
 )
 def dedup(params: Params, corpus: str) -> Iterator[Job]:
-    entry(params.corpora, corpus, "corpora")
-    arguments = {
-        "listed": Input(params.listed_pack(corpus)),
-        "benchmarks": {name: Input(params.benchmark_pack(name)) for name in params.benchmarks},
-        "splits": {name: params.scored_splits(name) for name in params.benchmarks},
-        "dedup": params.dedup,
-        "cache": Unkeyed(params.fingerprints),
-        "folder": Output(params.corpus_pack(corpus), kept=True),
-        "report": Output(params.leakage(corpus)),
-    }
-    yield job_by_name("copies", "bcn_mm.study.work.dedup:write_without_copies", arguments, cores=None)
+    planned = plan_of(params).corpus(corpus)
+    assert planned.leakage
+    work = call(
+        write_without_copies,
+        listed=Input(params.listed_pack(corpus)).arg,
+        benchmarks={name: Input(params.benchmark_pack(name)).arg for name in params.benchmarks},
+        splits={name: params.scored_splits(name) for name in params.benchmarks},
+        dedup=params.dedup,
+        cache=Unkeyed(params.fingerprints).arg,
+        folder=Output(planned.pack, kept=True).arg,
+        report=Output(planned.leakage).arg,
+    )
+    yield Job("copies", work, cores=None)
 
 
 @stage_of_jobs(
@@ -83,49 +93,50 @@ def dedup(params: Params, corpus: str) -> Iterator[Job]:
     when=trains_on_packed_corpora,
 )
 def prototypes(params: Params, corpus: str) -> Iterator[Job]:
-    with_text = _titles_are_read(params, corpus)
+    planned = plan_of(params).corpus(corpus)
+    with_text = _titles_are_read(planned)
     if with_text:
-        yield text_job(params, corpus)
-    yield count_job(params, corpus, with_text=with_text)
+        yield text_job(planned)
+    work = call(
+        write_counts,
+        listed=Input(params.listed_pack(corpus)).arg,
+        kept=Input(planned.pack).arg,
+        prototypes=Input(planned.prototypes).arg if with_text else None,
+        dedup=params.dedup,
+        path=Output(planned.result).arg,
+    )
+    yield Job("count", work)
 
 
-def text_job(params: Params, corpus: str) -> Job:
-    arguments = {
-        "pack": Input(params.corpus_pack(corpus)),
-        "text": {**asdict(params.text), "model": Model(params.text.model)},
-        "cache": Unkeyed(params.title_cache(corpus)),
-        "folder": Output(params.prototypes(corpus), kept=True),
-    }
-    return job_by_name("text", "bcn_mm.study.work.prototypes:write_prototypes", arguments, cores=usable_threads(None))
+def text_job(corpus: Corpus) -> Job:
+    work = call(
+        write_prototypes,
+        pack=Input(corpus.pack).arg,
+        text=marked_text(corpus.params),
+        cache=Unkeyed(corpus.title_cache).arg,
+        folder=Output(corpus.prototypes, kept=True).arg,
+    )
+    return Job("text", work, cores=usable_threads(None))
 
 
-def count_job(params: Params, corpus: str, *, with_text: bool) -> Job:
-    arguments = {
-        "listed": Input(params.listed_pack(corpus)),
-        "kept": Input(params.corpus_pack(corpus)),
-        "prototypes": Input(params.prototypes(corpus)) if with_text else None,
-        "dedup": params.dedup,
-        "path": Output(params.corpus_record(corpus)),
-    }
-    return job_by_name("count", "bcn_mm.study.work.count:write_counts", arguments)
+def marked_text(params: Params) -> dict[str, object]:
+    return {**asdict(params.text), "model": Model(params.text.model)}
 
 
 def _pack_job(params: Params, source: Source, folder: Path, settings: PackSettings, *, for_evaluation: bool) -> Job:
-    arguments = {
-        "path": Clips(params.data / source.path, source.format, source.classes, for_evaluation),
-        "format": source.format,
-        "classes": source.classes,
-        "for_evaluation": for_evaluation,
-        "pack": settings,
-        "folder": Output(folder, kept=True),
-    }
-    reader = READERS.module_of(source.format)
-    return job_by_name("clips", "bcn_mm.study.work.pack:pack_source", arguments, modules=[reader], cores=None)
+    work = call(
+        pack_source,
+        **marked_source(params, source, for_evaluation=for_evaluation),
+        for_evaluation=for_evaluation,
+        pack=settings,
+        folder=Output(folder, kept=True).arg,
+    )
+    return Job("clips", work, modules=[READERS.module_of(source.format)], cores=None)
 
 
-def _titles_are_read(params: Params, corpus: str) -> bool:
-    methods = [run.method for run in params.comparisons.pretrain if run.corpus == corpus]
-    if corpus == params.ablations.corpus:
-        methods += [params.methods.first_stage, *params.methods.second_stage, *params.methods.from_scratch]
+def _titles_are_read(corpus: Corpus) -> bool:
+    params = corpus.params
+    runs = {run.method: run for run in plan_of(params).runs if run.corpus is corpus}
+    configs = (read_config(params.config(method), run.overrides.values()) for method, run in runs.items())
     # A corpus that nothing trains on is there for Table 1, which counts its prototypes.
-    return not methods or any(reads_titles(read_config(params.config(name), [params.recipe])) for name in methods)
+    return not runs or any(map(reads_titles, configs))

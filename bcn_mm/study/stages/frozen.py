@@ -1,20 +1,23 @@
-"""A profile with a frozen trunk: every method on every corpus, once for each fold. A run takes about a second."""
+"""Runs on a frozen trunk. Each takes about a second, so one job trains all of its folds and scores them."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.formats import READERS
-from bcn_mm.pipeline.arguments import Input, Model, Output, Unkeyed
-from bcn_mm.pipeline.jobs import Job, job_by_name
-from bcn_mm.study.config_keys import config_modules, marked_config
-from bcn_mm.study.configs import frozen_config
-from bcn_mm.study.model_keys import marked_model, marked_source, model_inputs
+from bcn_mm.pipeline.arguments import Input, Output, Unkeyed
+from bcn_mm.pipeline.jobs import Job, call
+from bcn_mm.study.configs import run_config
+from bcn_mm.study.marking import config_modules, marked_config, marked_model, marked_source, model_inputs
 from bcn_mm.study.params import Params
-from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
+from bcn_mm.study.plan import plan_of
+from bcn_mm.study.runs import Corpus, Draw, FrozenTrunk, Given, Run, Score
+from bcn_mm.study.schema import FIRST_STAGE, stated_threads
 from bcn_mm.study.stage import GENERATED, freezes_trunk, stage_of_jobs
+from bcn_mm.study.stages.data import marked_text
+from bcn_mm.study.work.folds import write_benchmark, write_corpus, write_drawn_corpus
+from bcn_mm.study.work.frozen import Test, write_first_stage, write_given, write_records
 
 _LISTS = "{reports}/records/lists/"
 
@@ -27,41 +30,42 @@ _LISTS = "{reports}/records/lists/"
     when=freezes_trunk,
 )
 def folds(params: Params) -> Iterator[Job]:
-    frozen = params.frozen_study
-    features, threads = Input(params.features_file(frozen.features)), params.recipe.get("cpu_threads")
-    for name, benchmark in params.benchmarks.items():
-        arguments = {
-            **marked_source(params, benchmark.source),
-            "features": features,
-            "splits": benchmark.protocol.splits,
-            "folds": frozen.folds if name == frozen.cross_validated else None,
-            "copies": frozen.copies and name == frozen.cross_validated,
-            "cache": Unkeyed(params.fingerprints),
-            "folder": Output(_benchmark(params, name)),
-            "test_list": Output(params.test_list(name)),
-        }
-        work = "bcn_mm.study.work.folds:write_benchmark"
-        yield job_by_name(f"benchmarks/{name}", work, arguments, modules=[READERS.module_of(benchmark.source.format)])
-    for name, corpus in params.corpora.items():
-        arguments = {
+    plan = plan_of(params)
+    assert plan.trunk
+    features, threads = Input(plan.trunk.file).arg, stated_threads(params.recipe)
+    for name, division in plan.divisions.items():
+        source = params.benchmarks[name].source
+        work = call(
+            write_benchmark,
+            **marked_source(params, source),
+            features=features,
+            splits=division.official,
+            folds=division.folds,
+            copies=division.copies,
+            cache=Unkeyed(params.fingerprints).arg,
+            folder=Output(_benchmark(params, name)).arg,
+            test_list=Output(params.test_list(name)).arg,
+        )
+        yield Job(f"benchmarks/{name}", work, modules=[READERS.module_of(source.format)])
+    tested = {Input(_benchmark(params, name)).arg: division for name, division in plan.divisions.items()}
+    for corpus in plan.corpora:
+        if not corpus.source:
+            continue
+        work = call(
+            write_corpus,
             **marked_source(params, corpus.source),
-            "features": features,
-            "flipped": frozen.flipped.get(name, 0),
-            "benchmark": Input(_benchmark(params, frozen.cross_validated)),
-            "others": [
-                (Input(_benchmark(params, key)), other.protocol.splits)
-                for key, other in params.benchmarks.items()
-                if key != frozen.cross_validated
-            ],
-            "text": {**asdict(params.text), "model": Model(params.text.model)},
-            "threads": threads,
-            "cache": Unkeyed(params.title_cache(name)),
-            "folder": Output(_corpus(params, name)),
-            "record": Output(params.corpus_record(name)),
-        }
-        work = "bcn_mm.study.work.folds:write_corpus"
+            features=features,
+            flipped=corpus.flipped,
+            benchmark=next(folder for folder, division in tested.items() if division.folds),
+            others=[(folder, division.official) for folder, division in tested.items() if not division.folds],
+            text=marked_text(params),
+            threads=threads,
+            cache=Unkeyed(corpus.title_cache).arg,
+            folder=Output(corpus.folds).arg,
+            record=Output(corpus.result).arg,
+        )
         modules = [READERS.module_of(corpus.source.format)]
-        yield job_by_name(f"corpora/{name}", work, arguments, modules=modules, cores=usable_threads(threads))
+        yield Job(f"corpora/{corpus.key}", work, modules=modules, cores=usable_threads(threads))
 
 
 @stage_of_jobs(
@@ -74,70 +78,83 @@ def folds(params: Params) -> Iterator[Job]:
 )
 def frozen(params: Params, seed: int) -> Iterator[Job]:
     """All of a seed in one process, since importing torch takes longer than several runs."""
-    methods = params.methods
-    yield from (_given_job(params, key, seed) for key in params.models)
-    for corpus in params.corpora:
-        yield from (_training_job(params, corpus, FROM_SCRATCH, method, seed) for method in methods.from_scratch)
-        if methods.second_stage:
-            yield _training_job(params, corpus, FIRST_STAGE, methods.first_stage, seed)
-        yield from (_training_job(params, corpus, SECOND_STAGE, method, seed) for method in methods.second_stage)
+    yield from (_given_job(params, Given(key, model), seed) for key, model in params.models.items())
+    yield from (adapter_job(run) for run in plan_of(params).runs if run.seed == seed and not run.corpus.draw)
 
 
-def _training_job(params: Params, corpus: str, group: str, method: str, seed: int) -> Job:
-    config = frozen_config(params, group, method, seed)
-    first_stage = params.work / "frozen" / f"seed{seed}" / corpus
-    arguments: dict[str, object] = {"config": marked_config(config), "corpus": Input(_corpus(params, corpus))}
-    modules = config_modules(params, config)
-    if group == FIRST_STAGE:
-        arguments["folder"] = Output(first_stage)
-        return job_by_name(
-            f"{corpus}/{group}", "bcn_mm.study.work.frozen:write_first_stage", arguments, modules=modules
-        )
-    arguments["first_stage"] = Input(first_stage) if group == SECOND_STAGE else None
-    arguments |= _scoring(params, f"{corpus}.{method}", seed)
-    work = "bcn_mm.study.work.frozen:write_records"
-    cores = usable_threads(config.get("cpu_threads"))
-    return job_by_name(f"{corpus}/{method}", work, arguments, _test_lists(params), modules, cores)
-
-
-def _given_job(params: Params, key: str, seed: int) -> Job:
-    """Once a seed, since that draws the few shots."""
-    model, sources = located_model(params.models[key].model, params.root), params.benchmarks.items()
-    arguments = {
-        "model": marked_model(model),
-        "method": params.models[key].method,
-        "sources": {name: marked_source(params, benchmark.source) for name, benchmark in sources},
-        "cache": Unkeyed(params.feature_cache),
-        **_scoring(params, key, seed),
-    }
-    readers = [READERS.module_of(benchmark.source.format) for _, benchmark in sources]
-    besides = {"model_inputs": model_inputs(model), **_test_lists(params)}
-    return job_by_name(
-        key, "bcn_mm.study.work.frozen:write_given", arguments, besides, [*parse_model(model).modules, *readers]
+def drawn_features_job(corpus: Corpus, drawn: Draw, trunk: FrozenTrunk) -> Job:
+    params, threads = corpus.params, stated_threads(corpus.params.recipe)
+    model = located_model(trunk.features.model, params.root)
+    work = call(
+        write_drawn_corpus,
+        path=Input(corpus.path).arg,
+        videos=Input(drawn.files).arg,
+        model=marked_model(model).arg,
+        views=trunk.features.views,
+        resize=trunk.features.resize,
+        feature_cache=Unkeyed(params.feature_cache).arg,
+        text=marked_text(params),
+        threads=threads,
+        cache=Unkeyed(corpus.title_cache).arg,
+        folder=Output(corpus.folds).arg,
     )
+    besides, cores = {"model_inputs": model_inputs(model)}, usable_threads(threads)
+    return Job("features", work, besides, parse_model(model).modules, cores)
 
 
-def _scoring(params: Params, row: str, seed: int) -> dict[str, object]:
-    frozen = params.frozen_study
-    tests = {
-        name: {
-            "folder": Input(_benchmark(params, name)),
-            "settings": benchmark.protocol,
-            "shots": None if name == frozen.cross_validated else frozen.shots,
-            "record": Output(params.frozen_record(row, seed, name)),
+def adapter_job(run: Run) -> Job:
+    config, key = run_config(run), run.corpus.key
+    corpus, modules = Input(run.corpus.folds).arg, config_modules(run.params, config)
+    if run.group == FIRST_STAGE:
+        work = call(
+            write_first_stage, config=marked_config(config).arg, corpus=corpus, folder=Output(run.checkpoint).arg
+        )
+        return Job(f"{key}/{run.group}", work, modules=modules)
+    scores = plan_of(run.params).scores_of(run)
+    work = call(
+        write_records,
+        config=marked_config(config).arg,
+        corpus=corpus,
+        first_stage=Input(run.starts_from.checkpoint).arg if run.starts_from else None,
+        tests=_tests(scores),
+        seed=run.seed,
+    )
+    return Job(f"{key}/{run.method}", work, _test_lists(scores), modules, usable_threads(config.get("cpu_threads")))
+
+
+def _given_job(params: Params, given: Given, seed: int) -> Job:
+    scores = [score for score in plan_of(params).scores_of(given) if score.seed == seed]
+    model = located_model(given.model.model, params.root)
+    sources = {score.benchmark: params.benchmarks[score.benchmark].source for score in scores}
+    work = call(
+        write_given,
+        model=marked_model(model).arg,
+        method=given.model.method,
+        sources={name: marked_source(params, source) for name, source in sources.items()},
+        cache=Unkeyed(params.feature_cache).arg,
+        tests=_tests(scores),
+        seed=seed,
+    )
+    readers = [READERS.module_of(source.format) for source in sources.values()]
+    besides = {"model_inputs": model_inputs(model), **_test_lists(scores)}
+    return Job(given.key, work, besides, [*parse_model(model).modules, *readers])
+
+
+def _tests(scores: list[Score]) -> dict[str, Test]:
+    return {
+        score.benchmark: {
+            "folder": Input(_benchmark(score.params, score.benchmark)).arg,
+            "settings": score.params.benchmarks[score.benchmark].protocol,
+            "shots": score.division.shots,
+            "record": Output(score.result).arg,
         }
-        for name, benchmark in params.benchmarks.items()
+        for score in scores
     }
-    return {"tests": tests, "seed": seed}
 
 
-def _test_lists(params: Params) -> dict[str, object]:
-    return {"test_lists": [Input(params.test_list(name)) for name in params.benchmarks]}
+def _test_lists(scores: list[Score]) -> dict[str, object]:
+    return {"test_lists": [Input(score.test_list) for score in scores if score.test_list]}
 
 
 def _benchmark(params: Params, name: str) -> Path:
     return params.work / "folds" / "benchmarks" / name
-
-
-def _corpus(params: Params, name: str) -> Path:
-    return params.work / "folds" / "corpora" / name

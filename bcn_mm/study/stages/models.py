@@ -7,34 +7,36 @@ from bcn_mm.encoders.notation import located_model, parse_model
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats import READERS
 from bcn_mm.pipeline.arguments import Input, Output, Unkeyed
-from bcn_mm.pipeline.jobs import Job, job_by_name
-from bcn_mm.study.config_keys import PACK_READER
-from bcn_mm.study.model_keys import marked_model, marked_source, model_inputs
-from bcn_mm.study.params import Params, entry
+from bcn_mm.pipeline.jobs import Job, call
+from bcn_mm.study.marking import PACK_READER, marked_model, marked_source, model_inputs
+from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
+from bcn_mm.study.runs import Given
 from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones
+from bcn_mm.study.work.embed import write_features
+from bcn_mm.study.work.score import write_given_record
 
 
 @stage_of_jobs(
     "embed", each={"key": "features"}, inputs=[GENERATED], outputs=["{work}/features/{key}.npz"], kind="text"
 )
 def embed(params: Params, key: str) -> Iterator[Job]:
-    features = entry(params.features, key, "features")
+    features = params.features[key]
     model = located_model(features.model, params.root)
-    arguments = {
-        "model": marked_model(model),
-        "folders": [Input(params.data / folder) for folder in features.folders],
-        "sources": [marked_source(params, source) for source in features.sources],
-        "views": features.views,
-        "resize": features.resize,
-        "cache": Unkeyed(params.feature_cache),
-        "path": Output(params.features_file(key)),
-    }
+    work = call(
+        write_features,
+        model=marked_model(model).arg,
+        folders=[Input(params.data / folder).arg for folder in features.folders],
+        sources=[marked_source(params, source) for source in features.sources],
+        views=features.views,
+        resize=features.resize,
+        cache=Unkeyed(params.feature_cache).arg,
+        path=Output(params.features_file(key)).arg,
+    )
     # The file's ids hold the folders' names.
     besides = {"model_inputs": model_inputs(model), "names": features.folders}
     modules = [*parse_model(model).modules, *(READERS.module_of(source.format) for source in features.sources)]
-    yield job_by_name(
-        "videos", "bcn_mm.study.work.embed:write_features", arguments, besides, modules, usable_threads(None)
-    )
+    yield Job("videos", work, besides, modules, usable_threads(None))
 
 
 @stage_of_jobs(
@@ -47,23 +49,20 @@ def embed(params: Params, key: str) -> Iterator[Job]:
     when=trains_backbones,
 )
 def score_model(params: Params, key: str) -> Iterator[Job]:
-    row = entry(params.models, key, "models")
+    row = params.models[key]
     model = located_model(row.model, params.root)
-    for protocol in row.protocols:
-        modules = [*parse_model(model).modules, PROTOCOLS.module_of(protocol), PACK_READER]
-        for name, benchmark in params.benchmarks.items():
-            path = params.model_record(key, protocol, name)
-            arguments = {
-                "protocol": protocol,
-                "model": marked_model(model),
-                "method": row.method,
-                "name": name,
-                "pack": Input(params.benchmark_pack(name)),
-                "settings": benchmark.protocol,
-                "cache": Unkeyed(params.feature_cache),
-                "path": Output(path),
-            }
-            work = "bcn_mm.study.work.score:write_given_record"
-            yield job_by_name(
-                path.stem, work, arguments, {"model_inputs": model_inputs(model)}, modules, usable_threads(None)
-            )
+    for score in plan_of(params).scores_of(Given(key, row)):
+        work = call(
+            write_given_record,
+            protocol=score.protocol,
+            model=marked_model(model).arg,
+            method=row.method,
+            name=score.benchmark,
+            pack=Input(params.benchmark_pack(score.benchmark)).arg,
+            settings=params.benchmarks[score.benchmark].protocol,
+            cache=Unkeyed(params.feature_cache).arg,
+            path=Output(score.result).arg,
+        )
+        modules = [*parse_model(model).modules, PROTOCOLS.module_of(score.protocol), PACK_READER]
+        besides = {"model_inputs": model_inputs(model)}
+        yield Job(score.result.stem, work, besides, modules, usable_threads(None))

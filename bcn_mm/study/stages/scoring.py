@@ -1,4 +1,4 @@
-"""Checkpoints and baselines on the benchmarks, and the look inside BCN. Each record is a job of its own."""
+"""Checkpoints and baselines on the benchmarks, and the look inside BCN. Each result is a job of its own."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,15 +7,19 @@ from mmengine.config import Config
 
 from bcn_mm.core.config_files import read_config
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.evaluation.protocols import PROTOCOLS
-from bcn_mm.pipeline.arguments import Input, Output, OwnKey, Unkeyed
-from bcn_mm.pipeline.jobs import Job, job_by_name
-from bcn_mm.study.config_keys import config_modules, marked_config
-from bcn_mm.study.configs import classifier_config, method_config
-from bcn_mm.study.params import Params, entry
-from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, NamedRun, Transfer
+from bcn_mm.pipeline.arguments import Input, Output, Unkeyed
+from bcn_mm.pipeline.jobs import Job, call
+from bcn_mm.study.configs import classifier_config, run_config
+from bcn_mm.study.marking import config_job, config_modules, marked_config, unfinished
+from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
+from bcn_mm.study.runs import Inspection, Run, Score, Supervised
+from bcn_mm.study.schema import FROM_SCRATCH, SECOND_STAGE, NamedRun, Transfer
 from bcn_mm.study.stage import GENERATED, stage_of_jobs, trains_backbones, trains_on_packed_corpora
+from bcn_mm.study.work.diagnose import Curves, write_diagnosis
+from bcn_mm.study.work.score import write_record
+from bcn_mm.study.work.supervised import write_baseline, write_fine_tuned
 
 _BENCHMARKS = "{work}/packs/benchmarks/"
 
@@ -30,14 +34,9 @@ _BENCHMARKS = "{work}/packs/benchmarks/"
     when=trains_on_packed_corpora,
 )
 def evaluate(params: Params, group: str, seed: int) -> Iterator[Job]:
-    for method in params.methods.of_group(group):
-        yield from linear_jobs(params, group, method, seed)
-
-
-def linear_jobs(params: Params, group: str, method: str, seed: int) -> Iterator[Job]:
-    config, checkpoint = method_config(params, params.config(method)), params.checkpoint(group, seed, method)
-    for name in params.shown_benchmarks:
-        yield _protocol_job(params, config, "linear", checkpoint, name, params.record(group, seed, method, name))
+    for run in plan_of(params).runs:
+        if (run.group, run.seed) == (group, seed):
+            yield from scoring_jobs(run)
 
 
 @stage_of_jobs(
@@ -51,15 +50,7 @@ def linear_jobs(params: Params, group: str, method: str, seed: int) -> Iterator[
     when=trains_on_packed_corpora,
 )
 def transfer(params: Params, run: Transfer, seed: int) -> Iterator[Job]:
-    config = method_config(params, params.config(run.method), run.group)
-    checkpoint = params.checkpoint(run.group, seed, run.method)
-    for protocol in run.protocols:
-        for name in params.benchmarks:
-            path = params.transfer_records(run.group, run.method, seed) / f"{protocol}.{name}.json"
-            if protocol == "finetune":
-                yield _fine_tuning_job(params, config, run, seed, name, path)
-            else:
-                yield _protocol_job(params, config, protocol, checkpoint, name, path)
+    yield from scoring_jobs(plan_of(params).run(run.method, run.group, seed), transfer=True)
 
 
 @stage_of_jobs(
@@ -72,30 +63,24 @@ def transfer(params: Params, run: Transfer, seed: int) -> Iterator[Job]:
     when=trains_backbones,
 )
 def baseline(params: Params, key: str) -> Iterator[Job]:
-    row = entry(params.comparisons.baselines, key, "comparisons.baselines")
-    if row.benchmark not in params.benchmarks:
-        return
-    protocol = params.benchmarks[row.benchmark].protocol
-    checkpoint: Input | str | None = row.checkpoint
-    if row.checkpoint and "://" not in row.checkpoint:
-        checkpoint = Input(str(params.root / row.checkpoint))
-    # A given checkpoint has no seed of ours.
-    for seed in params.seeds[:1] if checkpoint else params.seeds:
-        config = classifier_config(params, row.config, seed, Path(key))
+    row = params.comparisons.baselines[key]
+    checkpoint = row.checkpoint
+    if checkpoint and "://" not in checkpoint:
+        checkpoint = Input(str(params.root / checkpoint)).arg
+    for score in plan_of(params).scores_of(Supervised(key, row)):
+        config = classifier_config(params, row.config, score.seed, Path(key))
         config.method = {"name": row.name}
-        arguments = {
-            "config": marked_config(config),
-            "name": row.benchmark,
-            "pack": Input(params.benchmark_pack(row.benchmark)),
-            "splits": row.splits or protocol.splits,
-            "checkpoint": checkpoint,
-            "unfinished": (Unkeyed(params.work), Unkeyed(f"baseline.{key}.seed{seed}"), OwnKey()),
-            "path": Output(params.baseline_records(key) / f"seed{seed}.json"),
-        }
-        work, modules = "bcn_mm.study.work.supervised:write_baseline", config_modules(params, config)
-        yield job_by_name(
-            f"seed{seed}", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads"))
+        work = call(
+            write_baseline,
+            config=marked_config(config).arg,
+            name=score.benchmark,
+            pack=Input(params.benchmark_pack(score.benchmark)).arg,
+            splits=score.division.official,
+            checkpoint=checkpoint,
+            unfinished=unfinished(params.work, f"baseline.{key}.seed{score.seed}"),
+            path=Output(score.result).arg,
         )
+        yield config_job(score.result.stem, work, params, config)
 
 
 @stage_of_jobs(
@@ -115,79 +100,83 @@ def baseline(params: Params, key: str) -> Iterator[Job]:
     when=trains_on_packed_corpora,
 )
 def diagnose(params: Params, run: NamedRun, seed: int) -> Iterator[Job]:
-    yield diagnosis_job(params, run, seed, pictured=params.diagnosis.runs[:1] == (run,) and seed == params.seeds[0])
+    plan = plan_of(params)
+    yield from (diagnosis_job(one) for one in plan.inspections if one.run is plan.run(run.method, run.group, seed))
 
 
-def diagnosis_job(params: Params, run: NamedRun, seed: int, *, pictured: bool) -> Job:
-    config, corpus = method_config(params, params.config(run.method), run.group), params.corpus_of(run.group)
+def scoring_jobs(run: Run, *, transfer: bool = False) -> Iterator[Job]:
+    """For its rows of Tables 2 and 3, or else for those of Tables 4 to 6."""
+    config = run_config(run)
+    for score in plan_of(run.params).scores_of(run):
+        if score.transfer == transfer:
+            yield (_fine_tuning_job if score.protocol == "finetune" else _protocol_job)(score, run, config)
+
+
+def diagnosis_job(inspection: Inspection, name: str = "diagnosis") -> Job:
+    run, settings, pictured = inspection.run, inspection.params.diagnosis, inspection.pictured
+    config, corpus = run_config(run), run.corpus
     if config.model.cls_head.get("calibration") is None:
         raise InputError(f"diagnosis.runs names {run.method}, which does not calibrate")
-    truth = params.truth_file(corpus)
-    arguments = {
-        "checkpoint": Input(params.checkpoint(run.group, seed, run.method)),
-        "pack": Input(params.corpus_pack(corpus)),
-        "prototypes": Input(params.prototypes(corpus)),
-        "truth_file": Input(truth) if truth else None,
-        "clips": params.diagnosis.clips,
-        "pictures": {"query": params.diagnosis.query, "show_content": params.diagnosis.show_content}
-        if pictured
-        else None,
-        "curves": _accuracy_curves(params, run.method, seed) if pictured and run.group == SECOND_STAGE else None,
-        **_process(config),
-        "folder": Output(params.diagnosis_record(run.group, run.method, seed).parent),
-    }
-    work, modules = "bcn_mm.study.work.diagnose:write_diagnosis", config_modules(params, config)
-    return job_by_name("diagnosis", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+    work = call(
+        write_diagnosis,
+        checkpoint=Input(run.checkpoint).arg,
+        pack=Input(corpus.pack).arg,
+        prototypes=Input(corpus.prototypes).arg,
+        truth_file=Input(corpus.truth).arg if corpus.truth else None,
+        clips=settings.clips,
+        pictures={"query": settings.query, "show_content": settings.show_content} if pictured else None,
+        curves=_accuracy_curves(run) if pictured else None,
+        threads=config.get("cpu_threads"),
+        workers=Unkeyed(config.train_dataloader.get("num_workers", 0)).arg,
+        folder=Output(inspection.result.parent).arg,
+    )
+    return config_job(name, work, run.params, config)
 
 
-def _protocol_job(params: Params, config: Config, protocol: str, checkpoint: Path, name: str, path: Path) -> Job:
-    arguments = {
-        "protocol": protocol,
-        "model": Input(checkpoint),
-        "name": name,
-        "pack": Input(params.benchmark_pack(name)),
-        "settings": params.benchmarks[name].protocol,
-        **_process(config),
-        "cache": Unkeyed(params.feature_cache),
-        "path": Output(path),
-    }
-    modules = [*config_modules(params, config), PROTOCOLS.module_of(protocol)]
-    work = "bcn_mm.study.work.score:write_record"
-    return job_by_name(path.stem, work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+def _protocol_job(score: Score, run: Run, config: Config) -> Job:
+    params = score.params
+    work = call(
+        write_record,
+        protocol=score.protocol,
+        model=Input(run.checkpoint).arg,
+        name=score.benchmark,
+        pack=Input(params.benchmark_pack(score.benchmark)).arg,
+        settings=params.benchmarks[score.benchmark].protocol,
+        threads=config.get("cpu_threads"),
+        workers=Unkeyed(config.train_dataloader.get("num_workers", 0)).arg,
+        cache=Unkeyed(run.corpus.feature_cache).arg,
+        path=Output(score.result).arg,
+        test_list=Input(score.test_list).arg if score.test_list else None,
+    )
+    return config_job(score.result.stem, work, params, config, [PROTOCOLS.module_of(score.protocol)])
 
 
-def _fine_tuning_job(params: Params, pretraining: Config, run: Transfer, seed: int, name: str, path: Path) -> Job:
-    benchmark, row = params.benchmarks[name], f"{run.method}.{run.group}"
-    config = classifier_config(params, benchmark.finetune, seed, Path(row, name))
-    arguments = {
-        "config": marked_config(config),
-        "name": name,
-        "pack": Input(params.benchmark_pack(name)),
-        "splits": benchmark.protocol.splits,
-        "checkpoint": Input(params.checkpoint(run.group, seed, run.method)),
-        "unfinished": (Unkeyed(params.work), Unkeyed(f"transfer.{row}.seed{seed}.{name}"), OwnKey()),
-        "path": Output(path),
-    }
-    modules = [*config_modules(params, pretraining), *config_modules(params, config)]
-    work = "bcn_mm.study.work.supervised:write_fine_tuned"
-    return job_by_name(path.stem, work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+def _fine_tuning_job(score: Score, run: Run, pretraining: Config) -> Job:
+    params, name, row = score.params, score.benchmark, f"{run.method}.{run.group}"
+    config = classifier_config(params, params.benchmarks[name].finetune, run.seed, Path(row, name))
+    work = call(
+        write_fine_tuned,
+        config=marked_config(config).arg,
+        name=name,
+        pack=Input(params.benchmark_pack(name)).arg,
+        splits=score.division.official,
+        checkpoint=Input(run.checkpoint).arg,
+        unfinished=unfinished(params.work, f"transfer.{row}.seed{run.seed}.{name}"),
+        path=Output(score.result).arg,
+    )
+    return config_job(score.result.stem, work, params, config, config_modules(params, pretraining))
 
 
-def _process(config: Config) -> dict[str, object]:
-    return {"threads": config.get("cpu_threads"), "workers": Unkeyed(config.train_dataloader.get("num_workers", 0))}
-
-
-def _accuracy_curves(params: Params, method: str, seed: int) -> dict[str, object] | None:
+def _accuracy_curves(run: Run) -> Curves | None:
     """On the first benchmark of the ablations: stage 1, then stage 2 with and without calibration."""
-    if not params.shown_benchmarks or not params.diagnosis.snapshots:
+    params, first = run.params, run.starts_from
+    if not (first and params.shown_benchmarks and params.diagnosis.snapshots):
         return None
-    dataset, uncalibrated = params.shown_benchmarks[0], params.methods.first_stage
-    second = [name for name in (uncalibrated, method) if name in params.methods.second_stage]
-    stages = [(1, FIRST_STAGE, uncalibrated), *((2, SECOND_STAGE, name) for name in second)]
+    methods = [name for name in (first.method, run.method) if name in params.methods.second_stage]
+    stages = [(1, first), *((2, plan_of(params).run(name, SECOND_STAGE, run.seed)) for name in methods)]
     runs = [
-        (read_config(params.config(name)).method.name, stage, Input(params.checkpoint(group, seed, name)))
-        for stage, group, name in stages
+        (read_config(params.config(one.method)).method.name, stage, Input(one.checkpoint).arg) for stage, one in stages
     ]
-    benchmark = params.benchmarks[dataset]
-    pack = Input(params.benchmark_pack(dataset))
-    return {"heading": benchmark.heading, "pack": pack, "settings": benchmark.protocol, "runs": runs}
+    name = params.shown_benchmarks[0]
+    benchmark, pack = params.benchmarks[name], Input(params.benchmark_pack(name))
+    return {"heading": benchmark.heading, "pack": pack.arg, "settings": benchmark.protocol, "runs": runs}

@@ -11,14 +11,20 @@ from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import ModelSpec, located_model, parse_model
 from bcn_mm.formats.captions import CAPTION_READERS
 from bcn_mm.pipeline.arguments import Input, Keyed, Model, Output, Scratch, Unkeyed
-from bcn_mm.pipeline.jobs import Job, job_by_name
+from bcn_mm.pipeline.jobs import Job, call
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
-from bcn_mm.study.config_keys import config_modules, marked_config
 from bcn_mm.study.configs import located_data, search_config
 from bcn_mm.study.inputs import Captioned
-from bcn_mm.study.model_keys import marked_model, model_inputs
-from bcn_mm.study.params import Params, entry
+from bcn_mm.study.marking import config_modules, marked_config, marked_model, model_inputs
+from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
+from bcn_mm.study.runs import Score, Searcher
+from bcn_mm.study.schema import stated_threads
 from bcn_mm.study.stage import GENERATED, stage_of_jobs
+from bcn_mm.study.work.search_model import write_model
+from bcn_mm.study.work.search_record import Validation, write_record
+from bcn_mm.study.work.separate import Set, write_finding
+from bcn_mm.study.work.zero_shot import write_set_vectors
 
 # Enough to choose a fusion's weights, and a large text model is slow on all twenty.
 _VALIDATION_CAPTIONS = 5
@@ -28,27 +34,27 @@ _VALIDATION_CAPTIONS = 5
     "zero_shot", each={"key": "retrieval"}, inputs=[GENERATED], outputs=["{work}/zero_shot/{key}/"], kind="text"
 )
 def zero_shot(params: Params, key: str) -> Iterator[Job]:
-    study = entry(params.retrieval, key, "retrieval")
+    study = params.retrieval[key]
     data = located_data(params, study.data, params.seeds[0])
-    threads = study.recipe.get("cpu_threads")
+    threads = stated_threads(study.recipe)
     for name, row in study.zero_shot.items():
         model = located_model(row.model, params.root)
         is_fused = any(name in fusion.models for fusion in study.fusions.values())
         for test, one in [*data.tests.items(), *([(None, data.val)] if is_fused else [])]:
             path = _vectors_file(params, key, name, test)
-            arguments = {
-                "model": marked_model(model),
-                "samples": row.samples,
-                "test": _marked_test(one, with_videos=True),
-                "most_captions": None if test else _VALIDATION_CAPTIONS,
-                "threads": threads,
-                "cache": Unkeyed(params.feature_cache),
-                "path": Output(path),
-            }
+            work = call(
+                write_set_vectors,
+                model=marked_model(model).arg,
+                samples=row.samples,
+                test=_marked_test(one, with_videos=True),
+                most_captions=None if test else _VALIDATION_CAPTIONS,
+                threads=threads,
+                cache=Unkeyed(params.feature_cache).arg,
+                path=Output(path).arg,
+            )
             modules = [*parse_model(model).modules, CAPTION_READERS.module_of(one.format)]
-            work = "bcn_mm.study.work.zero_shot:write_set_vectors"
             besides = {"model_inputs": model_inputs(model)}
-            yield job_by_name(path.stem, work, arguments, besides, modules, usable_threads(threads))
+            yield Job(path.stem, work, besides, modules, usable_threads(threads))
 
 
 @stage_of_jobs(
@@ -59,14 +65,14 @@ def zero_shot(params: Params, key: str) -> Iterator[Job]:
     kind="train",
 )
 def retrieval(params: Params, key: str) -> Iterator[Job]:
-    study = entry(params.retrieval, key, "retrieval")
+    study = params.retrieval[key]
+    scores = [score for row in study.rows for score in plan_of(params).scores_of(Searcher(key, row))]
     yield _separation_job(params, key)
     for seed in params.search_seeds(key):
         configs = {name: search_config(params, key, params.config(f"sea/{name}"), seed) for name in study.models}
         planner = _Planner(params, key, seed, configs)
         yield from map(planner.training_job, study.models)
-        for test in study.data.tests:
-            yield from (planner.scoring_job(row, test) for row in study.rows if seed in params.search_seeds(key, row))
+        yield from (planner.scoring_job(score) for score in scores if score.seed == seed)
 
 
 def _separation_job(params: Params, key: str) -> Job:
@@ -74,16 +80,17 @@ def _separation_job(params: Params, key: str) -> Job:
     with_videos = _reads_videos(data.features) or bool(params.retrieval[key].zero_shot)
     train, tests = [*data.train, *data.pretrain], list(data.tests.values())
 
-    arguments = {
-        "train": [_marked_listing(one, with_videos) for one in train],
-        "val": _marked_listing(data.val, with_videos),
-        "tests": [_marked_listing(one, with_videos) for one in tests],
-        "cache": Unkeyed(params.retrieval_cache),
-        "by_files": _reads_videos(data.features),
-        "path": Output(params.search_splits_file(key)),
-    }
+    work = call(
+        write_finding,
+        train=[_marked_listing(one, with_videos) for one in train],
+        val=_marked_listing(data.val, with_videos),
+        tests=[_marked_listing(one, with_videos) for one in tests],
+        cache=Unkeyed(params.retrieval_cache).arg,
+        by_files=_reads_videos(data.features),
+        path=Output(params.search_splits_file(key)).arg,
+    )
     readers = _modules([*train, data.val, *tests], {})
-    return job_by_name("splits", "bcn_mm.study.work.separate:write_finding", arguments, modules=readers)
+    return Job("splits", work, modules=readers)
 
 
 def _vectors_file(params: Params, study: str, model: str, test: str | None) -> Path:
@@ -110,54 +117,55 @@ class _Planner:
             "word_vectors": Input(data.word_vectors) if data.word_vectors else None,
         }
         encoders = _marked_encoders(config)
-        arguments = {
-            "config": marked_config(config, {"data": marked_data, "encoders": encoders}),
-            "path": Output(self.params.retrieval_model(self.key, self.seed, model)),
-        }
+        work = call(
+            write_model,
+            config=marked_config(config, {"data": marked_data, "encoders": encoders}).arg,
+            path=Output(self.params.retrieval_model(self.key, self.seed, model)).arg,
+        )
         sets = [*data.train, data.val, *pretrain]
         # A model's file says where the models that it builds on lie, so their names count too.
         names = [asdict(self.study.data.features[name]) for name in sources]
         names += [{"model": config.encoders[name].get("model")} for name in encoders]
         besides = {"names": names, "feature_inputs": _feature_inputs(sets, sources)}
         modules = [*config_modules(self.params, config), *_modules([*sets, *data.tests.values()], sources)]
-        work = "bcn_mm.study.work.search_model:write_model"
-        return job_by_name(
-            f"seed{self.seed}/{model}", work, arguments, besides, modules, usable_threads(config.cpu_threads)
-        )
+        cores = usable_threads(config.cpu_threads)
+        return Job(f"seed{self.seed}/{model}", work, besides, modules, cores)
 
-    def scoring_job(self, row: str, test: str) -> Job:
+    def scoring_job(self, score: Score) -> Job:
+        row, test = score.name, score.benchmark
         params, test_set, models = self.params, self.data.tests[test], self.study.trained(row)
         pretrained = [model for model in self.study.rows[row] if model not in models]
         # Every row searches the videos that have all models' features.
         sources = {name: source for config in self.configs.values() for name, source in self._sources(config).items()}
-        method = self.configs[row].method.to_dict() if row in self.configs else {"name": self.study.given_name(row)}
+        given_name = self.study.given_name(row)
+        method = self.configs[row].method.to_dict() if given_name is None else {"name": given_name}
         threads = self.configs[models[0]].cpu_threads if models else 1
         is_weighted = bool(pretrained) and len(self.study.rows[row]) > 1
-        arguments = {
-            "method": method,
-            "models": [Input(params.retrieval_model(self.key, self.seed, model)) for model in models],
-            "name": test,
-            "test": _marked_test(test_set, with_videos=_reads_videos(sources)),
-            "features": [_marked_source(source) for source in sources.values()],
-            "threads": threads,
-            "cache": Unkeyed(params.retrieval_cache),
-            "runs": Scratch(params.work / "retrieval" / "runs" / self.key / f"seed{self.seed}"),
-            "path": Output(params.retrieval_record(self.key, self.seed, row, test)),
-            "seed": self.seed,
-            "zero_shot": pretrained,
-            "vectors": {name: Input(_vectors_file(params, self.key, name, test)) for name in self.study.zero_shot},
-            "validation": self._validation(pretrained, sources) if is_weighted else None,
-        }
+        work = call(
+            write_record,
+            method=method,
+            models=[Input(params.retrieval_model(self.key, self.seed, model)).arg for model in models],
+            name=test,
+            test=_marked_test(test_set, with_videos=_reads_videos(sources)),
+            features=[_marked_source(source) for source in sources.values()],
+            threads=threads,
+            cache=Unkeyed(params.retrieval_cache).arg,
+            runs=Scratch(params.work / "retrieval" / "runs" / self.key / f"seed{self.seed}").arg,
+            path=Output(score.result).arg,
+            seed=self.seed,
+            zero_shot=pretrained,
+            vectors={name: Input(_vectors_file(params, self.key, name, test)).arg for name in self.study.zero_shot},
+            validation=self._validation(pretrained, sources) if is_weighted else None,
+        )
         sets: list[CaptionedSet] = [test_set, self.data.val] if is_weighted else [test_set]
         encoders = [_marked_encoders(self.configs[model]) for model in models]
         besides = {"feature_inputs": _feature_inputs(sets, sources), "encoders": encoders}
         modules = [module for model in models for module in config_modules(params, self.configs[model])]
         modules += [*_modules(sets, sources), *(parse_model("vectors.npz").modules if self.study.zero_shot else ())]
-        work = "bcn_mm.study.work.search_record:write_record"
-        return job_by_name(f"seed{self.seed}/{row}.{test}", work, arguments, besides, modules, usable_threads(threads))
+        return Job(f"seed{self.seed}/{row}.{test}", work, besides, modules, usable_threads(threads))
 
-    def _validation(self, pretrained: list[str], sources: Mapping[str, FeatureSource]) -> dict[str, object]:
-        vectors = {name: Input(_vectors_file(self.params, self.key, name, None)) for name in pretrained}
+    def _validation(self, pretrained: list[str], sources: Mapping[str, FeatureSource]) -> Validation:
+        vectors = {name: Input(_vectors_file(self.params, self.key, name, None)).arg for name in pretrained}
         return {"set": _marked_set(self.data.val, sources), "vectors": vectors, "most_captions": _VALIDATION_CAPTIONS}
 
     def _sources(self, config: Config) -> dict[str, FeatureSource]:
@@ -183,9 +191,9 @@ def _marked_set(one: CaptionedSet, sources: Mapping[str, FeatureSource]) -> dict
     return _marked_test(one, with_videos=_reads_videos(sources))
 
 
-def _marked_listing(one: CaptionedSet, with_videos: bool) -> dict[str, object]:
+def _marked_listing(one: CaptionedSet, with_videos: bool) -> Set:
     """Without a test set's topics and judgments."""
-    return {"path": Captioned(one.path, one.format, one.part, with_videos), "format": one.format, "part": one.part}
+    return {"path": Captioned(one.path, one.format, one.part, with_videos).arg, "format": one.format, "part": one.part}
 
 
 def _marked_test(one: CaptionedSet, *, with_videos: bool) -> dict[str, object]:

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from bcn_mm.core.repeatable import usable_threads
-from bcn_mm.pipeline.arguments import Output, OwnKey, Unkeyed
-from bcn_mm.pipeline.jobs import Job, job_by_name
-from bcn_mm.study.config_keys import config_modules, marked_config
+from bcn_mm.pipeline.arguments import Output
+from bcn_mm.pipeline.jobs import Job, call
 from bcn_mm.study.configs import run_config
+from bcn_mm.study.marking import config_job, marked_config, unfinished
 from bcn_mm.study.params import Params
+from bcn_mm.study.plan import plan_of
+from bcn_mm.study.runs import Run
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Pretraining
 from bcn_mm.study.stage import stage_of_jobs, trains_on_packed_corpora
+from bcn_mm.study.work.pretrain import write_checkpoint
 
 _TRAINING = {"kind": "train", "cached": True, "launched": True, "when": trains_on_packed_corpora}
 _CORPUS = ["{work}/packs/corpora/{ablations.corpus}/", "{work}/prototypes/{ablations.corpus}/"]
@@ -24,12 +26,12 @@ _FIRST_STAGE_CHECKPOINT = "{work}/checkpoints/first_stage/seed{seed}/{methods.fi
     **_TRAINING,
 )
 def from_scratch(params: Params, method: str, seed: int) -> Iterator[Job]:
-    yield training_job(params, FROM_SCRATCH, method, seed)
+    yield training_job(plan_of(params).run(method, FROM_SCRATCH, seed))
 
 
 @stage_of_jobs("first_stage", each={"seed": "seeds"}, inputs=_CORPUS, outputs=[_FIRST_STAGE_CHECKPOINT], **_TRAINING)
 def first_stage(params: Params, seed: int) -> Iterator[Job]:
-    yield training_job(params, FIRST_STAGE, params.methods.first_stage, seed)
+    yield training_job(plan_of(params).run(params.methods.first_stage, FIRST_STAGE, seed))
 
 
 @stage_of_jobs(
@@ -40,7 +42,7 @@ def first_stage(params: Params, seed: int) -> Iterator[Job]:
     **_TRAINING,
 )
 def second_stage(params: Params, method: str, seed: int) -> Iterator[Job]:
-    yield training_job(params, SECOND_STAGE, method, seed)
+    yield training_job(plan_of(params).run(method, SECOND_STAGE, seed))
 
 
 @stage_of_jobs(
@@ -52,15 +54,15 @@ def second_stage(params: Params, method: str, seed: int) -> Iterator[Job]:
     **_TRAINING,
 )
 def pretrain(params: Params, run: Pretraining, seed: int) -> Iterator[Job]:
-    yield training_job(params, run.corpus, run.method, seed)
+    yield training_job(plan_of(params).run(run.method, run.corpus, seed))
 
 
-def training_job(params: Params, group: str, method: str, seed: int) -> Job:
-    config = run_config(params, group, method, seed)
-    arguments = {
-        "config": marked_config(config),
-        "unfinished": (Unkeyed(params.work), Unkeyed(f"{method}.{group}.seed{seed}"), OwnKey()),
-        "checkpoint": Output(params.checkpoint(group, seed, method)),
-    }
-    work, modules = "bcn_mm.study.work.pretrain:write_checkpoint", config_modules(params, config)
-    return job_by_name("weights", work, arguments, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+def training_job(run: Run, name: str = "weights") -> Job:
+    config = run_config(run)
+    work = call(
+        write_checkpoint,
+        config=marked_config(config).arg,
+        unfinished=unfinished(run.corpus.work, f"{run.method}.{run.group}.seed{run.seed}"),
+        checkpoint=Output(run.checkpoint).arg,
+    )
+    return config_job(name, work, run.params, config)

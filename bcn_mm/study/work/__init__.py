@@ -1,1 +1,4 @@
-"""What the jobs do, given plain values. A module's imports are its jobs' code, so each keeps to one kind of job."""
+"""What the jobs call. A job's key covers the whole file of its function, so each kind of work has its own.
+
+Planning imports these files, and must not wait for torch: what needs that is imported inside the functions.
+"""

@@ -10,13 +10,10 @@ from bcn_mm.corpus.settings import DedupSettings
 from bcn_mm.formats.packed import read_pack
 from bcn_mm.results.counts import CorpusCounts, save_counts
 
-_NO_TEXT = {"prototypes": 0, "settings": None, "digest": ""}
-
 
 def write_counts(listed: Path, kept: Path, prototypes: Path | None, dedup: DedupSettings, path: Path) -> None:
-    corpus, text = read_pack(kept), _NO_TEXT
-    if prototypes and manifest_path("prototypes", prototypes).is_file():
-        text = read_manifest("prototypes", prototypes)
+    has_text = prototypes and manifest_path("prototypes", prototypes).is_file()
+    corpus, text = read_pack(kept), read_manifest("prototypes", prototypes) if prototypes and has_text else {}
     whole, used = read_pack(listed), corpus.found()
     counts = CorpusCounts(
         videos=int(corpus.sources()[used].nunique()),
@@ -26,7 +23,7 @@ def write_counts(listed: Path, kept: Path, prototypes: Path | None, dedup: Dedup
         listed=len(whole),
         unavailable=int((~whole.found()).sum()),
         removed=len(whole) - len(corpus),
-        prototypes=text["prototypes"],
+        prototypes=text.get("prototypes", 0),
     )
-    settings = {"dedup": {**asdict(dedup), "threshold": dedup.bits}, "text": text["settings"]}
-    save_counts(path, counts, settings, {"corpus": corpus.digest(), "prototypes": text["digest"]})
+    settings = {"dedup": {**asdict(dedup), "threshold": dedup.bits}, "text": text.get("settings")}
+    save_counts(path, counts, settings, {"corpus": corpus.digest(), "prototypes": text.get("digest", "")})

@@ -9,9 +9,7 @@ import pandas as pd
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.core.spreadsheet import write_csv
-from bcn_mm.corpus.dedup import find_copies
 from bcn_mm.corpus.settings import DedupSettings
-from bcn_mm.formats.groups import tied_to_tests
 from bcn_mm.formats.packed import read_pack, write_selection
 
 
@@ -25,6 +23,9 @@ def write_without_copies(
     report: Path,
 ) -> None:
     """Write the leakage report, and the pack of the clips that share no picture or source with a tested one."""
+    from bcn_mm.corpus.dedup import find_copies
+    from bcn_mm.formats.groups import tied_to_tests
+
     tested = {name: read_pack(pack).test_side(splits[name]) for name, pack in benchmarks.items()}
     tested = {name: clips for name, clips in tested.items() if len(clips)}
     corpus, packs = read_pack(listed), list(tested.values())

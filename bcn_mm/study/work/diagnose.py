@@ -3,28 +3,18 @@
 from pathlib import Path
 from typing import TypedDict
 
-from mmengine.dist import is_main_process
-
 from bcn_mm.core.stored import write_sealed
-from bcn_mm.diagnosis.accuracy import accuracy_curve
-from bcn_mm.diagnosis.examples import corrected_clips, title_clusters
-from bcn_mm.diagnosis.probe import probe_corpus
-from bcn_mm.diagnosis.training_views import as_in_training
-from bcn_mm.diagnosis.truth import compare_targets, read_truth
-from bcn_mm.encoders.checkpoint import VideoEncoder
-from bcn_mm.engine.resources import configure_process
 from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
 from bcn_mm.formats.packed import read_pack
 from bcn_mm.results.records import describe_environment
-from bcn_mm.text.supervision import TextSupervision
 
 
-class _Pictures(TypedDict):
+class _Shown(TypedDict):
     query: str | None
     show_content: bool
 
 
-class _Curves(TypedDict):
+class Curves(TypedDict):
     heading: str
     pack: Path
     settings: LinearProtocol
@@ -37,12 +27,22 @@ def write_diagnosis(
     prototypes: Path,
     truth_file: Path | None,
     clips: int,
-    pictures: _Pictures | None,
-    curves: _Curves | None,
+    pictures: _Shown | None,
+    curves: Curves | None,
     threads: int | None,
     workers: int,
     folder: Path,
 ) -> None:
+    from mmengine.dist import is_main_process
+
+    from bcn_mm.diagnosis.examples import corrected_clips, title_clusters
+    from bcn_mm.diagnosis.probe import probe_corpus
+    from bcn_mm.diagnosis.training_views import as_in_training
+    from bcn_mm.diagnosis.truth import compare_targets, read_truth
+    from bcn_mm.encoders.checkpoint import VideoEncoder
+    from bcn_mm.engine.resources import configure_process
+    from bcn_mm.text.supervision import TextSupervision
+
     configure_process(threads, workers)
     encoder = VideoEncoder(checkpoint, with_head=True)
     corpus, text = read_pack(pack).training_side(), TextSupervision(prototypes)
@@ -78,7 +78,9 @@ def write_diagnosis(
     write_sealed("diagnosis", folder / "diagnosis.json", content)
 
 
-def _accuracy(curves: _Curves, workers: int) -> dict[str, object]:
+def _accuracy(curves: Curves, workers: int) -> dict[str, object]:
+    from bcn_mm.diagnosis.accuracy import accuracy_curve
+
     benchmark = Benchmark(str(curves["pack"]), "pack", protocol=curves["settings"])
     measured = [
         {"name": name, "stage": stage, "points": list(accuracy_curve(checkpoint, benchmark, workers=workers))}

@@ -1,7 +1,10 @@
 """One seed's videos of a controlled study, and a corpus of them."""
 
+from __future__ import annotations
+
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -13,8 +16,10 @@ from bcn_mm.formats.packed import read_pack, write_pack, write_relabelled
 from bcn_mm.results.counts import CorpusCounts, save_counts
 from bcn_mm.synthetic.controlled import Noise, draw_shots, list_shots
 from bcn_mm.synthetic.render import write_shot
-from bcn_mm.text.supervision import TextSupervision
 from bcn_mm.video.pack import PackSettings
+
+if TYPE_CHECKING:
+    from bcn_mm.text.supervision import TextSupervision
 
 _LISTED = ["video", "query", "title"]
 
@@ -35,6 +40,8 @@ def write_corpus(draw: int, videos_per_concept: int, noise: Noise, videos: Path,
 
 
 def write_counts(noise: Noise, truth: Path, pack: Path, prototypes: Path, path: Path) -> None:
+    from bcn_mm.text.supervision import TextSupervision
+
     clips, corpus, text = pd.read_csv(truth), read_pack(pack), TextSupervision(prototypes)
     counts = CorpusCounts(
         clips=len(corpus),

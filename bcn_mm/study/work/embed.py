@@ -1,32 +1,39 @@
 """One model's features of every video in some folders, and of every clip of some data sets."""
 
+from __future__ import annotations
+
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.encoders import load_encoder
-from bcn_mm.encoders.batches import VideoRows, note_failures
-from bcn_mm.encoders.feature_file import save_features
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.folders import read_loose_videos
+
+if TYPE_CHECKING:
+    from bcn_mm.study.work.pack import Listing
 
 
 def write_features(
     model: str,
     folders: Sequence[Path],
-    sources: Sequence[Mapping[str, object]],
+    sources: Sequence[Listing],
     views: int | None,
     resize: bool,
     cache: Path,
     path: Path,
 ) -> None:
     """A folder's videos go by their paths from the file's own folder, so that it serves from any other."""
-    tables = [_distinct(read_dataset(**source)) for source in sources]  # type: ignore[arg-type]
+    from bcn_mm.encoders import load_encoder
+    from bcn_mm.encoders.batches import VideoRows, note_failures
+    from bcn_mm.encoders.feature_file import save_features
+
+    tables = [_distinct(read_dataset(**source)) for source in sources]
     if folders:
         loose = read_loose_videos(folders)
         ids = [os.path.relpath(video, path.parent) for video in loose.clips["video"]]

@@ -6,22 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from bcn_mm.core.device import limit_threads
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.core.settings import parse_settings
 from bcn_mm.core.stored import read_manifest
-from bcn_mm.corpus.copies import NOT_SEARCHED, find_own_copies
-from bcn_mm.corpus.sources import in_folds, with_groups, with_splits
-from bcn_mm.encoders.feature_file import FeatureFile
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.clip_table import UNLABELLED
+from bcn_mm.formats.corpus import read_corpus
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
-from bcn_mm.formats.groups import tied_to_tests, without_leaks, without_seen
-from bcn_mm.frozen.folds import flip_queries, outside_fold, with_features
 from bcn_mm.results.counts import CorpusCounts, save_counts
 from bcn_mm.results.shared_lists import Listed, write_test_list
-from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
 
 
@@ -37,6 +31,12 @@ def write_benchmark(
     folder: Path,
     test_list: Path,
 ) -> None:
+    from bcn_mm.corpus.copies import NOT_SEARCHED, find_own_copies
+    from bcn_mm.corpus.sources import in_folds, with_groups
+    from bcn_mm.encoders.feature_file import FeatureFile
+    from bcn_mm.formats.groups import without_leaks, without_seen
+    from bcn_mm.frozen.folds import with_features
+
     listed = _without_several_labels(read_dataset(path, format, classes=classes).with_content_marks())
     table = with_groups(with_features(listed, features), find_own_copies(listed, cache) if copies else NOT_SEARCHED)
     if folds and folds > 1:
@@ -68,6 +68,11 @@ def write_corpus(
 
     Nor do they have those of the `others`, the remaining benchmarks with their splits.
     """
+    from bcn_mm.core.device import limit_threads
+    from bcn_mm.corpus.sources import with_splits
+    from bcn_mm.formats.groups import tied_to_tests
+    from bcn_mm.frozen.folds import flip_queries, outside_fold, with_features
+
     limit_threads(threads)
     corpus, tested = with_features(read_dataset(path, format, classes=classes), features), read_feature_table(benchmark)
     corpus = corpus.take(np.flatnonzero(corpus.clips["label"] != UNLABELLED))
@@ -86,12 +91,9 @@ def write_corpus(
         note(f"Fold {fold} trains on {len(part):,} of {len(corpus):,} clips; the others are held out, or copy such.")
         # Whether a query is right is for the report alone.
         part = replace(part, clips=part.clips.drop(columns="right", errors="ignore"))
-        part.save(folder / f"{fold}/clips")
+        _write_fold(part, text, cache, folder / str(fold))
         trained.append(int(part.found().sum()))
-        if corpus.has_titles:
-            build_prototypes(
-                part, folder / f"{fold}/prototypes", parse_settings(TextSettings, text, "text"), cache=cache
-            )
+        if part.has_titles:
             prototypes.append(read_manifest("prototypes", folder / f"{fold}/prototypes")["prototypes"])
     found = corpus.clips[corpus.found()]
     counts = CorpusCounts(
@@ -104,6 +106,36 @@ def write_corpus(
         fold_prototypes=tuple(prototypes) or None,
     )
     save_counts(record, counts, {"flipped": flipped}, {"corpus": corpus.digest()})
+
+
+def write_drawn_corpus(
+    path: Path,
+    videos: Path,
+    model: str,
+    views: int | None,
+    resize: bool,
+    feature_cache: Path,
+    text: Mapping[str, object],
+    threads: int | None,
+    cache: Path,
+    folder: Path,
+) -> None:
+    """As one fold, since no benchmark has any of the `videos` that are drawn for a seed."""
+    from bcn_mm.core.device import limit_threads
+    from bcn_mm.encoders import load_encoder
+
+    limit_threads(threads)
+    table, encoder = replace(read_corpus(path), root=videos), load_encoder(model, views=views, resize=resize)
+    rows = encoder.extract(table, cache=feature_cache)
+    _write_fold(FeatureTable.of(table, rows.values, rows.failures, encoder.identity), text, cache, folder / "1")
+
+
+def _write_fold(corpus: FeatureTable, text: Mapping[str, object], cache: Path, folder: Path) -> None:
+    from bcn_mm.text.prototypes import build_prototypes
+
+    corpus.save(folder / "clips")
+    if corpus.has_titles:
+        build_prototypes(corpus, folder / "prototypes", parse_settings(TextSettings, text, "text"), cache=cache)
 
 
 def _without_several_labels(table: ClipTable) -> ClipTable:

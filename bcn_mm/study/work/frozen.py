@@ -1,5 +1,7 @@
 """One row of a frozen study at one seed: a run for each fold, and their records."""
 
+from __future__ import annotations
+
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,28 +10,23 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
-from typing import TypedDict
+from typing import TYPE_CHECKING, TypedDict
 
 from mmengine.config import Config
 
 from bcn_mm.core.config_files import reads_titles
-from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_texts
 from bcn_mm.core.keys import Json
-from bcn_mm.encoders import load_encoder
-from bcn_mm.encoders.base import Provenance
-from bcn_mm.encoders.batches import VideoRows
-from bcn_mm.encoders.checkpoint import AdaptedEncoder
-from bcn_mm.engine.config import with_imports
-from bcn_mm.engine.monitor import firing_rates
-from bcn_mm.engine.train import train
-from bcn_mm.evaluation.protocols.few_shot import FewShot
-from bcn_mm.evaluation.protocols.linear import Linear
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
-from bcn_mm.formats.groups import with_their_sources
+
+if TYPE_CHECKING:
+    from bcn_mm.encoders.base import Provenance
+    from bcn_mm.encoders.batches import VideoRows
+    from bcn_mm.encoders.checkpoint import AdaptedEncoder
+    from bcn_mm.study.work.pack import Listing
 
 
 class Test(TypedDict):
@@ -50,6 +47,8 @@ def write_first_stage(config: Config, corpus: Path, folder: Path) -> None:
 
 def write_records(config: Config, corpus: Path, first_stage: Path | None, tests: Mapping[str, Test], seed: int) -> None:
     """Each fold is scored by the run that left it out. The few shots use the first fold's run."""
+    from bcn_mm.encoders.checkpoint import AdaptedEncoder
+
     with _trained(config, corpus, first_stage) as checkpoints:
         encoders = list(map(AdaptedEncoder, checkpoints))
     model = _provenance(encoders)
@@ -62,27 +61,32 @@ def write_records(config: Config, corpus: Path, first_stage: Path | None, tests:
 def write_given(
     model: str,
     method: dict[str, Json],
-    sources: Mapping[str, Mapping[str, object]],
+    sources: Mapping[str, Listing],
     cache: Path,
     tests: Mapping[str, Test],
     seed: int,
 ) -> None:
+    from bcn_mm.encoders import load_encoder
+    from bcn_mm.formats.groups import with_their_sources
+
     for name, test in tests.items():
         encoder = load_encoder(model, views=test["settings"].views, interval=test["settings"].interval)
-        listed, table = read_dataset(**sources[name]), read_feature_table(test["folder"])  # type: ignore[arg-type]
+        listed, table = read_dataset(**sources[name]), read_feature_table(test["folder"])
         seen = with_their_sources(table, encoder.has_seen(listed))
         if any(
             seen[table.held_out(split)].any() for split in (test["settings"].splits if test["shots"] else table.splits)
         ):
             raise InputError(f"{model} was trained on test clips of {name}, which every row must be scored on")
-        features = encoder.extract(listed, cache=cache)
-        by_fold = [features] * (1 if test["shots"] else len(table.splits))
-        _write_record(name, test, table, by_fold, replace(encoder.provenance().as_given(method), seed=seed), seed)
+        features = [encoder.extract(listed, cache=cache)]
+        _write_record(name, test, table, features, replace(encoder.provenance().as_given(method), seed=seed), seed)
 
 
 @contextmanager
 def _trained(config: Config, corpus: Path, first_stage: Path | None) -> Iterator[list[Path]]:
     """The folds' checkpoints, which are quicker to make again than to keep."""
+    from bcn_mm.engine.config import with_imports
+    from bcn_mm.engine.train import train
+
     with tempfile.TemporaryDirectory() as scratch:
         checkpoints = []
         for fold in sorted(corpus.iterdir(), key=lambda folder: int(folder.name)):
@@ -97,6 +101,8 @@ def _trained(config: Config, corpus: Path, first_stage: Path | None) -> Iterator
 
 def _provenance(encoders: Sequence[AdaptedEncoder]) -> Provenance:
     """The first fold's, with the firing rates and hashes of all."""
+    from bcn_mm.engine.monitor import firing_rates
+
     first, rates = encoders[0].provenance(), [firing_rates(encoder.curves) for encoder in encoders]
     training = {**first.training, "firing_rates": {name: fmean(one[name] for one in rates) for name in rates[0]}}
     hashes = {name: digest_texts(encoder.hashes[name] for encoder in encoders) for name in first.hashes}
@@ -106,6 +112,11 @@ def _provenance(encoders: Sequence[AdaptedEncoder]) -> Provenance:
 def _write_record(
     name: str, test: Test, table: FeatureTable, features: Sequence[VideoRows], model: Provenance, seed: int
 ) -> None:
+    """`features` are each fold's, or those of one model that has seen no fold."""
+    from bcn_mm.core.device import compute_device
+    from bcn_mm.evaluation.protocols.few_shot import FewShot
+    from bcn_mm.evaluation.protocols.linear import Linear
+
     protocol: Linear
     if test["shots"]:
         protocol = FewShot("few_shot", test["settings"], shots=test["shots"], seed=seed)
@@ -113,7 +124,8 @@ def _write_record(
         splits = [protocol.score_split(table, features[0], split) for split in test["settings"].splits]
     else:
         protocol = Linear("cross_validation", replace(test["settings"], splits=tuple(table.splits)))
-        splits = [protocol.score_split(table, own, fold) for fold, own in zip(table.splits, features, strict=True)]
+        by_fold = [*features] * len(table.splits) if len(features) == 1 else features
+        splits = [protocol.score_split(table, own, fold) for fold, own in zip(table.splits, by_fold, strict=True)]
     record = protocol.record(model, table, name, splits, device=compute_device())
     side = {"side": "val"} if len(table.rows("val")) and not test["shots"] else {}
     replace(record, protocol=record.protocol | side).save_short(test["record"])

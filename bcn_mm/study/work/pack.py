@@ -2,10 +2,19 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypedDict
 
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import write_pack
 from bcn_mm.video.pack import PackSettings
+
+
+class Listing(TypedDict):
+    """What `read_dataset` takes."""
+
+    path: Path
+    format: str
+    classes: Sequence[str] | None
 
 
 def pack_source(

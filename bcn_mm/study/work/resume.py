@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mmengine.dist import barrier, get_world_size, is_main_process
-
 from bcn_mm.core.arrays import is_whole_archive
 from bcn_mm.core.keys import make_key
 from bcn_mm.core.progress import note
@@ -17,6 +15,8 @@ Unfinished = tuple[Path, str, str]  # the arguments of `resume_folder`
 @contextmanager
 def resume_folder(work: Path, stage: str, inputs: object) -> Iterator[Path]:
     """A folder named after `inputs` and the training code, so a job only ever meets a checkpoint of its own."""
+    from mmengine.dist import barrier, get_world_size, is_main_process
+
     key = make_key(["bcn_mm.engine"], [inputs, get_world_size()])
     folder = work / "resume" / stage / key.digest[:16]
     if is_main_process():

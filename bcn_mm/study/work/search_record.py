@@ -6,9 +6,6 @@ from pathlib import Path
 from typing import TypedDict
 
 from bcn_mm.core.settings import parse_settings
-from bcn_mm.engine.resources import configure_process
-from bcn_mm.evaluation.protocols.retrieval import Examination
-from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import FeatureSource, TestSet
 
 
@@ -39,6 +36,10 @@ def write_record(
 
     A search of topics also leaves its TRECVID run in `runs`.
     """
+    from bcn_mm.engine.resources import configure_process
+    from bcn_mm.evaluation.protocols.retrieval import Examination
+    from bcn_mm.retrieval.features import FeatureLibrary
+
     configure_process(threads, 0)
     sources, library = parse_settings(list[FeatureSource], features, "features"), FeatureLibrary(cache)
 

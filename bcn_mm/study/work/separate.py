@@ -1,23 +1,29 @@
 """The check that a search study's training, validation and test sets share no video."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
+from typing import TypedDict
 
 from bcn_mm.core.content import MISSING, UNREADABLE, digest_contents
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.captions import read_collection
-from bcn_mm.retrieval.leaks import leaking_videos
 
-Set = Mapping[str, str]  # a `CaptionedSet`'s values
+
+class Set(TypedDict):
+    path: str
+    format: str
+    part: str | None
 
 
 def write_finding(
     train: Sequence[Set], val: Set, tests: Sequence[Set], path: Path, cache: Path, by_files: bool
 ) -> None:
     """It also counts the copies of test videos and the clips of their sources, which training leaves out."""
+    from bcn_mm.retrieval.leaks import leaking_videos
+
     roles = {"training": _videos(train), "validation": _videos([val]), "test": _videos(tests)}
     for (first, ours), (second, theirs) in combinations(roles.items(), 2):
         if shared := sorted({theirs[mark] for mark in ours.keys() & theirs.keys()}):

@@ -3,10 +3,7 @@
 from pathlib import Path
 
 from mmengine.config import Config
-from mmengine.dist import is_main_process
 
-from bcn_mm.engine.config import with_imports
-from bcn_mm.evaluation.classifier import fine_tune, run_baseline
 from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
 from bcn_mm.study.work.resume import Unfinished, resume_folder
 
@@ -14,6 +11,11 @@ from bcn_mm.study.work.resume import Unfinished, resume_folder
 def write_fine_tuned(
     config: Config, name: str, pack: Path, splits: tuple[int, ...], checkpoint: Path, unfinished: Unfinished, path: Path
 ) -> None:
+    from mmengine.dist import is_main_process
+
+    from bcn_mm.engine.config import with_imports
+    from bcn_mm.evaluation.classifier import fine_tune
+
     with resume_folder(*unfinished) as folder:
         config.resume_folder = str(folder)
         record = fine_tune(with_imports(config), name, _benchmark(pack, splits), checkpoint)
@@ -30,6 +32,11 @@ def write_baseline(
     unfinished: Unfinished,
     path: Path,
 ) -> None:
+    from mmengine.dist import is_main_process
+
+    from bcn_mm.engine.config import with_imports
+    from bcn_mm.evaluation.classifier import run_baseline
+
     with resume_folder(*unfinished) as folder:
         config.resume_folder = str(folder)
         record = run_baseline(with_imports(config), name, _benchmark(pack, splits), checkpoint)

@@ -3,11 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from bcn_mm.core.device import limit_threads
 from bcn_mm.core.settings import parse_settings
-from bcn_mm.encoders import load_encoder
 from bcn_mm.retrieval.settings import TestSet
-from bcn_mm.retrieval.zero_shot import write_vectors
 
 
 def write_set_vectors(
@@ -19,5 +16,9 @@ def write_set_vectors(
     cache: Path,
     path: Path,
 ) -> None:
+    from bcn_mm.core.device import limit_threads
+    from bcn_mm.encoders import load_encoder
+    from bcn_mm.retrieval.zero_shot import write_vectors
+
     limit_threads(threads)
     write_vectors(load_encoder(model, views=samples), parse_settings(TestSet, test, "set"), most_captions, cache, path)

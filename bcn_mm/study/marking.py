@@ -1,8 +1,8 @@
-"""A resolved config as a job's argument: which of its values are files, models or code, and which decide nothing."""
+"""Configs, MODELs and data sets as a job's arguments: what is a file, a model or code, and what decides nothing."""
 
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path
@@ -11,9 +11,15 @@ from mmengine.config import Config
 from mmengine.registry import Registry
 
 from bcn_mm.core.config_files import imported_modules
+from bcn_mm.core.repeatable import usable_threads
+from bcn_mm.encoders.notation import parse_model
 from bcn_mm.formats import READERS
-from bcn_mm.pipeline.arguments import Input, Model, Scratch, Settings, Unkeyed
+from bcn_mm.pipeline.arguments import Input, Keyed, Model, OwnKey, Scratch, Settings, Unkeyed
+from bcn_mm.pipeline.jobs import Call, Job
+from bcn_mm.study.inputs import Clips
 from bcn_mm.study.params import Params
+from bcn_mm.study.schema import Source
+from bcn_mm.study.work.pack import Listing
 
 PACK_READER = READERS.module_of("pack")
 _UNKEYED = (
@@ -38,6 +44,33 @@ _LIBRARIES = ("mmaction", "mmcv", "mmengine", "torch")
 _MODELS = ("*.text_model", "*.image_model", "model.backbone.model", "encoders.*.model")
 # These may be another stage's outputs, and so not there yet.
 _FILES = ("load_from", "train_dataloader.dataset.path", "train_dataloader.dataset.prototypes")
+
+
+def config_job(name: str, work: Call, params: Params, config: Config, modules: Sequence[str] = ()) -> Job:
+    """A job that runs the code which `config` names, besides `modules`, on as many threads as it asks for."""
+    modules = [*config_modules(params, config), *modules]
+    return Job(name, work, modules=modules, cores=usable_threads(config.get("cpu_threads")))
+
+
+def unfinished(work: Path, name: str) -> tuple[Path, str, str]:
+    """Where a job keeps its training until that is done."""
+    return Unkeyed(work).arg, Unkeyed(name).arg, OwnKey().arg
+
+
+def marked_source(params: Params, source: Source, *, for_evaluation: bool = False) -> Listing:
+    path = Clips(params.data / source.path, source.format, source.classes, for_evaluation)
+    return {"path": path.arg, "format": source.format, "classes": source.classes}
+
+
+def marked_model(model: str) -> Input[str] | Keyed[str]:
+    """A model of several files, or of none, enters the key through `model_inputs`."""
+    spec = parse_model(model)
+    return Input(model) if spec.files == (Path(model),) else Keyed(model, spec.encoder)
+
+
+def model_inputs(model: str) -> list[Input]:
+    spec = parse_model(model)
+    return [*map(Input, spec.files), *map(Model, spec.hub_names)]
 
 
 def marked_config(config: Config, own: Mapping[str, object] | None = None) -> Settings:
