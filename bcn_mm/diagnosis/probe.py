@@ -33,7 +33,8 @@ class Probe:
     def calibrate(self, **changes: float | bool) -> Calibration:
         options = {key: value for key, value in vars(self.settings).items() if key not in ("momentum", "store")}
         inputs = (self.query_logits, self.text_logits, self.labels, self.text_targets, self.prototype_query)
-        return calibrate(*inputs, **(options | changes))
+        options.update(changes)
+        return calibrate(*inputs, **options)
 
     def refined_queries(self) -> Tensor:
         """Eq. 5 for every clip, whichever branch it takes."""

@@ -34,10 +34,10 @@ def class_pictures(before: Sequence[Record], after: Sequence[Record], heading: s
 def confusions(records: Sequence[Record]) -> NDArray[np.float64]:
     """(true, predicted) in percent of each true class, over all seeds and splits."""
     splits = [split for record in records for split in record.splits]
-    labels = [label for split in splits for label in split.labels]
+    labels = np.concatenate([split.labels for split in splits])
     predicted = np.concatenate([split.guesses for split in splits])
-    counts = np.zeros((len(records[0].classes),) * 2)
-    np.add.at(counts, (labels, predicted), 1)
+    classes = len(records[0].classes)
+    counts = np.bincount(labels * classes + predicted, minlength=classes**2).reshape(classes, classes)
     return 100 * (counts / counts.sum(axis=1, keepdims=True).clip(min=1))
 
 
