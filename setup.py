@@ -27,7 +27,9 @@ setup(
     license="MIT",
     packages=find_packages(include=["bcn_mm*"]),
     package_data={
-        "bcn_mm.reporting": ["published.yaml", "templates/*"],
+        "bcn_mm": ["py.typed"],
+        "bcn_mm.apps": ["*.html", "*/*.html", "*/*.js"],
+        "bcn_mm.reporting": ["published.yaml"],
         "bcn_mm.study": ["template.txt", "own_params.yaml"],
     },
     cmdclass={"build_py": BuildWithStudyTemplate},

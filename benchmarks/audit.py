@@ -18,10 +18,11 @@ from sklearn.metrics import average_precision_score, precision_score, recall_sco
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 from sklearn.preprocessing import normalize
 
+from bcn_mm.apps.audit import TITLE_MODEL
 from bcn_mm.apps.audit.evidence import weigh, witnesses
-from bcn_mm.apps.audit.labels import fold_numbers, title_features
-from bcn_mm.cli.own_clips import TITLE_MODEL
+from bcn_mm.apps.audit.labels import FOLDS, title_features
 from bcn_mm.encoders import load_encoder
+from bcn_mm.evaluation.division import fold_numbers
 from bcn_mm.formats import ClipTable, read_dataset
 
 STRENGTHS, SCORES = (0.3, 1, 3, 10), ("self_confidence", "normalized_margin")
@@ -48,7 +49,7 @@ def trial(table: ClipTable, kinds: dict[str, list[np.ndarray]], share: float, se
     rng, true, classes = np.random.default_rng(seed), table.clips["label"].to_numpy(), len(table.classes)
     wrong = rng.permutation(len(true)) < share * len(true)
     labels = np.where(wrong, (true + rng.integers(1, classes, len(true))) % classes, true)
-    folds, figures = fold_numbers(ClipTable(table.root, table.classes, table.clips.assign(label=labels))), {}
+    folds, figures = fold_numbers(ClipTable(table.root, table.classes, table.clips.assign(label=labels)), FOLDS), {}
     for name, own in kinds.items():
         results = {"audit": ours(own, labels, folds), "cleanlab": peer(own, labels, folds, wrong)}
         for tool, (doubts, flags) in results.items():

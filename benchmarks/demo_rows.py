@@ -17,7 +17,7 @@ import typer
 from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.train import train
 from bcn_mm.evaluation.benchmark import evaluate
-from bcn_mm.evaluation.classifier import fine_tune, run_baseline
+from bcn_mm.evaluation.protocols.finetune import fine_tune, run_baseline
 from bcn_mm.formats.columns import save_columns
 from bcn_mm.formats.packed import read_pack
 from bcn_mm.study.configs import classifier_config, run_config

@@ -19,7 +19,7 @@ from torch.nn.functional import conv3d
 from bcn_mm.apps.gpu_check import inference, sample
 from bcn_mm.apps.gpu_check.checks import Trial, checks_for
 from bcn_mm.apps.gpu_check.sample import Arrays, write_sample
-from bcn_mm.evaluation.svm import linear_svm
+from bcn_mm.evaluation.classifiers import linear_svm
 
 
 def cut_to_tf32(values: Tensor) -> Tensor:

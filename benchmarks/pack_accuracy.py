@@ -13,7 +13,7 @@ import typer
 from bcn_mm.engine.train import train
 from bcn_mm.evaluation import linear_svm
 from bcn_mm.evaluation.benchmark import evaluate
-from bcn_mm.evaluation.linear import score_split
+from bcn_mm.evaluation.scoring import score_split
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import read_pack, write_pack

@@ -12,10 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from bcn_mm.apps.compare.comparison import pooled
-from bcn_mm.corpus.sources import in_folds
 from bcn_mm.encoders.batches import VideoRows
 from bcn_mm.evaluation.benchmark import feature_protocol
+from bcn_mm.evaluation.division import in_folds
+from bcn_mm.evaluation.scoring import pooled
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import with_arrow_text

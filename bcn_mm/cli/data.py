@@ -35,8 +35,8 @@ def inspect(
     as_json: Json = False,
 ) -> None:
     """Count a data set's classes, and the videos that it lists and has."""
+    from bcn_mm.evaluation.division import warn_of_shared_groups
     from bcn_mm.formats import read_dataset
-    from bcn_mm.formats.groups import warn_of_shared_groups
 
     table = read_dataset(path, format)
     if len(table.held_out(split)):

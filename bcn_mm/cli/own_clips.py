@@ -1,24 +1,16 @@
 """`bcn-mm compare` and `audit`."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from bcn_mm.cli.options import MODEL_HELP, PICTURE_MODEL, Cache, DataFormat, Modules, Views, Workers, cache_folder
+import bcn_mm
+from bcn_mm.apps.audit import PICTURE_MODEL, TITLE_MODEL
+from bcn_mm.cli.options import MODEL_HELP, Cache, DataFormat, Modules, Views, Workers
 from bcn_mm.cli.output import SHOWN, Json, show
-from bcn_mm.core.errors import InputError
-from bcn_mm.core.progress import kept_notes, note
+from bcn_mm.core.progress import note
 from bcn_mm.core.registry import import_own
-
-if TYPE_CHECKING:
-    from bcn_mm.evaluation.feature_protocol import FeatureProtocol
-    from bcn_mm.formats import ClipTable
-
-TITLE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
-_COMPARED = [name + end for name in ("models", "pairs", "counts", "classes") for end in (".csv", ".tex")]
 
 Data = Annotated[Path, typer.Argument(metavar="DATA", help="One folder a class, a corpus table, or see --format.")]
 Copies = Annotated[bool, typer.Option(help="Search for clips that look the same, which decodes them all.")]
@@ -46,26 +38,29 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Say which model is better on your labelled clips, and how sure that is."""
-    with kept_notes() as of_reading:
-        table = _read(data, format, module, out)
-    chosen = _protocol(protocol, shots=shots, prompt=prompt)
+    from bcn_mm.apps.compare.page import PAGE
 
-    from bcn_mm.apps.compare.comparison import Division, compare_models
-    from bcn_mm.apps.compare.report import PAGE, ModelComparison
-    from bcn_mm.encoders import load_encoder
-
-    division, dataset = Division(split, folds, copies), data.absolute().name
-    with _own_files("compare", out, [PAGE, "compare.md", *_COMPARED], data):
-        with kept_notes() as of_scoring:
-            encoders = [(model, load_encoder(model, views=views, resize=resize)) for model in models]
-            records = compare_models(
-                table, encoders, chosen, division, dataset=dataset, cache=cache_folder(cache), workers=workers
-            )
-        comparison = ModelComparison(records, [*of_reading, *of_scoring])
-        if out:
-            comparison.write(out)
-            note(f"Wrote {out / PAGE}, with its tables as markdown, CSV and LaTeX beside it.")
-    show(comparison.as_json(), comparison.as_text(), as_json)
+    for name in module or []:
+        import_own(name)
+    found = bcn_mm.compare(
+        data,
+        models,
+        protocol=protocol,
+        out=out,
+        format=format,
+        split=split,
+        folds=folds,
+        shots=shots,
+        prompt=prompt,
+        copies=copies,
+        views=views,
+        resize=resize,
+        workers=workers,
+        cache=cache,
+    )
+    if out:
+        note(f"Wrote {out / PAGE}, with its tables as markdown, CSV and LaTeX beside it.")
+    show(found.as_json(), str(found), as_json)
 
 
 def audit(
@@ -84,55 +79,26 @@ def audit(
     as_json: Json = False,
 ) -> None:
     """Rank your labels by how likely they are to be wrong, and suggest others. No file of yours is changed."""
-    from bcn_mm.formats.own import require_files
+    from bcn_mm.apps.audit.page import PAGE
+    from bcn_mm.apps.encoded import json_rows
 
-    table = _read(data, format, module, out)
-    require_files(table)
-
-    from bcn_mm.apps.audit.labels import audit_labels
-    from bcn_mm.apps.audit.report import FILES, PAGE, AuditReport
-    from bcn_mm.encoders import load_encoder
-
-    with _own_files("audit", out, [*FILES, PAGE], data):
-        encoder = load_encoder(model, views=views, resize=resize)
-        text = text_model if titles else None
-        found = audit_labels(table, encoder, text_model=text, cache=cache_folder(cache), workers=workers, copies=copies)
-        report = AuditReport(found)
-        if out:
-            report.write(out)
-    ending = f"Open {out / PAGE} to review them." if out else "--out DIR lists all of these, with a page to review."
-    note(f"{report.summary} {ending}")
-    flagged = report.ranking[report.ranking["flagged"]].head(SHOWN).to_dict("records")
-    lines = ["{score:.2f}  {clip}  {label} -> {suggested}".format_map(clip) for clip in flagged]
-    show(report.as_json() if as_json else None, "\n".join(lines) or "No label is flagged.", as_json)
-
-
-def _read(data: Path, format: str | None, modules: list[str] | None, out: Path | None) -> "ClipTable":
-    from bcn_mm.formats.own import read_labelled
-
-    for name in modules or []:
+    for name in module or []:
         import_own(name)
-    table = read_labelled(data, format)
-    if out:
-        # Now, and not after an hour of extraction.
-        out.mkdir(parents=True, exist_ok=True)
-    return table
-
-
-def _own_files(command: str, out: Path | None, names: Sequence[str], data: Path) -> AbstractContextManager[None]:
-    from bcn_mm.core.outputs import own_outputs
-
-    return own_outputs(f"bcn-mm {command}", *(out / name for name in names if out), inputs=[data])
-
-
-def _protocol(name: str, **options: int | str | None) -> "FeatureProtocol":
-    from inspect import signature
-
-    from bcn_mm.evaluation.benchmark import feature_protocol
-    from bcn_mm.evaluation.settings import LinearProtocol
-
-    name = {"few-shot": "few_shot", "zero-shot": "zero_shot", "kNN": "knn"}.get(name, name)
-    kind, given = feature_protocol(name), {option: value for option, value in options.items() if value is not None}
-    for option in given.keys() - signature(kind).parameters.keys():
-        raise InputError(f"--{option} does not go with the protocol {name}")
-    return kind(name, LinearProtocol(), **given)
+    found = bcn_mm.audit(
+        data,
+        model=model,
+        out=out,
+        format=format,
+        titles=titles,
+        text_model=text_model,
+        copies=copies,
+        views=views,
+        resize=resize,
+        workers=workers,
+        cache=cache,
+    )
+    ending = f"Open {out / PAGE} to review them." if out else "--out DIR lists all of these, with a page to review."
+    note(f"{found} {ending}")
+    flagged = found.flagged.head(SHOWN).to_dict("records")
+    lines = ["{score:.2f}  {clip}  {label} -> {suggested}".format_map(clip) for clip in flagged]
+    show(json_rows(found.ranking) if as_json else None, "\n".join(lines) or "No label is flagged.", as_json)

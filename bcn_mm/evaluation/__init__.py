@@ -1,6 +1,5 @@
 """The protocols, and the classifiers behind them. Light to import."""
 
-from bcn_mm.evaluation.knn import knn
-from bcn_mm.evaluation.svm import linear_svm
+from bcn_mm.evaluation.classifiers import knn, linear_svm
 
 __all__ = ["knn", "linear_svm"]

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.encoders import Encoder, load_encoder
+from bcn_mm.evaluation.division import without_leaks
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
 from bcn_mm.evaluation.protocols import PROTOCOLS
-from bcn_mm.evaluation.protocols.linear import Linear
+from bcn_mm.evaluation.protocols.on_features import Linear
 from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import ClipTable, read_dataset
-from bcn_mm.formats.groups import without_leaks
 from bcn_mm.results.records import Record
 
 

@@ -1,5 +1,6 @@
 """What the protocols on frozen features share: extraction, the splits and the record."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -58,7 +59,7 @@ class FeatureProtocol:
         # Imported here, so that a module that defines a protocol stays light.
         from mmengine.dist import is_main_process
 
-        from bcn_mm.formats.groups import without_seen
+        from bcn_mm.evaluation.division import without_seen
 
         self.check(encoder)
         unseen = without_seen(table, encoder.has_seen(table), self.settings.splits, encoder.name)
@@ -98,9 +99,13 @@ class FeatureProtocol:
         """Features that are already extracted, on each of the settings' splits."""
         return [self.score_with_refits(table, features, split) for split in self.settings.splits]
 
+    def score_each(self, table: "ClipTable", features: Sequence["VideoRows"]) -> list[SplitResult]:
+        """Each split on features of its own, from a run that left out its test clips. So nothing can be refitted."""
+        return [self.score_split(table, own, split) for split, own in zip(self.settings.splits, features, strict=True)]
+
     def score_with_refits(self, table: "ClipTable", features: "VideoRows", split: int) -> SplitResult:
         """With what other training clips would give, if these are few."""
-        from bcn_mm.evaluation.refits import with_refits
+        from bcn_mm.evaluation.scoring import with_refits
 
         result = self.score_split(table, features, split)
         if not self.learns:
@@ -110,7 +115,7 @@ class FeatureProtocol:
         return with_refits(result, table, train, test, lambda drawn: self.score_split(drawn, features, 1))
 
     def score_split(self, table: "ClipTable", features: "VideoRows", split: int) -> SplitResult:
-        from bcn_mm.evaluation.linear import score_split
+        from bcn_mm.evaluation.scoring import score_split
 
         usable = self.usable(table, features.readable, split)
         return score_split(table, features.values, usable, self._checked, split=split)

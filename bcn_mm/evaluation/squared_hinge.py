@@ -3,9 +3,12 @@
 Each class's w minimises |w|^2 / 2 + C * sum(max(0, 1 - sign * (point @ w))^2), as in LIBLINEAR. Solving them together
 turns its matrix-vector products into matrix products. Here a class is a row, and its slack at a point is
 1 - sign * (point @ w). Only violated margins, which have a slack above 0, shape a step.
+
+It works on the features' principal axes, with a constant 1 for the bias. There the Hessian is nearly diagonal, and
+float32 is enough whatever the features' scale.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import torch
@@ -13,8 +16,12 @@ from torch import Tensor
 
 from bcn_mm.core.parts import spans
 from bcn_mm.core.progress import note
-from bcn_mm.evaluation.principal_axes import BLOCK_ROWS, LEADING_AXES, rotate
 
+BLOCK_ROWS = 1024
+LEADING_AXES = 128
+# Finding every axis takes longer than the whole fit if features are wide, and there are few for their width.
+NARROW, MANY_ROWS_A_COLUMN = 512, 16
+SAMPLED_ROWS = 2048
 CLASSES_AT_ONCE = 128
 NEWTON_STEPS, GRADIENT_STEPS, LENGTH_STEPS = 200, 200, 20
 # A class is solved once a step promises less than this share of its objective.
@@ -57,7 +64,7 @@ _ROUGH, _USUAL, _THOROUGH = _Effort(0.2, 0.3), _Effort(TOLERANCE, INEXACTNESS), 
 def fit_hyperplanes(features: Tensor, members: Tensor, cost: float) -> Tensor:
     """(N, D) features and (N, K) memberships -> (D + 1, K) weights on the members' device. The last row is the bias."""
     is_stiff = bool(cost * torch.linalg.vector_norm(features, dim=1).square().mean() > STIFF)
-    rotated = rotate(features, members.device, every_axis=is_stiff)
+    rotated = _rotate(features, members.device, every_axis=is_stiff)
     points = rotated.points
     weights = points.new_zeros(members.shape[1], points.shape[1])
     unsolved = 0
@@ -195,3 +202,56 @@ def _step_length(weights: Tensor, direction: Tensor, slack: Tensor, gain: Tensor
 def _dots(left: Tensor, right: Tensor) -> Tensor:
     """Of two vectors, or row by row: (K, P) and (K, P) -> (K, 1)."""
     return left @ right if left.ndim == 1 else (left * right).sum(dim=1, keepdim=True)
+
+
+class _Rotated(NamedTuple):
+    """(N, P) `points`: first their coordinates on the (D + 1, A) `axes`, then what those leave over, if anything."""
+
+    points: Tensor
+    axes: Tensor
+
+    def turn_back(self, weights: Tensor) -> Tensor:
+        """(P, K) weights of the points -> (D + 1, K) weights that give the features the same scores."""
+        on_axes, rest = weights.to(self.axes.dtype).tensor_split([self.axes.shape[1]])
+        if not len(rest):
+            return self.axes @ on_axes
+        return rest + self.axes @ (on_axes - self.axes.T @ rest)
+
+
+def _rotate(features: Tensor, device: torch.device, *, every_axis: bool) -> _Rotated:
+    """(N, D) features -> float32 points on `device`, the strongest axes first, with the same dot products."""
+    count, width = features.shape
+    blocks = spans(count, BLOCK_ROWS)
+
+    def with_bias(rows: slice) -> Tensor:
+        return torch.nn.functional.pad(features[rows].to(device), (0, 1), value=1)
+
+    keeps_rest = not every_axis and min(count, width) > NARROW and count < MANY_ROWS_A_COLUMN * width
+    if keeps_rest:
+        axes = _leading_axes(with_bias(slice(None, None, max(1, count // SAMPLED_ROWS))))
+    elif count <= width:
+        axes = torch.linalg.svd(with_bias(slice(None)), full_matrices=False).Vh.T
+    else:
+        axes = _all_axes(map(with_bias, blocks))
+    split = axes.shape[1]
+    points = torch.empty(count, split + keeps_rest * (width + 1), dtype=torch.float32, device=device)
+    for rows in blocks:
+        block = with_bias(rows)
+        on_axes = block @ axes
+        points[rows, :split] = on_axes
+        if keeps_rest:
+            points[rows, split:] = block.addmm_(on_axes, axes.T, alpha=-1)
+    return _Rotated(points, axes)
+
+
+def _all_axes(blocks: Iterable[Tensor]) -> Tensor:
+    gram = sum(block.T @ block for block in blocks)
+    return torch.linalg.eigh(gram).eigenvectors.flip(1)
+
+
+def _leading_axes(sample: Tensor) -> Tensor:
+    """Roughly the strongest, by subspace iteration from some of the rows. Any orthonormal axes give the same fit."""
+    start = sample[:: len(sample) // LEADING_AXES][:LEADING_AXES].T
+    basis = torch.linalg.qr(start).Q
+    basis = torch.linalg.qr(sample.T @ (sample @ basis)).Q
+    return basis @ _all_axes([sample @ basis])

@@ -9,8 +9,8 @@ from bcn_mm.core.config_files import read_config, reads_titles
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.revisions import model_revision
 from bcn_mm.encoders.notation import located_model, parse_model
+from bcn_mm.evaluation.division import warn_of_shared_groups
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.groups import warn_of_shared_groups
 from bcn_mm.study.params import Params
 from bcn_mm.study.plan import plan_of
 

@@ -13,10 +13,10 @@ from ruamel.yaml.comments import CommentedMap
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.core.revisions import pinned
-from bcn_mm.corpus.sources import most_folds, testable_rows, with_groups
 from bcn_mm.encoders.notation import located_model, parse_model
+from bcn_mm.evaluation.division import divide, most_folds, scored_side, testable_rows
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.groups import without_leaks
+from bcn_mm.formats.groups import with_groups
 from bcn_mm.formats.own import format_of, read_labelled, require_files
 from bcn_mm.pipeline.graph import GRAPH_FILE, write_graph
 from bcn_mm.study.create import create_study, template_files
@@ -52,12 +52,10 @@ def create_own_study(folder: Path, data: Path, format: str | None, model: str, v
         raise InputError.at(data, f"all {len(table):,} listed videos are missing, such as {table.segment(0).path}")
     found = table.take(np.flatnonzero(table.found()))
     present = with_groups(found.with_one_label(by_content=True))
-    if present.has_both_sides():
-        folds, trained = 1, len(without_leaks(present, [1]).rows("train"))
-        side = "val" if len(present.rows("val")) else "test"
+    if side := scored_side(present):
+        folds, trained = 1, len(divide(present, 1).rows("train"))
     else:
         folds, trained = most_folds(present.take(testable_rows(present)), _FOLDS), len(present)
-        side = None
     titles = present.has_titles
 
     reader = YAML()

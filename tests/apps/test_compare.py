@@ -16,8 +16,9 @@ from support.palette import (
     write_texture,
 )
 
+from bcn_mm import compare
 from bcn_mm.core.errors import InputError
-from bcn_mm.evaluation.protocols.zero_shot import spoken
+from bcn_mm.evaluation.protocols.on_features import spoken
 
 LABELS = np.arange(400) % 4
 
@@ -85,12 +86,18 @@ def test_copies_and_clips_of_one_source_stay_on_one_side(twin):
     assert unsearched > 80 if "webm" in twin else unsearched < 70
 
 
-def test_a_class_of_look_alikes_is_still_scored_with_a_warning():
-    for number in range(12):
-        clip = write_texture(Path(f"clips/{'ab'[number % 2]}/{number}.mp4"), number % 2)
+@pytest.mark.parametrize("sides", [False, True])
+def test_a_class_of_look_alikes_is_one_source_and_never_scored_on_its_own_copies(sides):
+    write_classes(Path("clips/train" if sides else "clips"), 4)
+    for number in range(6):
+        side = ("val" if number == 5 else "train") if sides else ""
+        clip = write_texture(Path("clips", side, "same", f"{number}.mp4"), 0)
         clip.write_bytes(clip.read_bytes() + (8 + number).to_bytes(4) + b"free" + bytes(number))
-    found, noted = answer("compare", "clips", MODEL)
-    assert (found["scored"], "most clips look alike" in noted) == (12, True)
+    found, _ = answer("compare", "clips", MODEL)
+    if sides:
+        assert (found["trained"], found["counts"]["leaking"], found["rows"][0]["top1"]) == (12, 5, 0)
+    else:
+        assert (found["scored"], found["counts"]["untestable"], found["counts"]["copies"]) == (12, 6, 5)
 
 
 def test_broken_videos_and_a_class_of_one_are_counted_skips_for_every_model():
@@ -182,3 +189,21 @@ def test_the_files_keep_names_as_text():
     assert "<b>" not in page
     assert '<td>=1+1</td><td>a|b</td><td class="figure">1</td>' in page
     assert pd.read_csv("out/pairs.csv")["Verdict"].tolist() == ["inconclusive"]
+
+
+def test_in_python_it_gives_tables_of_an_encoder_object_and_prints_no_result(capsys):
+    write_classes(Path("clips"), 5)
+    write_colour(Path("clips/red/wrong.mp4"), "blue", shade=-9)
+    found = compare("clips", [Colour(), MODEL], protocol="knn", cache="cache")
+    assert capsys.readouterr().out == ""
+    assert found.models[["model", "top1"]].to_numpy().tolist() == [["Colour", 100 * 15 / 16], [MODEL, 100 * 15 / 16]]
+    assert found.classes["Colour"].to_dict() == pytest.approx({"blue": 100, "green": 100, "red": 100 * 5 / 6})
+    assert (found.clips.loc["red/wrong.mp4", "label"], found.predictions.loc["red/wrong.mp4", MODEL]) == ("red", "blue")
+    assert found.pairs[["gap", "verdict"]].to_numpy().tolist() == [[0, "inconclusive"]]
+    assert compare(Path("clips"), MODEL, protocol="knn", cache="cache").pairs.empty
+
+
+@pytest.mark.parametrize(("name", "value"), [("models", []), ("folds", 1), ("shots", 0), ("views", 0), ("workers", -1)])
+def test_in_python_a_number_out_of_range_is_named(name, value):
+    with pytest.raises(InputError, match=f"{name} must be at least"):
+        compare("clips", **{"models": [MODEL], name: value})

@@ -54,7 +54,7 @@ def test_a_benchmark_keeps_its_test_side_and_its_record_counts_the_leak(tmp_path
 
 @pytest.mark.parametrize("way", ["searched", "--no-copies", "no videos"])
 def test_a_flat_clip_that_is_copied_to_most_of_its_class_stays_in_one_fold(way, monkeypatch):
-    from bcn_mm.evaluation.protocols.linear import Linear
+    from bcn_mm.evaluation.protocols.on_features import Linear
 
     names, originals = [], []
     for label, colour in enumerate(COLOURS):

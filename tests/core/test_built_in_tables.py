@@ -51,7 +51,7 @@ def test_every_protocol_is_in_the_table():
     [
         (READERS, "ucf101", "formats.ucf101", "formats.kinetics"),
         (CAPTION_READERS, "msrvtt_1ka", "formats.msrvtt", "formats.kinetics"),
-        (PROTOCOLS, "few_shot", "evaluation.protocols.few_shot", "evaluation.protocols.finetune"),
+        (PROTOCOLS, "few_shot", "evaluation.protocols.on_features", "evaluation.protocols.finetune"),
     ],
 )
 def test_a_key_covers_the_entry_that_is_used_and_no_other(registry, name, used, unused):

@@ -8,8 +8,8 @@ from scipy.ndimage import zoom
 from support.videos import record_decoding
 
 from bcn_mm.corpus.copies import find_own_copies
-from bcn_mm.corpus.sources import with_groups
 from bcn_mm.formats.folders import read_loose_videos
+from bcn_mm.formats.groups import with_groups
 from bcn_mm.video.encode import write_video
 
 
@@ -54,7 +54,7 @@ def copies(folder, clips):
     table = read_loose_videos([folder / "clips"])
     found = find_own_copies(table, folder / "cache")
     pairs = {frozenset(Path(table.clips["id"].iat[row]).stem for row in pair) for pair in found.alike}
-    return pairs, with_groups(table, found).sources().nunique()
+    return pairs, with_groups(table, found.alike).sources().nunique()
 
 
 @pytest.mark.parametrize("shared", SHARED)

@@ -12,7 +12,7 @@ from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.distributed import detect_launcher, join
 from bcn_mm.engine.loop import bare_model
 from bcn_mm.engine.train import build_runner
-from bcn_mm.evaluation.classifier import fine_tune
+from bcn_mm.evaluation.protocols.finetune import fine_tune
 from bcn_mm.formats import read_dataset
 from bcn_mm.study.configs import classifier_config
 from bcn_mm.study.params import load_params

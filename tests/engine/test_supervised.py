@@ -18,7 +18,7 @@ from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.memory import read_memory
 from bcn_mm.engine.supervised import build_supervised_runner
-from bcn_mm.evaluation.classifier import fine_tune, run_baseline
+from bcn_mm.evaluation.protocols.finetune import fine_tune, run_baseline
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.groups import remembered
 from bcn_mm.results.records import Record

@@ -12,7 +12,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.encoders.checkpoint import VideoEncoder
 from bcn_mm.evaluation import knn, linear_svm
 from bcn_mm.evaluation.benchmark import evaluate, run_protocol
-from bcn_mm.evaluation.linear import score_split
+from bcn_mm.evaluation.scoring import score_split
 from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.results.records import Record

@@ -69,4 +69,4 @@ def test_a_wrong_protocol_is_named(benchmark, protocol, message):
 
 def test_protocols_on_features_rest_on_no_fine_tuning_or_retrieval_code():
     modules = digest_code([run_protocol.__module__])
-    assert [name for name in modules if "retrieval." in name or name.endswith(("finetune", "classifier"))] == []
+    assert [name for name in modules if "retrieval." in name or name.endswith("finetune")] == []

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bcn_mm.apps.compare.comparison import pooled
-from bcn_mm.corpus.sources import in_folds
 from bcn_mm.encoders.batches import VideoRows
+from bcn_mm.evaluation.division import in_folds
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
-from bcn_mm.evaluation.protocols.few_shot import FewShot
+from bcn_mm.evaluation.protocols.on_features import FewShot
+from bcn_mm.evaluation.scoring import pooled
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import ClipTable
 from bcn_mm.results.records import Record, load_record

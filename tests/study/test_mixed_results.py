@@ -21,7 +21,7 @@ from bcn_mm.core.files import atomic_file
 from bcn_mm.core.overrides import lay_over
 from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.train import build_runner
-from bcn_mm.evaluation.classifier import run_baseline
+from bcn_mm.evaluation.protocols.finetune import run_baseline
 from bcn_mm.formats import read_dataset
 from bcn_mm.reporting import pages
 from bcn_mm.reporting.figures.picture import Picture

@@ -13,8 +13,8 @@ from sklearn.linear_model import LogisticRegression
 from bcn_mm.core.parts import spans
 from bcn_mm.core.progress import track
 from bcn_mm.core.seeding import keyed_rng
-from bcn_mm.evaluation.knn import knn
-from bcn_mm.evaluation.linear import unit_rows
+from bcn_mm.evaluation.classifiers import knn
+from bcn_mm.evaluation.scoring import unit_rows
 
 Scores = NDArray[np.float32]  # (clips, classes); higher speaks for the class
 

@@ -1,84 +1,66 @@
 """Which labels of a data set look wrong, from its pictures and its titles."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bcn_mm.apps.audit import PICTURE_MODEL, TITLE_MODEL
 from bcn_mm.apps.audit.evidence import Scores, weigh, witnesses
-from bcn_mm.corpus.copies import NOT_SEARCHED, OwnCopies, find_own_copies
-from bcn_mm.corpus.sources import in_folds, most_folds, testable_rows, with_groups
+from bcn_mm.apps.audit.page import FILES, LabelAudit, write_audit
+from bcn_mm.apps.encoded import EncodedClips, encode_clips, named_encoder, require_at_least, unseen, with_seen
+from bcn_mm.core.outputs import own_outputs
+from bcn_mm.core.progress import kept_notes
+from bcn_mm.corpus.copies import OwnCopies
 from bcn_mm.encoders import Encoder
-from bcn_mm.encoders.batches import note_failures
+from bcn_mm.encoders.cache import cache_folder
+from bcn_mm.evaluation.division import fold_numbers, most_folds, testable_rows
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.feature_table import with_stand_ins
-from bcn_mm.formats.groups import named_sources, note_seen, with_their_sources
+from bcn_mm.formats.groups import named_sources
+from bcn_mm.formats.own import read_labelled, require_files
 
 FOLDS = 10
-PICTURE, TITLE, NO_VOTE = "picture", "title", -1
 
 
-@dataclass(frozen=True)
-class Audit:
-    """`ranking` is indexed by the readable clips' rows of `table`, the most doubtful first.
+def audit(
+    data: str | Path,
+    *,
+    model: str | Path | Encoder = PICTURE_MODEL,
+    out: str | Path | None = None,
+    format: str | None = None,
+    titles: bool = True,
+    text_model: str = TITLE_MODEL,
+    copies: bool = True,
+    views: int | None = None,
+    resize: bool = True,
+    workers: int = 1,
+    cache: str | Path | None = None,
+) -> LabelAudit:
+    """The labels in `data`, ranked by how likely they are to be wrong. No file in it is changed.
 
-    It has `label`, `suggested`, `score` and `flagged`, and the class that the `picture` and the `title` each speak for.
-    `failures` and `copies` go by the same row numbers.
+    The arguments are those of `bcn-mm audit`. `model` may also be an `Encoder` itself.
     """
-
-    table: ClipTable
-    ranking: pd.DataFrame
-    wrong_share: float
-    failures: dict[int, str]
-    copies: OwnCopies
-
-
-def audit_labels(
-    table: ClipTable, encoder: Encoder, *, text_model: str | None, cache: Path, workers: int = 1, copies: bool = True
-) -> Audit:
-    """Without `text_model`, titles are not used.
-
-    A clip scores 0, unjudged, if its class has no other source, or if the model was trained on it and so on its label.
-    """
-    table = table.with_content_marks()
-    features = encoder.extract(table, workers=workers, cache=cache)
-    note_failures(table, features.failures)
-    found = find_own_copies(table, cache / "fingerprints") if copies else NOT_SEARCHED
-    grouped, readable = with_groups(with_stand_ins(table, [features.values]), found), np.flatnonzero(features.readable)
-    seen = with_their_sources(grouped, encoder.has_seen(table))[readable]
-    note_seen(grouped.take(readable), seen, encoder.name)
-    rows = readable[~seen][testable_rows(grouped.take(readable[~seen]))]
-    judged, failures, pictures = grouped.take(rows), features.failures, features.values[rows]
-    del features  # a large data set's would otherwise be held twice
-
-    classes, labels = np.unique(judged.clips["label"], return_inverse=True)
-    folds = fold_numbers(judged)
-    evidence = {PICTURE: witnesses(pictures, labels, folds, PICTURE)}
-    del pictures
-    if text_model and judged.has_titles:
-        evidence[TITLE] = witnesses(title_features(judged.clips["title"], text_model, cache), labels, folds, TITLE)
-    doubts = weigh([scores for own in evidence.values() for scores in own], labels)
-
-    given = table.clips["label"].iloc[readable]
-    ranking = pd.DataFrame({"label": given, "suggested": given, "score": 0.0, "log_odds": -np.inf})
-    ranking[[PICTURE, TITLE]] = NO_VOTE
-    ranking.loc[rows, "suggested"] = classes[doubts.suggested]
-    ranking.loc[rows, "score"], ranking.loc[rows, "log_odds"] = doubts.scores, doubts.log_odds
-    for name, own in evidence.items():
-        ranking.loc[rows, name] = _votes(own, classes)
-    ranking["flagged"] = (ranking["score"] > 0.5) & (ranking["suggested"] != ranking["label"])
-    ranking = ranking.sort_values("log_odds", ascending=False, kind="stable").drop(columns="log_odds")
-    return Audit(grouped, ranking, doubts.wrong_share, failures, _unexpected(table, found))
-
-
-def fold_numbers(table: ClipTable) -> NDArray[np.intp]:
-    """Each clip's fold. The clips of one source share theirs, so that none vouches for another."""
-    divided, folds = in_folds(table, most_folds(table, FOLDS)), np.zeros(len(table), np.intp)
-    for fold in divided.splits:
-        folds[divided.rows("test", fold)] = fold
-    return folds
+    require_at_least(1, views=views)
+    require_at_least(0, workers=workers)
+    outputs, cache = [Path(out, name) for name in FILES] if out else [], cache_folder(cache)
+    with own_outputs("bcn-mm audit", *outputs, inputs=[data]), kept_notes() as notes:
+        table = read_labelled(Path(data), format)
+        require_files(table)
+        if out:
+            # Now, and not after an hour of extraction.
+            Path(out).mkdir(parents=True, exist_ok=True)
+        models = [named_encoder(model, views, resize)]
+        marked = with_seen(table.with_content_marks(), models)
+        clips = encode_clips(marked, models, copies=copies, cache=cache, workers=workers)
+        ranking, wrong_share = _rank(clips, text_model if titles else None, cache)
+        unreadable = _described(table, list(clips.unreadable)).drop(columns="label")
+        unreadable["reason"] = pd.array(list(clips.unreadable.values()), "string")
+        found = LabelAudit(ranking, _duplicates(table, clips.copies), unreadable, clips.missing, wrong_share, [*notes])
+        if out:
+            write_audit(found, clips.table, Path(out))
+    return found
 
 
 def title_features(titles: pd.Series, text_model: str, cache: Path) -> NDArray[np.float32]:
@@ -95,13 +77,54 @@ def title_features(titles: pd.Series, text_model: str, cache: Path) -> NDArray[n
     return features
 
 
-def _unexpected(table: ClipTable, copies: OwnCopies) -> OwnCopies:
+def _rank(clips: EncodedClips, text_model: str | None, cache: Path) -> tuple[pd.DataFrame, float]:
+    """A clip scores 0, unjudged, if its class has no other source, or if the model was trained on it and its label."""
+    fresh = unseen(clips.table.take(clips.readable))
+    judged = fresh.take(testable_rows(fresh))
+    rows, folds = judged.clips["feature_row"].to_numpy(), fold_numbers(judged, most_folds(judged, FOLDS))
+    used, labels = np.unique(judged.clips["label"], return_inverse=True)
+    names = np.array(judged.classes, object)[used]
+
+    evidence = {"picture": witnesses(np.asarray(clips.features[0][rows]), labels, folds, "picture")}
+    if text_model and judged.has_titles:
+        evidence["title"] = witnesses(title_features(judged.titles(), text_model, cache), labels, folds, "title")
+    doubts = weigh([scores for own in evidence.values() for scores in own], labels)
+
+    ranking = _described(clips.table, clips.readable)
+    ranking = ranking.assign(suggested=ranking["label"], score=0.0)
+    ranking.loc[rows, "suggested"], ranking.loc[rows, "score"] = names[doubts.suggested], doubts.scores
+    ranking["flagged"] = (ranking["score"] > 0.5) & (ranking["suggested"] != ranking["label"])
+    if "title" in evidence:
+        for witness, scores in evidence.items():
+            ranking[f"by_{witness}"] = pd.Series(_votes(scores, names), rows).reindex(ranking.index, fill_value="")
+        ranking["title"] = clips.table.titles().astype(object)
+    # By the odds, which still differ where the scores all round to 1.
+    odds = pd.Series(doubts.log_odds, rows).reindex(ranking.index, fill_value=-np.inf)
+    return ranking.loc[odds.sort_values(ascending=False, kind="stable").index], doubts.wrong_share
+
+
+def _votes(evidence: list[Scores], names: NDArray[np.object_]) -> NDArray[np.object_]:
+    total = np.add(*evidence)
+    return np.where(total.any(axis=1), names[total.argmax(axis=1)], "")
+
+
+def _duplicates(table: ClipTable, copies: OwnCopies) -> pd.DataFrame:
     """Clips of one source video are bound to look alike, so that is only worth a word if their labels differ."""
     sources, labels = pd.factorize(named_sources(table))[0], table.clips["label"].to_numpy()
-    first, second = copies.alike.T
-    return replace(copies, alike=copies.alike[(sources[first] != sources[second]) | (labels[first] != labels[second])])
+    one, other = copies.alike.T
+    alike = copies.alike[(sources[one] != sources[other]) | (labels[one] != labels[other])]
+    repeats, originals = (
+        _described(table, rows).reset_index(drop=True) for rows in np.concatenate([copies.identical, alike]).T
+    )
+    pairs = repeats.join(originals.rename(columns={"clip": "copy_of"}), rsuffix="_of_other")
+    pairs["kind"] = pd.array(["same bytes"] * len(copies.identical) + ["looks the same"] * len(alike), "string")
+    # Those whose labels conflict come first.
+    return pairs.iloc[np.argsort((pairs["label"] == pairs["label_of_other"]).to_numpy(bool), kind="stable")]
 
 
-def _votes(evidence: list[Scores], classes: NDArray[np.integer]) -> NDArray[np.integer]:
-    total = np.add(*evidence)
-    return np.where(total.any(axis=1), classes[total.argmax(axis=1)], NO_VOTE)
+def _described(table: ClipTable, rows: Sequence[int] | NDArray[np.intp]) -> pd.DataFrame:
+    """Those clips' paths, sections and labels, indexed by their rows."""
+    clips = table.clips.iloc[np.asarray(rows, np.intp)]
+    described = clips.filter(["start", "end"]).assign(label=np.array(table.classes, object)[clips["label"]])
+    described.insert(0, "clip", np.array([str(table.root / video) for video in clips["video"]], object))
+    return described

@@ -16,7 +16,7 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.encoders import load_encoder
 from bcn_mm.engine.checkpoint import DEFAULT_NAME
-from bcn_mm.evaluation.svm import linear_svm
+from bcn_mm.evaluation.classifiers import linear_svm
 from bcn_mm.formats import read_dataset
 from bcn_mm.networks.lgd import LGDNetwork
 from bcn_mm.networks.speed import TrainingStep, measure_speeds, random_clips

@@ -12,8 +12,8 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files, digest_json, digest_texts
 from bcn_mm.core.progress import note
+from bcn_mm.evaluation.division import note_seen
 from bcn_mm.formats.captions import Collection, read_collection
-from bcn_mm.formats.groups import note_seen
 from bcn_mm.formats.trecvid import MOST_SHOTS, read_qrels, read_topics, write_run
 from bcn_mm.results.records import CAPTIONS, TOPICS, Record, describe_environment
 from bcn_mm.retrieval.checkpoint import Trained, check_features

@@ -31,21 +31,16 @@ def write_benchmark(
     folder: Path,
     test_list: Path,
 ) -> None:
-    from bcn_mm.corpus.copies import NOT_SEARCHED, find_own_copies
-    from bcn_mm.corpus.sources import in_folds, with_groups
+    from bcn_mm.corpus.copies import find_own_copies
     from bcn_mm.encoders.feature_file import FeatureFile
-    from bcn_mm.formats.groups import without_leaks, without_seen
+    from bcn_mm.evaluation.division import divide
+    from bcn_mm.formats.groups import with_groups
     from bcn_mm.frozen.folds import with_features
 
     listed = _without_several_labels(read_dataset(path, format, classes=classes).with_content_marks())
-    table = with_groups(with_features(listed, features), find_own_copies(listed, cache) if copies else NOT_SEARCHED)
-    if folds and folds > 1:
-        table = in_folds(table, folds)
-    else:
-        table.require_splits(splits)
-        table = _own_split_as_fold(table, splits[0]) if folds else table
+    table = with_groups(with_features(listed, features), find_own_copies(listed, cache).alike if copies else None)
+    table = divide(table, folds, splits, seen=FeatureFile(features).has_seen(listed), model="the trunk")
     scored = table.splits if folds else splits
-    table = without_leaks(without_seen(table, FeatureFile(features).has_seen(listed), scored, "the trunk"), scored)
     table.save(folder)
     write_test_list(test_list, {split: _listed(table, split) for split in scored})
 
@@ -69,7 +64,7 @@ def write_corpus(
     Nor do they have those of the `others`, the remaining benchmarks with their splits.
     """
     from bcn_mm.core.device import limit_threads
-    from bcn_mm.corpus.sources import with_splits
+    from bcn_mm.evaluation.division import with_splits
     from bcn_mm.formats.groups import tied_to_tests
     from bcn_mm.frozen.folds import flip_queries, outside_fold, with_features
 
@@ -144,12 +139,6 @@ def _without_several_labels(table: ClipTable) -> ClipTable:
     clips.loc[several, "label"] = UNLABELLED
     clips.loc[several, [f"split_{split}" for split in table.splits]] = ""
     return replace(table, clips=clips)
-
-
-def _own_split_as_fold(table: FeatureTable, split: int) -> FeatureTable:
-    """A `test` part beside the scored `val` is in no fold."""
-    clips = table.clips.drop(columns=[f"split_{number}" for number in table.splits])
-    return replace(table, clips=clips.assign(split_1=table.clips[f"split_{split}"]))
 
 
 def _listed(table: FeatureTable, split: int) -> Listed:

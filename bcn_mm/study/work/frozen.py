@@ -114,18 +114,17 @@ def _write_record(
 ) -> None:
     """`features` are each fold's, or those of one model that has seen no fold."""
     from bcn_mm.core.device import compute_device
-    from bcn_mm.evaluation.protocols.few_shot import FewShot
-    from bcn_mm.evaluation.protocols.linear import Linear
+    from bcn_mm.evaluation.protocols.on_features import FewShot, Linear
 
     protocol: Linear
     if test["shots"]:
         protocol = FewShot("few_shot", test["settings"], shots=test["shots"], seed=seed)
         # Each seed draws other shots, so no refits are needed to show what they sway.
-        splits = [protocol.score_split(table, features[0], split) for split in test["settings"].splits]
+        splits = protocol.score_each(table, [features[0]] * len(test["settings"].splits))
     else:
         protocol = Linear("cross_validation", replace(test["settings"], splits=tuple(table.splits)))
         by_fold = [*features] * len(table.splits) if len(features) == 1 else features
-        splits = [protocol.score_split(table, own, fold) for fold, own in zip(table.splits, by_fold, strict=True)]
+        splits = protocol.score_each(table, by_fold)
     record = protocol.record(model, table, name, splits, device=compute_device())
     side = {"side": "val"} if len(table.rows("val")) and not test["shots"] else {}
     replace(record, protocol=record.protocol | side).save_short(test["record"])

@@ -14,7 +14,7 @@ def write_fine_tuned(
     from mmengine.dist import is_main_process
 
     from bcn_mm.engine.config import with_imports
-    from bcn_mm.evaluation.classifier import fine_tune
+    from bcn_mm.evaluation.protocols.finetune import fine_tune
 
     with resume_folder(*unfinished) as folder:
         config.resume_folder = str(folder)
@@ -35,7 +35,7 @@ def write_baseline(
     from mmengine.dist import is_main_process
 
     from bcn_mm.engine.config import with_imports
-    from bcn_mm.evaluation.classifier import run_baseline
+    from bcn_mm.evaluation.protocols.finetune import run_baseline
 
     with resume_folder(*unfinished) as folder:
         config.resume_folder = str(folder)

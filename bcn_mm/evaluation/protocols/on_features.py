@@ -1,4 +1,4 @@
-"""Each clip gets the class whose name is nearest to it, for a model that encodes sentences too."""
+"""The package's own protocols on frozen features."""
 
 import re
 from copy import copy
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
+from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.encoders.base import Encoder
+from bcn_mm.evaluation.classifiers import knn, linear_svm
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.results.records import SplitResult
@@ -21,8 +23,50 @@ if TYPE_CHECKING:
 PROMPT = "a video of {}"
 
 
-class ZeroShot(FeatureProtocol):
-    """A class's name stands for the `{}` of `prompt`."""
+class Linear(FeatureProtocol):
+    """Of Section 4.2: an SVM, with kNN on the same features beside it."""
+
+    def scores(
+        self, train: NDArray[np.floating], labels: NDArray[np.integer], test: NDArray[np.floating]
+    ) -> NDArray[np.float64]:
+        return linear_svm(train, labels, test, cost=self.settings.cost)
+
+    def twin(self) -> FeatureProtocol | None:
+        return NearestNeighbours("knn", self.settings)
+
+
+class NearestNeighbours(FeatureProtocol):
+    def scores(
+        self, train: NDArray[np.floating], labels: NDArray[np.integer], test: NDArray[np.floating]
+    ) -> NDArray[np.float64]:
+        return knn(train, labels, test, neighbours=self.settings.neighbours)
+
+
+class FewShot(Linear):
+    """The `shots` of a class come from different source videos. At one `seed`, every model gets the same ones."""
+
+    def __init__(self, name: str, settings: LinearProtocol, *, shots: int = 5, seed: int = 0) -> None:
+        super().__init__(name, settings)
+        self.shots, self.seed = shots, seed
+
+    def twin(self) -> None:
+        return None
+
+    def description(self) -> dict[str, Json]:
+        return {**super().description(), "shots": self.shots}
+
+    def usable(self, table: "ClipTable", readable: NDArray[np.bool_], split: int) -> NDArray[np.bool_]:
+        train = table.rows("train", split)
+        shuffled = keyed_rng(self.seed, "shots", split).permutation(train[readable[train]])
+        clips = table.clips[["label"]].assign(source=table.sources()).iloc[shuffled]
+        usable = readable.copy()
+        usable[train] = False
+        usable[clips.drop_duplicates().groupby("label").head(self.shots).index] = True
+        return usable
+
+
+class NearestSentence(FeatureProtocol):
+    """Zero-shot, for a model that encodes sentences too. A class's name stands for the `{}` of `prompt`."""
 
     learns = False
     class_vectors: NDArray[np.floating]
@@ -48,7 +92,7 @@ class ZeroShot(FeatureProtocol):
         return bound
 
     def score_split(self, table: "ClipTable", features: "VideoRows", split: int) -> SplitResult:
-        from bcn_mm.evaluation.linear import rank_classes, unit_rows
+        from bcn_mm.evaluation.scoring import rank_classes, unit_rows
 
         listed = table.held_out(split)
         rows = listed[features.readable[listed]]

@@ -4,6 +4,6 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 
 def render(template: str, **values: object) -> str:
-    loader = PackageLoader("bcn_mm.reporting")
+    loader = PackageLoader("bcn_mm", "apps")
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
     return environment.get_template(template).render(values)

@@ -1,9 +1,11 @@
-"""The linear SVM of the linear protocol."""
+"""The linear SVM and the vote of nearest neighbours, on plain arrays."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
+
+_DISTANCE_MEGABYTES = 256
 
 
 def linear_svm(
@@ -39,4 +41,27 @@ def linear_svm(
     weights = fit_hyperplanes(torch.from_numpy(train), members, cost).cpu().numpy()
     scores = np.full((len(test), int(classes[-1]) + 1), -np.inf)
     scores[:, classes] = test @ weights[:-1] + weights[-1]
+    return scores
+
+
+def knn(
+    train_features: NDArray[np.floating],
+    train_labels: NDArray[np.integer],
+    test_features: NDArray[np.floating],
+    *,
+    neighbours: int = 20,
+    temperature: float = 0.07,
+) -> NDArray[np.float64]:
+    """Each neighbour votes with exp(cosine / temperature). The (N, classes) scores are laid out as `linear_svm`'s."""
+    from sklearn import config_context
+    from sklearn.neighbors import KNeighborsClassifier
+
+    model = KNeighborsClassifier(
+        min(neighbours, len(train_labels)),
+        metric="cosine",
+        weights=lambda distances: np.exp((distances[:, :1] - distances) / temperature),
+    ).fit(train_features, train_labels)
+    scores = np.full((len(test_features), np.max(train_labels) + 1), -np.inf)
+    with config_context(working_memory=_DISTANCE_MEGABYTES):
+        scores[:, model.classes_] = model.predict_proba(test_features)
     return scores

@@ -1,0 +1,134 @@
+"""What a comparison finds: each model's accuracy, each pair's gap and verdict, and what became of the clips."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import combinations
+from typing import Self
+
+import pandas as pd
+
+from bcn_mm.apps.encoded import json_rows
+from bcn_mm.core.keys import Json
+from bcn_mm.results.claims import INCONCLUSIVE, verdict_on
+from bcn_mm.results.records import Record, SplitResult
+from bcn_mm.results.scores import gap, score
+from bcn_mm.results.statistics import ALPHA, SMALLEST_PLANNED_GAP, clips_to_decide, holm
+
+COUNTED = {
+    "missing": "listed but missing, so these figures are of a partial copy",
+    "unreadable": "left out, since they cannot be read",
+    "seen": "not scored, since a model was trained on them or on their source",
+    "leaking": "left out of training, since they share a source with a test clip or copy one",
+    "untestable": "left out, since their class has only one source",
+    "unlearnable": "scored, though their class has no training clip",
+    "copies": "held together with a video that they copy",
+}
+_PAIR_COLUMNS = ["a", "b", "gap", "low", "high", "verdict", "p", "clips_needed"]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Clips are scored on a `side` of the data's own `split`, in `folds`, or with neither all at once."""
+
+    protocol: dict[str, Json]
+    side: str | None
+    split: int
+    folds: int | None
+    copies_searched: bool
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class ModelComparison:
+    """Figures are percentages, and `low` to `high` is a 95% interval. Printed, it is what the command shows.
+
+    models: `model`, `top1`, `low`, `high`.
+    pairs: `a`, `b`, `gap`, `low`, `high`, `verdict`, `p` after Holm's correction, and `clips_needed` if inconclusive.
+    clips: the `label` and `source` of each scored clip.
+    predictions: the class that each model gave each scored clip.
+    counts: the clips that were set aside, by cause.
+    notes: what was said on standard error, but for the progress.
+    """
+
+    models: pd.DataFrame
+    pairs: pd.DataFrame
+    clips: pd.DataFrame
+    predictions: pd.DataFrame
+    listed: int
+    trained: int
+    counts: dict[str, int]
+    setting: Setting
+    notes: Sequence[str] = ()
+
+    @classmethod
+    def of(
+        cls, results: Sequence[tuple[str, SplitResult]], classes: list[str], setting: Setting, counts: Mapping[str, int]
+    ) -> Self:
+        """The named `results` have the same clips in the same order."""
+        names, first = [name for name, _ in results], results[0][1]
+        protocol = setting.protocol | {"folds": setting.folds}
+        records = [Record(protocol=protocol, classes=classes, splits=[result]) for _, result in results]
+        accuracies = [(one.mean, one.low, one.high) for one in (score([record]) for record in records)]
+        models = pd.DataFrame(accuracies, pd.Index(names, name="model"), ["top1", "low", "high"]).reset_index()
+        pairs = pd.DataFrame(_pairs(names, records), columns=_PAIR_COLUMNS).astype({"clips_needed": "Int64"})
+
+        ids, kind = pd.Index(first.ids, name="clip"), pd.CategoricalDtype(classes)
+        labels = pd.Categorical.from_codes(first.labels, dtype=kind)
+        clips = pd.DataFrame({"label": labels, "source": first.groups}, ids)
+        guesses = ([best[0] for best in result.predictions] for _, result in results)
+        by_place = {place: pd.Categorical.from_codes(own, dtype=kind) for place, own in enumerate(guesses)}
+        predictions = pd.DataFrame(by_place, ids).set_axis(names, axis="columns")
+        every_count = {cause: counts.get(cause, 0) for cause in COUNTED}
+        return cls(models, pairs, clips, predictions, first.listed, first.trained, every_count, setting)
+
+    @property
+    def scored(self) -> int:
+        return len(self.clips)
+
+    @property
+    def classes(self) -> pd.DataFrame:
+        """Each model's top-1 on each class."""
+        labels = self.clips["label"]
+        hits = self.predictions.apply(lambda guesses: guesses.array == labels.array)
+        return 100 * hits.groupby(labels.array, observed=True).mean().rename_axis("label")
+
+    @property
+    def introduction(self) -> str:
+        setting, classes = self.setting, len(self.clips["label"].cat.categories)
+        scored = f"{self.scored:,} / {self.listed:,} clips in {classes:,} classes"
+        division = f", on the {setting.side} side of split {setting.split}" if setting.side else ""
+        division = f", cross-validated in {setting.folds} folds" if setting.folds else division
+        return f"Top-1 in percent [95% interval] under the {setting.protocol['name']} protocol: {scored}{division}."
+
+    @property
+    def count_sentences(self) -> list[str]:
+        return [f"{count:,} clips are {COUNTED[cause]}." for cause, count in self.counts.items() if count]
+
+    def as_json(self) -> dict[str, Json]:
+        clips: dict[str, Json] = {"listed": self.listed, "scored": self.scored, "trained": self.trained}
+        found: dict[str, Json] = {"side": self.setting.side, "counts": {**self.counts}, "notes": [*self.notes]}
+        return {**clips, **found, "rows": json_rows(self.models), "pairs": json_rows(self.pairs)}
+
+    def __repr__(self) -> str:
+        width, lines = self.models["model"].str.len().max(), [self.introduction]
+        for model, top1, low, high in self.models.itertuples(index=False):
+            lines.append(f"  {model:<{width}}  {with_interval(top1, low, high)}")
+        for a, b, mean, low, high, verdict, _, needed in self.pairs.itertuples(index=False):
+            if verdict == INCONCLUSIVE:
+                ending = f"about {needed:,} clips would show a gap of {max(abs(mean), SMALLEST_PLANNED_GAP):.1f}"
+            else:
+                ending = f"{a if mean > 0 else b} is better"
+            lines.append(f"{a} - {b}: {with_interval(mean, low, high, '+z.1f')}, {verdict}; {ending}.")
+        return "\n".join([*lines, *self.count_sentences])
+
+
+def with_interval(value: float, low: float, high: float, form: str = ".1f") -> str:
+    return f"{value:{form}} [{low:{form}}, {high:{form}}]"
+
+
+def _pairs(names: Sequence[str], records: Sequence[Record]) -> Iterator[tuple[object, ...]]:
+    places, scored = list(combinations(range(len(records)), 2)), records[0].splits[0].scored
+    gaps = [gap([[(records[a], records[b])]]) for a, b in places]
+    for (a, b), found, p_value in zip(places, gaps, holm([one.p_value for one in gaps]), strict=True):
+        verdict = verdict_on(found.mean, p_value)
+        needed = clips_to_decide(found, scored, ALPHA / len(places)) if verdict == INCONCLUSIVE else None
+        yield names[a], names[b], found.mean, *found.interval_within(-100, 100), verdict, p_value, needed

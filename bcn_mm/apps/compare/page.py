@@ -1,0 +1,113 @@
+"""A comparison as a page, and its tables as markdown, CSV and LaTeX."""
+
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import pandas as pd
+
+from bcn_mm.apps.compare.findings import COUNTED, ModelComparison, with_interval
+from bcn_mm.apps.pages import render
+from bcn_mm.core.files import write_text
+from bcn_mm.reporting import pages
+from bcn_mm.reporting.export import to_csv, to_latex
+from bcn_mm.reporting.table import NO_FIGURE, Cell, Table
+
+PAGE, _MARKDOWN = "compare.html", "compare.md"
+FILES = [
+    PAGE,
+    _MARKDOWN,
+    *(name + end for name in ("models", "pairs", "counts", "classes") for end in (".csv", ".tex")),
+]
+CONFUSIONS_LISTED, MOST_CLASSES_IN_MATRIX = 15, 30
+
+_PAIR_NOTES = (
+    'The verdict is on "the first is better": supported, contradicted (the second is) or inconclusive.',
+    "p is two-sided, with Holm's correction over these pairs. Intervals are not adjusted.",
+    "Clips to decide is roughly how many scored clips in all would show a gap of the measured size, or of one point "
+    "if that is more, four times in five. The training clips or shots must grow in proportion. The true gap may be "
+    "smaller, or none.",
+)
+
+
+class _Mistakes(NamedTuple):
+    """One model's. `matrix` has a row for each true class, unless there are too many to show."""
+
+    model: str
+    commonest: Table
+    matrix: list[list[int]] | None
+
+
+def write_comparison(found: ModelComparison, folder: Path) -> None:
+    tables = [_model_table(found), _pair_table(found), _count_table(found), _class_table(found)]
+    write_text(folder / _MARKDOWN, pages.page(tables))
+    for table in tables:
+        write_text(folder / f"{table.name}.csv", to_csv(table))
+        write_text(folder / f"{table.name}.tex", to_latex(table))
+    labels = found.clips["label"]
+    mistakes = [_mistakes(str(model), labels, guesses) for model, guesses in found.predictions.items()]
+    classes = list(labels.cat.categories)
+    write_text(folder / PAGE, render("compare/page.html", tables=tables, mistakes=mistakes, classes=classes))
+
+
+def _model_table(found: ModelComparison) -> Table:
+    rows = [[model, _ranged(*figures)] for model, *figures in found.models.itertuples(index=False)]
+    return Table("models", "Models", found.introduction, ["Model", "Top-1"], rows, list(_model_notes(found)))
+
+
+def _model_notes(found: ModelComparison) -> Iterator[str]:
+    protocol, shares = found.setting.protocol, 100 * found.clips["label"].value_counts(normalize=True)
+    yield f"Chance is {100 / len(shares):.1f}, and always naming the largest class gives {shares.max():.1f}."
+    copies = "with their copies" if found.setting.copies_searched else "which were not searched for look-alikes"
+    kinds, sources = "training and test" if found.trained else "test", found.clips["source"].nunique()
+    yield f"The intervals cover the choice of {kinds} clips. Those scored are from {sources:,} sources, {copies}."
+    if "shots" in protocol:
+        yield f"All models learned from the same draw of at most {protocol['shots']} clips a class."
+    if "prompt" in protocol:
+        yield f'A class is the sentence "{protocol["prompt"]}", with its name filled in.'
+    yield from found.count_sentences
+
+
+def _pair_table(found: ModelComparison) -> Table:
+    rows = []
+    for a, b, gap, low, high, verdict, p_value, needed in found.pairs.itertuples(index=False):
+        p_cell = Cell("< 0.001" if p_value < 0.001 else f"{p_value:.3f}", p_value)
+        clips = NO_FIGURE if pd.isna(needed) else _count(needed)
+        rows.append([a, b, _ranged(gap, low, high, "+z.1f"), p_cell, verdict, clips])
+    header = ["First", "Second", "Gap", "p", "Verdict", "Clips to decide"]
+    introduction = "The first less the second in points, paired by clip." if rows else "One model makes no pair."
+    return Table("pairs", "Pairs", introduction, header, rows, _PAIR_NOTES if rows else (), text_columns=2)
+
+
+def _count_table(found: ModelComparison) -> Table:
+    counts = {"listed for scoring": found.listed, "scored": found.scored, "trained on by a classifier": found.trained}
+    counts |= {COUNTED[cause]: count for cause, count in found.counts.items() if count}
+    rows: list[list[Cell | str]] = [[what, _count(count)] for what, count in counts.items()]
+    return Table("counts", "Counts", "What became of the clips.", ["Clips", "Count"], rows, found.notes)
+
+
+def _class_table(found: ModelComparison) -> Table:
+    counts = found.clips["label"].value_counts()
+    rows = [
+        [label, _count(counts[label]), *(Cell(f"{top1:.1f}", top1) for top1 in figures)]
+        for label, *figures in found.classes.itertuples()
+    ]
+    return Table("classes", "Classes", "Top-1 in percent on each class.", ["Class", "Clips", *found.predictions], rows)
+
+
+def _mistakes(model: str, labels: pd.Series, guesses: pd.Series) -> _Mistakes:
+    counts, classes = Counter(zip(labels, guesses, strict=True)), labels.cat.categories
+    wrong = [[label, guess, f"{count:,}"] for (label, guess), count in counts.most_common() if label != guess]
+    commonest = Table("confusions", "", "", ["Class", "Taken for", "Clips"], wrong[:CONFUSIONS_LISTED], text_columns=2)
+    if len(classes) > MOST_CLASSES_IN_MATRIX:
+        return _Mistakes(model, commonest, None)
+    return _Mistakes(model, commonest, [[counts[label, guess] for guess in classes] for label in classes])
+
+
+def _ranged(value: float, low: float, high: float, form: str = ".1f") -> Cell:
+    return Cell(with_interval(value, low, high, form), value, (low, high))
+
+
+def _count(count: int) -> Cell:
+    return Cell(f"{count:,}", int(count))
