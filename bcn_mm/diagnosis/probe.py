@@ -1,16 +1,25 @@
-"""Both heads of a checkpoint on a sample of its corpus."""
+"""Looks into a checkpoint: both heads on a sample of its corpus, and the linear protocol along its run."""
 
 import math
+from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import torch
+from mmaction.registry import DATASETS
 from numpy.typing import NDArray
 from torch import Tensor
 
 from bcn_mm.calibration import Branch, Calibration, CalibrationSettings, calibrate
-from bcn_mm.core.seeding import keyed_rng
+from bcn_mm.core.seeding import keyed_rng, keyed_seed
+from bcn_mm.datasets.corpus import collate_clips
 from bcn_mm.encoders.checkpoint import VideoEncoder
+from bcn_mm.engine.checkpoint import load_checkpoint
+from bcn_mm.engine.snapshots import CHECKPOINT_KEY
+from bcn_mm.evaluation.benchmark import evaluate_encoder
+from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.formats import ClipTable
 from bcn_mm.results.diagnosis import ThresholdRates
 from bcn_mm.text.supervision import TextSupervision
@@ -73,3 +82,33 @@ def probe_corpus(encoder: VideoEncoder, corpus: ClipTable, text: TextSupervision
         torch.tensor(text.arrays["prototype_query"]),
         head.calibration,
     )
+
+
+def as_in_training(probe: Probe, encoder: VideoEncoder, pack: Path, prototypes: Path) -> Probe:
+    """The same clips as training sees them: cut and cropped at random, and normalised batch by batch."""
+    settings = encoder.run["settings"]
+    dataset = DATASETS.build({**settings["dataset"], "path": str(pack), "prototypes": str(prototypes)})
+    # A copy, since training mode moves the running statistics.
+    model, seed = deepcopy(encoder.model).to(encoder.device).train(), settings["seed"]
+    dataset.readable = probe.rows
+    order = keyed_rng(seed, "training views").permutation(len(probe.rows))
+    query_logits, text_logits = torch.empty_like(probe.query_logits), torch.empty_like(probe.text_logits)
+    torch.manual_seed(keyed_seed(seed, "training views"))
+    for places in np.array_split(order, max(1, len(order) // settings["batch_size"])):
+        batch = collate_clips([dataset[seed, 0, item] for item in places])
+        with torch.no_grad():
+            features = model.embed(model.data_preprocessor({"inputs": batch["inputs"]})["inputs"])
+            logits = model.cls_head(features[..., None, None, None])
+        query_logits[places], text_logits[places] = logits["query"].cpu(), logits["text"].cpu()
+    return replace(probe, query_logits=query_logits, text_logits=text_logits)
+
+
+def accuracy_curve(checkpoint: Path, benchmark: Benchmark, *, workers: int) -> Iterator[tuple[int, float]]:
+    """Iteration and top-1 of each snapshot and of the last weights. Only the first process gets any."""
+    encoder = VideoEncoder(checkpoint)
+    backbone = encoder.model.backbone
+    last = {name: tensor.clone() for name, tensor in backbone.state_dict().items()}
+    for iteration, weights in {**load_checkpoint(checkpoint).get(CHECKPOINT_KEY, {}), encoder.iterations: last}.items():
+        backbone.load_state_dict(weights)
+        if record := evaluate_encoder(encoder, checkpoint.stem, benchmark, workers):
+            yield iteration, record.metrics["top1"]

@@ -36,8 +36,7 @@ def write_diagnosis(
     from mmengine.dist import is_main_process
 
     from bcn_mm.diagnosis.examples import corrected_clips, title_clusters
-    from bcn_mm.diagnosis.probe import probe_corpus
-    from bcn_mm.diagnosis.training_views import as_in_training
+    from bcn_mm.diagnosis.probe import as_in_training, probe_corpus
     from bcn_mm.diagnosis.truth import compare_targets, read_truth
     from bcn_mm.encoders.checkpoint import VideoEncoder
     from bcn_mm.engine.resources import configure_process
@@ -79,7 +78,7 @@ def write_diagnosis(
 
 
 def _accuracy(curves: Curves, workers: int) -> dict[str, object]:
-    from bcn_mm.diagnosis.accuracy import accuracy_curve
+    from bcn_mm.diagnosis.probe import accuracy_curve
 
     benchmark = Benchmark(str(curves["pack"]), "pack", protocol=curves["settings"])
     measured = [
