@@ -142,6 +142,7 @@ stages:
       - ${root}/work/${profile}/frozen/seed${item.seed}
     outs:
       - ${root}/work/${profile}/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/sweep@${item.key}-${item.seed}.json: {cache: false, persist: true}
   from_scratch:

@@ -23,7 +23,7 @@ from bcn_mm.core.processors import cpu_model, gpu_model
 from bcn_mm.core.stored import check_stamp, seal_is_whole, write_sealed
 from bcn_mm.results.bundles import has_record, read_stored
 from bcn_mm.results.origin import Environment, Hardware, Method, Training
-from bcn_mm.results.shared_lists import PackedPredictions, find_test_list, pack_predictions
+from bcn_mm.results.shared_lists import PackedPredictions, find_test_list, pack_predictions, read_test_list
 
 RECORDED_PACKAGES = ("bcn_mm", "torch", "mmaction2", "mmengine", "transformers", "scikit-learn", "av", "numpy")
 
@@ -215,9 +215,9 @@ class Record:
         # Only the short form needs version 2.
         write_sealed(self.kind, path, {"version": 1, **self.as_stored()})
 
-    def save_short(self, path: Path) -> None:
-        """Without the ids, labels and groups, if a list above `path` has the same ones."""
-        checksum, shared = find_test_list(path, self.dataset) or ("", {})
+    def save_short(self, path: Path, test_list: Path) -> None:
+        """Without the ids, labels and groups, if `test_list` has the same ones."""
+        checksum, shared = read_test_list(test_list)
         if not shared or shared != {
             split.split: {name: getattr(split, name) for name in _LISTED} for split in self.splits
         }:
@@ -289,7 +289,7 @@ def _schema() -> TypeAdapter[Record]:
 
 def _whole_splits(short: Mapping[str, Any], path: Path) -> list[dict[str, Any]]:
     """From version 2, the short form, to version 1."""
-    checksum, shared = find_test_list(path, short["dataset"]) or ("", {})
+    checksum, shared = find_test_list(path, short["dataset"])
     if checksum != short[_TEST_LIST]:
         raise ValueError(f"no folder above it has the lists/{short['dataset']}.json that it was scored on")
     return [

@@ -28,12 +28,15 @@ def write_test_list(path: Path, splits: Mapping[int, Listed]) -> None:
     write_sealed(_KIND, path, {"splits": splits})
 
 
-def find_test_list(record: Path, dataset: str) -> tuple[str, dict[int, Listed]] | None:
-    """The checksum and splits of the list in the nearest folder `lists` above a record."""
-    for folder in record.absolute().parents:
-        if (path := folder / "lists" / f"{dataset}.json").is_file():
-            return _parsed(path, file_state(path))
-    return None
+def read_test_list(path: Path) -> tuple[str, dict[int, Listed]]:
+    """Its checksum and splits, both empty if there is no such file."""
+    return _parsed(path.absolute(), file_state(path)) if path.is_file() else ("", {})
+
+
+def find_test_list(record: Path, dataset: str) -> tuple[str, dict[int, Listed]]:
+    """The one in the nearest folder `lists` above a record."""
+    lists = (read_test_list(folder / "lists" / f"{dataset}.json") for folder in record.absolute().parents)
+    return next((found for found in lists if found[0]), ("", {}))
 
 
 def pack_predictions(predictions: Sequence[Sequence[int]], labels: Sequence[int]) -> str:

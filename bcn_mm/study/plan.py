@@ -298,7 +298,7 @@ class Plan:
                 seed, other = (score.seed, "") if score.seed in swept.seeds else (swept.seeds[0], f".seed{score.seed}")
                 result = self._records / "sweeps" / key / f"seed{seed}" / name / f"{row}.{score.benchmark}{other}.json"
                 scores.append(replace(score, result=result, point=f"sweeps/{key}/{name}"))
-                moves[seed][score.result] = result
+                moves[seed][score.written] = scores[-1].written
         return Point(swept, key, value, name, scores, narrowed, _narrowed(self.params, wanted), moves)
 
 

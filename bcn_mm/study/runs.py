@@ -161,6 +161,11 @@ class Score:
         return self.subject if isinstance(self.subject, Run) else None
 
     @property
+    def written(self) -> Path:
+        """Where its job writes it. A short result waits under `work/` until its stage bundles them all."""
+        return self.params.work / self.result.relative_to(self.params.reports) if self.test_list else self.result
+
+    @property
     def name(self) -> str:
         """Its method, or its key in the parameters."""
         return self.subject.method if isinstance(self.subject, Run) else self.subject.key
@@ -216,7 +221,7 @@ class Point:
     """A sweep at one value. `name` is fit for a folder, and `params` has the value.
 
     `narrowed` and `unswept` are the parameters with and without the value, cut down to what these `scores` need.
-    For each seed, `moves` leads from where a profile would store a score to where the sweep does.
+    For each seed, `moves` leads from where a profile would write a score to where the sweep does.
     """
 
     params: Params = field(repr=False)

@@ -96,6 +96,7 @@ stages:
     outs:
       - ${root}/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/text: {cache: false, persist: true}
       - ${root}/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/checkpoints: {cache: false, persist: true}
+      - ${root}/work/${profile}/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/controlled@${item.corpus}-${item.seed}.json: {cache: false, persist: true}
   baseline:
@@ -138,8 +139,11 @@ stages:
       - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}
       - ${root}/work/${profile}/checkpoints/second_stage/seed${item.seed}
       - ${root}/work/${profile}/frozen/seed${item.seed}
+      - ${root}/work/${profile}/draws/seed${item.seed}
+      - ${root}/reports/${profile}/records/lists
     outs:
       - ${root}/work/${profile}/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/sweep@${item.key}-${item.seed}.json: {cache: false, persist: true}
   score_model:

@@ -79,6 +79,7 @@ stages:
       - ${root}/reports/${profile}/records/lists
     outs:
       - ${root}/work/${profile}/frozen/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/records/frozen/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/frozen/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/frozen@${item.seed}.json: {cache: false, persist: true}
   retrieval:
@@ -113,6 +114,7 @@ stages:
       - ${root}/work/${profile}/frozen/seed${item.seed}
     outs:
       - ${root}/work/${profile}/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/receipts/sweep@${item.key}-${item.seed}.json: {cache: false, persist: true}
   corpora:

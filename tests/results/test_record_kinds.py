@@ -10,19 +10,20 @@ from support.records import split_of
 from bcn_mm.core import processors
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.stored import write_sealed
+from bcn_mm.results.bundles import addresses_in, read_stored
 from bcn_mm.results.records import Record, describe_environment, load_record
 
 
 def test_every_committed_record_opens_and_is_saved_again_byte_for_byte(tmp_path):
     kinds = set()
     for records in REPOSITORY.glob("reports/*/records"):
-        again = tmp_path / records.parent.name / "again.json"
-        again.parent.mkdir()
-        (again.parent / "lists").symlink_to(records / "lists")
-        for path in set(records.rglob("*.json")) - set(records.glob("lists/*")):
+        again = tmp_path / "again.json"
+        files = set(records.rglob("*.json")) - set(records.glob("lists/*"))
+        for path in (path for file in files for path in addresses_in(file)):
             record = load_record(path, check_seal=True)
-            record.save_short(again)
-            assert again.read_bytes() == path.read_bytes(), path
+            record.save_short(again, records / f"lists/{record.dataset}.json")
+            assert list(read_stored(again).items()) == list(read_stored(path).items()), path
+            assert not path.is_file() or again.read_bytes() == path.read_bytes(), path
             kinds.add(record.kind)
     assert kinds == {"record", "retrieval-record", "corpus", "diagnosis"}
 

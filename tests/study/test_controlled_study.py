@@ -18,6 +18,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import write_relabelled
 from bcn_mm.pipeline.runner.pipeline import Pipeline
+from bcn_mm.results.bundles import read_bundle, write_bundle
 from bcn_mm.results.records import load_record
 from bcn_mm.study.doctor import examine
 from bcn_mm.study.explain import explain
@@ -148,7 +149,8 @@ def test_records_of_another_level_of_noise_fail_and_only_that_corpus_runs_again(
 @pytest.mark.slow
 def test_seeds_of_different_noise_are_not_averaged(copy):
     records = copy / "reports/controlled/records/controlled"
-    shutil.copyfile(records / "off_topic20/seed1/bcn.k400.json", records / "clean/seed1/bcn.k400.json")
+    noisy, clean = (records / corpus / "seed1/records.json" for corpus in ("off_topic20", "clean"))
+    write_bundle(clean, {**read_bundle(clean), "bcn.k400.json": read_bundle(noisy)["bcn.k400.json"]})
     with pytest.raises(InputError, match=r"off_topic: 0(\.0)? against 0\.2"):
         Report(load_params(copy / "params.yaml")).page(3)
 

@@ -105,7 +105,7 @@ def test_it_verifies_and_a_new_method_runs_only_its_own_jobs(run, copy):
     with edited_params(copy) as values:
         values["methods"]["second_stage"].append("qs_ts_mix")
     jobs = json.loads(run("bcn-mm", "run", "--dry", "--json", cwd=copy).stdout)
-    assert {job["job"] for job in jobs} == {"search/qs_ts_mix", "flipped40/qs_ts_mix", "all"}
+    assert {job["job"] for job in jobs} == {"search/qs_ts_mix", "flipped40/qs_ts_mix", "records", "all"}
 
 
 def test_a_short_record_needs_its_own_list(copy):
@@ -113,7 +113,7 @@ def test_a_short_record_needs_its_own_list(copy):
         copy / "reports/real/records/lists",
         copy / "reports/real/records/frozen/seed0/search.qs.categories.json",
     )
-    assert "video1" not in path.read_text()
+    assert "video1" not in path.with_name("records.json").read_text()
     shutil.copyfile(lists / "ucf101_15.json", lists / "categories.json")
     with pytest.raises(InputError, match=r"has the lists/categories.json that it was scored on"):
         Record.load(path)

@@ -104,8 +104,10 @@ def test_each_result_has_one_job_and_each_input_a_maker_that_its_stage_waits_for
     stages = [stage for stage in stages_of(params) if stage.declared.kind != "report"]
     outputs = Counter(output.path for stage in stages for job in stage.jobs for output in job.outputs)
     assert set(outputs.values()) == {1}
+    bundles = [job.call.arguments for stage in stages for job in stage.jobs if job.name == "records"]
+    bundled = {one["path"].path.parent / name: file.path for one in bundles for name, file in one["records"].items()}
     for one in plan_of(params).measured:
-        assert outputs[one.result] or outputs[one.result.parent]
+        assert outputs[one.result] or outputs[one.result.parent] or outputs[bundled[one.result]]
     for stage in stages:
         for path in {source.path for job in stage.jobs for source in job.inputs.values()}:
             if path.is_relative_to(params.work):
@@ -117,8 +119,16 @@ def test_a_sweep_of_the_noise_lists_and_trains_again_on_the_same_videos(profile)
     params = profile("controlled", sweep(NOISE, [0.25, 0.5], "polysemy50.bcn"))
     # At the profile's own value its checkpoint serves.
     again = [*(f"0.25/{job}" for job in ("list", "text", "first_stage", "bcn", "bcn.k400")), "0.5/bcn.k400"]
+    again.append("records")
     assert [name.replace("controlled@polysemy50-4/", "") for name in job_names(params, "sweep@mine-4")] == again
     assert find_stage(params, "sweep@mine-4").jobs[0].settings["noise"]["polysemy"] == 0.25
+
+
+def test_a_sweep_that_lists_other_test_clips_shortens_no_result_by_that_list(profile):
+    params = profile("real", sweep("frozen.folds", [3], "search.qs"))
+    jobs = find_stage(params, "sweep@mine-3").jobs
+    lists = {source.path for job in jobs for label, source in job.inputs.items() if label.endswith("test_list")}
+    assert lists == {params.reports / f"records/lists/{name}.json" for name in ("categories", "ucf101_15")}
 
 
 def test_a_sweep_draws_each_seeds_videos_for_that_seed(profile):

@@ -10,6 +10,7 @@ from bcn_mm.study.plan import plan_of
 from bcn_mm.study.runs import Corpus, Draw
 from bcn_mm.study.schema import FIRST_STAGE
 from bcn_mm.study.stage import draws_corpora, stage_of_jobs, trains_backbones
+from bcn_mm.study.stages.bundling import bundle_jobs
 from bcn_mm.study.stages.data import text_job
 from bcn_mm.study.stages.frozen import adapter_job, drawn_features_job
 from bcn_mm.study.stages.scoring import diagnosis_job, scoring_jobs
@@ -19,6 +20,7 @@ from bcn_mm.study.work.score import write_list
 
 _VIDEOS = "{work}/draws/seed{seed}/videos/"
 _BENCHMARKS, _LISTS = "{work}/packs/benchmarks/", "{reports}/records/lists/"
+_RECORDS = "records/controlled/{corpus}/seed{seed}/"
 _CORPUS = "{work}/draws/seed{seed}/corpora/{corpus}"
 
 
@@ -59,7 +61,7 @@ def list_tests(params: Params) -> Iterator[Job]:
     each={"corpus": "controlled.corpora", "seed": "seeds"},
     inputs=[_VIDEOS, _BENCHMARKS, _LISTS],
     further_inputs=lambda params: [] if trains_backbones(params) else ["{work}/folds/"],
-    outputs=[f"{_CORPUS}/text/", f"{_CORPUS}/checkpoints/", "{reports}/records/controlled/{corpus}/seed{seed}/"],
+    outputs=[f"{_CORPUS}/text/", f"{_CORPUS}/checkpoints/", f"{{work}}/{_RECORDS}", f"{{reports}}/{_RECORDS}"],
     kind="train",
     launched=True,
     when=draws_corpora,
@@ -72,11 +74,12 @@ def controlled(params: Params, corpus: str, seed: int) -> Iterator[Job]:
     if plan.trunk:
         jobs = [drawn_features_job(drawn, plan.draws[seed], plan.trunk), *map(adapter_job, runs)]
         yield from (replace(job, launched=False) for job in jobs)
-        return
-    for run in runs:
-        yield training_job(run, FIRST_STAGE if run.group == FIRST_STAGE else run.method)
-        yield from scoring_jobs(run)
-    yield from (diagnosis_job(one, f"diagnosis.{one.run.method}") for one in plan.inspections if one.run in runs)
+    else:
+        for run in runs:
+            yield training_job(run, FIRST_STAGE if run.group == FIRST_STAGE else run.method)
+            yield from scoring_jobs(run)
+        yield from (diagnosis_job(one, f"diagnosis.{one.run.method}") for one in plan.inspections if one.run in runs)
+    yield from bundle_jobs(score for run in runs for score in plan.scores_of(run))
 
 
 def _text_jobs(corpus: Corpus, drawn: Draw) -> Iterator[Job]:

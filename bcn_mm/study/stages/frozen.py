@@ -15,6 +15,7 @@ from bcn_mm.study.plan import plan_of
 from bcn_mm.study.runs import Corpus, Draw, FrozenTrunk, Given, Run, Score
 from bcn_mm.study.schema import FIRST_STAGE, stated_threads
 from bcn_mm.study.stage import GENERATED, freezes_trunk, stage_of_jobs
+from bcn_mm.study.stages.bundling import bundle_jobs
 from bcn_mm.study.stages.data import marked_text
 from bcn_mm.study.work.folds import write_benchmark, write_corpus, write_drawn_corpus
 from bcn_mm.study.work.frozen import Test, write_first_stage, write_given, write_records
@@ -72,7 +73,7 @@ def folds(params: Params) -> Iterator[Job]:
     "frozen",
     each={"seed": "seeds"},
     inputs=[GENERATED, "{work}/features/", "{work}/folds/", _LISTS],
-    outputs=["{work}/frozen/seed{seed}/", "{reports}/records/frozen/seed{seed}/"],
+    outputs=["{work}/frozen/seed{seed}/", "{work}/records/frozen/seed{seed}/", "{reports}/records/frozen/seed{seed}/"],
     kind="train",
     when=freezes_trunk,
 )
@@ -80,6 +81,10 @@ def frozen(params: Params, seed: int) -> Iterator[Job]:
     """All of a seed in one process, since importing torch takes longer than several runs."""
     yield from (_given_job(params, Given(key, model), seed) for key, model in params.models.items())
     yield from (adapter_job(run) for run in plan_of(params).runs if run.seed == seed and not run.corpus.draw)
+    scores = (
+        score for score in plan_of(params).scores if score.seed == seed and not (score.run and score.run.corpus.draw)
+    )
+    yield from bundle_jobs(scores)
 
 
 def drawn_features_job(corpus: Corpus, drawn: Draw, trunk: FrozenTrunk) -> Job:
@@ -119,7 +124,7 @@ def adapter_job(run: Run) -> Job:
         tests=_tests(scores),
         seed=run.seed,
     )
-    return Job(f"{key}/{run.method}", work, _test_lists(scores), modules, usable_threads(config.get("cpu_threads")))
+    return Job(f"{key}/{run.method}", work, modules=modules, cores=usable_threads(config.get("cpu_threads")))
 
 
 def _given_job(params: Params, given: Given, seed: int) -> Job:
@@ -136,7 +141,7 @@ def _given_job(params: Params, given: Given, seed: int) -> Job:
         seed=seed,
     )
     readers = [READERS.module_of(source.format) for source in sources.values()]
-    besides = {"model_inputs": model_inputs(model), **_test_lists(scores)}
+    besides = {"model_inputs": model_inputs(model)}
     return Job(given.key, work, besides, [*parse_model(model).modules, *readers])
 
 
@@ -146,14 +151,11 @@ def _tests(scores: list[Score]) -> dict[str, Test]:
             "folder": Input(_benchmark(score.params, score.benchmark)).arg,
             "settings": score.params.benchmarks[score.benchmark].protocol,
             "shots": score.division.shots,
-            "record": Output(score.result).arg,
+            "test_list": Input(score.params.test_list(score.benchmark)).arg,
+            "record": Output(score.written).arg,
         }
         for score in scores
     }
-
-
-def _test_lists(scores: list[Score]) -> dict[str, object]:
-    return {"test_lists": [Input(score.test_list) for score in scores if score.test_list]}
 
 
 def _benchmark(params: Params, name: str) -> Path:

@@ -145,7 +145,7 @@ def _protocol_job(score: Score, run: Run, config: Config) -> Job:
         threads=config.get("cpu_threads"),
         workers=Unkeyed(config.train_dataloader.get("num_workers", 0)).arg,
         cache=Unkeyed(run.corpus.feature_cache).arg,
-        path=Output(score.result).arg,
+        path=Output(score.written).arg,
         test_list=Input(score.test_list).arg if score.test_list else None,
     )
     return config_job(score.result.stem, work, params, config, [PROTOCOLS.module_of(score.protocol)])

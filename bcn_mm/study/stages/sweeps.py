@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.pipeline.arguments import Place, Scratch
+from bcn_mm.pipeline.arguments import Input, Place, Scratch
 from bcn_mm.pipeline.jobs import Job
 from bcn_mm.pipeline.stages import Stage
 from bcn_mm.study.params import Params
@@ -16,6 +16,7 @@ from bcn_mm.study.plan import plan_of
 from bcn_mm.study.runs import Point
 from bcn_mm.study.stage import GENERATED, draws_corpora, stage_of_jobs
 from bcn_mm.study.stages import stages_of
+from bcn_mm.study.stages.bundling import bundle_jobs
 
 # The stages whose results a sweep waits for and builds on, as its `inputs` say.
 _SHARED = (
@@ -35,6 +36,7 @@ _SHARED = (
     "controlled",
 )
 _DATA = [GENERATED, "{work}/packs/", "{work}/prototypes/", "{work}/features/", "{work}/folds/"]
+_RECORDS = "records/sweeps/{key}/seed{seed}/"
 _DRAWN = ["{work}/draws/seed{seed}/", "{reports}/records/lists/"]
 
 
@@ -64,13 +66,15 @@ def sweep_data(params: Params, key: str) -> Iterator[Job]:
         "{work}/frozen/seed{seed}/",
     ],
     further_inputs=lambda params: _DRAWN if draws_corpora(params) else [],
-    outputs=["{work}/sweeps/{key}/seed{seed}/", "{reports}/records/sweeps/{key}/seed{seed}/"],
+    outputs=["{work}/sweeps/{key}/seed{seed}/", f"{{work}}/{_RECORDS}", f"{{reports}}/{_RECORDS}"],
     kind="train",
     launched=True,
 )
 def sweep(params: Params, key: str, seed: int) -> Iterator[Job]:
-    for point in plan_of(params).points[key]:
+    points = plan_of(params).points[key]
+    for point in points:
         yield from _Replanned(params, point, seed).jobs(data=False)
+    yield from bundle_jobs(score for point in points for score in point.scores if score.seed == seed)
 
 
 class _Replanned:
@@ -101,6 +105,9 @@ class _Replanned:
                 yield replace(placed, name=f"{point.name}/{stage.name}/{job.name}", launched=launched and job.launched)
 
     def _place(self, place: Place, moves: dict[Path, Path]) -> Path:
+        if isinstance(place, Input) and place.path in map(self.params.test_list, self.params.benchmarks):
+            # A result can be short only by a list that lies among the reports.
+            return place.path
         if not isinstance(place, Scratch):
             return _moved(place, moves)
         work = self.params.work

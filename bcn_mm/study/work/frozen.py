@@ -35,6 +35,7 @@ class Test(TypedDict):
     folder: Path
     settings: LinearProtocol
     shots: int | None
+    test_list: Path
     record: Path
 
 
@@ -127,4 +128,4 @@ def _write_record(
         splits = protocol.score_each(table, by_fold)
     record = protocol.record(model, table, name, splits, device=compute_device())
     side = {"side": "val"} if len(table.rows("val")) and not test["shots"] else {}
-    replace(record, protocol=record.protocol | side).save_short(test["record"])
+    replace(record, protocol=record.protocol | side).save_short(test["record"], test["test_list"])

@@ -33,7 +33,7 @@ def write_record(
     # Only the first process gets a record.
     if record := run_protocol(protocol, str(model), name, benchmark, workers=workers, cache=cache):
         if test_list:
-            replace(record, knn=[]).save_short(path)
+            replace(record, knn=[]).save_short(path, test_list)
         else:
             record.save(path)
 
