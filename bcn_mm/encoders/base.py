@@ -16,6 +16,7 @@ from bcn_mm.core.hashing import digest_json, digest_texts
 from bcn_mm.core.keys import Json, Key, make_key
 from bcn_mm.core.opened import watch_class
 from bcn_mm.encoders.own_files import digest_own_files
+from bcn_mm.results.origin import Method, Training
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,12 +32,12 @@ Batch = TypeVar("Batch")
 class Provenance:
     """What a record says of the model that it measures."""
 
-    method: dict[str, Json]
+    method: Method
     seed: int
-    training: dict[str, Json]
+    training: Training
     hashes: dict[str, str]
 
-    def as_given(self, method: dict[str, Json]) -> "Provenance":
+    def as_given(self, method: Method) -> "Provenance":
         """For a table's row that this study did not train."""
         return Provenance(method, 0, {"trained_here": False}, self.hashes)
 

@@ -36,6 +36,7 @@ from bcn_mm.models import BCNRecognizer
 from bcn_mm.models.unpickling import KIND as EXPORTED
 from bcn_mm.models.unpickling import check_layer_types
 from bcn_mm.networks.folding import fold_batch_norm
+from bcn_mm.results.origin import Training
 
 # A batch holds about this many pixels, or one video if that is more.
 PIXELS_PER_BATCH = 2**19
@@ -122,7 +123,7 @@ class VideoEncoder(Encoder[_Inputs]):
         return plain({"sampling": self.sampling, "model": network})
 
     def provenance(self) -> Provenance:
-        training: dict[str, Any] = {
+        training: Training = {
             "iterations": self.iterations,
             "firing_rates": firing_rates(self.curves),
             "last_epoch": self.curves[-1] if self.curves else {},

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from bcn_mm.core.keys import Json, plain
 from bcn_mm.core.settings import parse_settings
-from bcn_mm.core.stored import write_sealed
 from bcn_mm.results.records import CORPUS, Record, describe_environment
 
 
@@ -44,9 +43,10 @@ class CorpusCounts:
 
 
 def save_counts(path: Path, counts: CorpusCounts, settings: Mapping[str, object], hashes: Mapping[str, str]) -> None:
-    origin = {"training": {"settings": settings}, "hashes": hashes, "environment": describe_environment("cpu")}
-    # Only counts by fold need version 2.
-    write_sealed(CORPUS, path, {"version": 2 if counts.fold_clips else 1, "counts": counts.as_stored(), **origin})
+    details, environment = {"counts": counts.as_stored()}, describe_environment("cpu")
+    Record(
+        training={"settings": settings}, hashes=dict(hashes), environment=environment, details=details, kind=CORPUS
+    ).save(path)
 
 
 def counts_of(record: Record) -> CorpusCounts:

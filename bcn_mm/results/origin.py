@@ -33,6 +33,7 @@ class Training(TypedDict, total=False):
 
     trained_here: bool
     settings: Any
+    sampling: Any  # of a model that came ready
     iterations: int
     firing_rates: dict[str, float]
     last_epoch: dict[str, float]

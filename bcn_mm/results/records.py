@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cache, cached_property
-from importlib.metadata import version
+from importlib import metadata
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, Self
@@ -212,8 +212,9 @@ class Record:
         return {name: values[name] for name in (*_LAYOUTS[self.kind], *self.details)}
 
     def save(self, path: Path) -> None:
-        # Only the short form needs version 2.
-        write_sealed(self.kind, path, {"version": 1, **self.as_stored()})
+        # Beside the short form, only a corpus's counts by fold need version 2.
+        version = 2 if "fold_clips" in self.details.get("counts", ()) else 1
+        write_sealed(self.kind, path, {"version": version, **self.as_stored()})
 
     def save_short(self, path: Path, test_list: Path) -> None:
         """Without the ids, labels and groups, if `test_list` has the same ones."""
@@ -323,7 +324,7 @@ def describe_environment(device: str) -> Environment:
 
 @cache
 def _package_versions() -> dict[str, str]:
-    return {name: version(name) for name in RECORDED_PACKAGES}
+    return {name: metadata.version(name) for name in RECORDED_PACKAGES}
 
 
 def _current_commit() -> str | None:

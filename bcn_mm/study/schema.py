@@ -7,6 +7,7 @@ from pydantic import JsonValue
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.evaluation.settings import LinearProtocol
+from bcn_mm.results.origin import Method
 from bcn_mm.retrieval.settings import RetrievalData
 from bcn_mm.synthetic.captioned import CaptionedSettings
 from bcn_mm.synthetic.controlled import Noise
@@ -187,7 +188,7 @@ class GivenModel:
     backbone: str = "-"
 
     @property
-    def method(self) -> dict[str, JsonValue]:
+    def method(self) -> Method:
         return {"name": self.name, "tables": list(self.tables)}
 
 

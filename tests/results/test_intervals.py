@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 from support.records import record, split_of
 
 from bcn_mm.reporting.table import accuracy
-from bcn_mm.results.scores import gap
+from bcn_mm.results.scores import gap, score
 from bcn_mm.results.statistics import Outcomes, clips_to_decide, holm, mean_gap, over_seeds, share
 
 TRIALS = 400
@@ -113,3 +115,11 @@ def test_a_gap_pairs_videos_by_id_and_counts_groups():
     # With the variance of one more source that might have differed.
     variance = stats.sem([100, 50, 0]) ** 2 + (100 / 3) ** 2
     assert (found.mean, *found.errors[0]) == pytest.approx((50, variance, sources.df))
+
+
+def test_an_interval_for_the_same_training_clips_is_that_of_the_test_clips_alone():
+    learned = [record("a", splits=[replace(split_of([1] * 30 + [0] * 70), trained=100)])]
+    same, other = score(learned, other_training_clips=False), score(learned)
+    wilson = stats.binomtest(30, 100).proportion_ci(method="wilson")
+    assert (same.low, same.high) == pytest.approx((100 * wilson.low, 100 * wilson.high), abs=0.2)
+    assert other.low < same.low - 2

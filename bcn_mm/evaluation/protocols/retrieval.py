@@ -15,6 +15,7 @@ from bcn_mm.core.progress import note
 from bcn_mm.evaluation.division import note_seen
 from bcn_mm.formats.captions import Collection, read_collection
 from bcn_mm.formats.trecvid import MOST_SHOTS, read_qrels, read_topics, write_run
+from bcn_mm.results.origin import Method, Training
 from bcn_mm.results.records import CAPTIONS, TOPICS, Record, describe_environment
 from bcn_mm.retrieval.checkpoint import Trained, check_features
 from bcn_mm.retrieval.features import FeatureLibrary
@@ -62,7 +63,7 @@ class Examination:
 
     def record(
         self,
-        method: Mapping[str, str],
+        method: Method,
         models: Sequence[Path],
         run_files: Sequence[Path],
         *,
@@ -79,14 +80,14 @@ class Examination:
         unknown = sum(not (vectors or any(one.model.knows(text) for one in trained)) for text in self.queries["text"])
         counts = {"listed": self.listed, "unknown": unknown, "videos": len(self.gallery)}
         runs = [one.run for one in trained]
-        training: dict[str, object] = {key: [run[key] for run in runs] for key in ("settings", "phases")}
+        training = Training(settings=[run["settings"] for run in runs], phases=[run["phases"] for run in runs])
         hashes = {key: digest_json([run["hashes"][key] for run in runs]) for key in (runs[0]["hashes"] if runs else ())}
         hashes |= {"data": self.digest, "weights": digest_files(models)}
         if vectors:
             training |= {"trained_here": bool(trained), "weights": list(weights)}
             hashes["weights"] = digest_texts([hashes["weights"], *(one.model for one in vectors)])
         return Record(
-            method=dict(method),
+            method=method,
             dataset=self.name,
             seed=runs[0]["seed"] if runs else 0,
             protocol={"name": TOPICS if self.qrels else CAPTIONS, **counts, "listed_videos": self.listed_videos},

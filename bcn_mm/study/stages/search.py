@@ -12,6 +12,7 @@ from bcn_mm.encoders.notation import ModelSpec, located_model, parse_model
 from bcn_mm.formats.captions import CAPTION_READERS
 from bcn_mm.pipeline.arguments import Input, Keyed, Model, Output, Scratch, Unkeyed
 from bcn_mm.pipeline.jobs import Job, call
+from bcn_mm.results.origin import Method
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.study.configs import located_data, search_config
 from bcn_mm.study.inputs import Captioned
@@ -138,7 +139,7 @@ class _Planner:
         # Every row searches the videos that have all models' features.
         sources = {name: source for config in self.configs.values() for name, source in self._sources(config).items()}
         given_name = self.study.given_name(row)
-        method = self.configs[row].method.to_dict() if given_name is None else {"name": given_name}
+        method = self.configs[row].method.to_dict() if given_name is None else Method(name=given_name)
         threads = self.configs[models[0]].cpu_threads if models else 1
         is_weighted = bool(pretrained) and len(self.study.rows[row]) > 1
         work = call(

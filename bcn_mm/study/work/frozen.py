@@ -17,10 +17,10 @@ from mmengine.config import Config
 from bcn_mm.core.config_files import reads_titles
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_texts
-from bcn_mm.core.keys import Json
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
+from bcn_mm.results.origin import Method
 
 if TYPE_CHECKING:
     from bcn_mm.encoders.base import Provenance
@@ -61,7 +61,7 @@ def write_records(config: Config, corpus: Path, first_stage: Path | None, tests:
 
 def write_given(
     model: str,
-    method: dict[str, Json],
+    method: Method,
     sources: Mapping[str, Listing],
     cache: Path,
     tests: Mapping[str, Test],
@@ -105,9 +105,9 @@ def _provenance(encoders: Sequence[AdaptedEncoder]) -> Provenance:
     from bcn_mm.engine.monitor import firing_rates
 
     first, rates = encoders[0].provenance(), [firing_rates(encoder.curves) for encoder in encoders]
-    training = {**first.training, "firing_rates": {name: fmean(one[name] for one in rates) for name in rates[0]}}
+    training = first.training | {"firing_rates": {name: fmean(one[name] for one in rates) for name in rates[0]}}
     hashes = {name: digest_texts(encoder.hashes[name] for encoder in encoders) for name in first.hashes}
-    return replace(first, training=training, hashes=hashes)  # type: ignore[arg-type]
+    return replace(first, training=training, hashes=hashes)
 
 
 def _write_record(

@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.keys import Json
 from bcn_mm.evaluation.settings import Benchmark, LinearProtocol
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.packed import read_pack
+from bcn_mm.results.origin import Method
 from bcn_mm.results.shared_lists import Listed, write_test_list
 
 
@@ -41,7 +41,7 @@ def write_record(
 def write_given_record(
     protocol: str,
     model: str,
-    method: dict[str, Json],
+    method: Method,
     name: str,
     pack: Path,
     settings: LinearProtocol,

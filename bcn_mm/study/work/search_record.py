@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypedDict
 
 from bcn_mm.core.settings import parse_settings
+from bcn_mm.results.origin import Method
 from bcn_mm.retrieval.settings import FeatureSource, TestSet
 
 
@@ -18,7 +19,7 @@ class Validation(TypedDict):
 
 
 def write_record(
-    method: Mapping[str, str],
+    method: Method,
     models: Sequence[Path],
     name: str,
     test: Mapping[str, object],
