@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -14,6 +14,7 @@ from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
 from bcn_mm.core.errors import InputError
 
 if TYPE_CHECKING:
+    from bcn_mm.study.explain import Explained
     from bcn_mm.study.verify import Verified
 
 HASH_DIGITS = 12
@@ -102,7 +103,7 @@ def _result_lines(result: "Verified") -> list[str]:
     ]
 
 
-def _cell_lines(cell: dict[str, Any]) -> Iterator[str]:
+def _cell_lines(cell: "Explained") -> Iterator[str]:
     yield f"{cell['row']} / {cell['column']}: {cell['text']}"
     if cell["published"]:
         yield f"  Published, not measured here: {cell['published']}"

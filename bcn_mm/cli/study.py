@@ -1,7 +1,7 @@
 """The commands that set a study up: `init` and `doctor`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,6 +12,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.corpus.needs import ADVICE
 
 if TYPE_CHECKING:
+    from bcn_mm.study.doctor import Checkup, DatasetState
     from bcn_mm.study.own_data import OwnStudy
 
 
@@ -66,7 +67,7 @@ def _own_study_line(study: "OwnStudy") -> str:
     return f"{found}, {titles}. They are scored by cross-validation in {study.folds} folds."
 
 
-def _summary(findings: dict[str, Any], work: str) -> str:
+def _summary(findings: "Checkup", work: str) -> str:
     lines = [f"{name}: {_dataset_state(dataset)}" for name, dataset in findings["datasets"].items()]
     disk, hours = findings["disk_gb"], findings["hours"]
     if hours:
@@ -80,7 +81,7 @@ def _summary(findings: dict[str, Any], work: str) -> str:
     return "\n".join([*lines, *(f"Fault: {fault}" for fault in findings["faults"])])
 
 
-def _dataset_state(dataset: dict[str, Any]) -> str:
+def _dataset_state(dataset: "DatasetState") -> str:
     if dataset["state"] == "found":
         return f"found; {dataset['missing']:,} of {dataset['listed']:,} listed videos are missing"
     return "will be generated" if dataset["state"] == "generated" else f"not usable ({dataset['problem']})"

@@ -5,7 +5,7 @@ import tempfile
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
 import joblib
 import numpy as np
@@ -54,7 +54,24 @@ class Stock:
     table: ClipTable | None = None
 
 
-def examine(params: Params) -> dict[str, Any]:
+class DatasetState(TypedDict):
+    state: str
+    listed: NotRequired[int]
+    missing: NotRequired[int]
+    problem: NotRequired[str | None]
+
+
+class Checkup(TypedDict):
+    datasets: dict[str, DatasetState]
+    faults: list[str]
+    downloading_lacks: list[str]
+    disk_gb: dict[str, float]
+    device: str
+    clips_per_second: float
+    hours: dict[str, float]
+
+
+def examine(params: Params) -> Checkup:
     check_parameters(params)
     corpora = {name: _examine(params, corpus, params.pack.corpora) for name, corpus in params.corpora.items()}
     benchmarks = {name: _examine(params, data, params.pack.benchmarks) for name, data in params.benchmarks.items()}
@@ -192,7 +209,7 @@ def _supervised_passes(score: Score, config: str, benchmarks: dict[str, Stock]) 
     return epochs * benchmarks[score.benchmark].clips * len(score.division.official)
 
 
-def _describe(stock: Stock) -> dict[str, Any]:
+def _describe(stock: Stock) -> DatasetState:
     if stock.state == "found":
         return {"state": "found", "listed": stock.listed, "missing": stock.listed - stock.clips}
     return {"state": stock.state, "problem": stock.problem}

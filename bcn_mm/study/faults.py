@@ -19,7 +19,7 @@ _MOST_UNREADABLE = 0.1
 
 def find_faults(params: Params, corpora: Mapping[str, ClipTable], benchmarks: Mapping[str, ClipTable]) -> list[str]:
     """The tables are those of the data sets that could be read."""
-    faults = list(_model_faults(params))
+    faults = [*_model_faults(params), *_unplanned_runs(params)]
     for name, table in benchmarks.items():
         faults += [f"benchmarks.{name}: {fault}" for fault in _benchmark_faults(params, name, table)]
     for name, table in corpora.items():
@@ -39,6 +39,14 @@ def _model_faults(params: Params) -> Iterator[str]:
                 continue
             absent = (file for file in spec.files if not (file.exists() or file.is_relative_to(params.work)))
             yield from (f"{section}.{key}: {file} is missing" for file in absent)
+
+
+def _unplanned_runs(params: Params) -> Iterator[str]:
+    plan = plan_of(params)
+    named = [("comparisons.transfer", score.run) for score in plan.scores if score.transfer and score.run]
+    for section, run in [*named, *(("diagnosis.runs", one.run) for one in plan.inspections)]:
+        if run not in plan.runs:
+            yield f"{section} names {run.method} in the group {run.group}, and no such run is trained"
 
 
 def _benchmark_faults(params: Params, name: str, table: ClipTable) -> Iterator[str]:

@@ -303,7 +303,7 @@ class Plan:
 
 
 def _narrowed(params: Params, scores: list[Score]) -> Params:
-    """Without sweeps. One cell holds all runs on a trunk, so those behind other scores go too, to save time."""
+    """Without sweeps. One stage holds all runs on a trunk, so those behind other scores go too, to save time."""
     frozen, names = params.frozen, {score.name for score in scores}
     if not frozen or params.controlled:
         return replace(params, sweeps={})

@@ -11,6 +11,7 @@ from support import REPOSITORY
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.study.configs import run_config
+from bcn_mm.study.faults import find_faults
 from bcn_mm.study.parameter_checks import check_parameters
 from bcn_mm.study.params import load_params
 from bcn_mm.study.plan import plan_of
@@ -175,6 +176,14 @@ def test_a_given_model_is_swept_although_no_seed_is_0(profile):
 def test_a_mistake_is_named_before_anything_runs(profile, changes, message):
     with pytest.raises(InputError, match=message):
         check_parameters(profile("demo", changes))
+
+
+def test_a_run_that_is_named_but_not_trained_is_a_fault(profile):
+    assert find_faults(profile("demo"), {}, {}) == []
+    assert find_faults(profile("demo", {"methods.second_stage": ["qs_ts"]}), {}, {}) == [
+        f"{section} names bcn in the group second_stage, and no such run is trained"
+        for section in ("comparisons.transfer", "diagnosis.runs")
+    ]
 
 
 @pytest.mark.parametrize("path", [REPOSITORY / "params.yaml", *REPOSITORY.glob("profiles/*/params.yaml")])

@@ -145,9 +145,11 @@ def _given_job(params: Params, given: Given, seed: int) -> Job:
     return Job(given.key, work, besides, [*parse_model(model).modules, *readers])
 
 
-def _tests(scores: list[Score]) -> dict[str, Test]:
-    return {
-        score.benchmark: {
+def _tests(scores: list[Score]) -> list[Test]:
+    return [
+        {
+            "benchmark": score.benchmark,
+            "protocol": score.protocol,
             "folder": Input(_benchmark(score.params, score.benchmark)).arg,
             "settings": score.params.benchmarks[score.benchmark].protocol,
             "shots": score.division.shots,
@@ -155,7 +157,7 @@ def _tests(scores: list[Score]) -> dict[str, Test]:
             "record": Output(score.written).arg,
         }
         for score in scores
-    }
+    ]
 
 
 def _benchmark(params: Params, name: str) -> Path:

@@ -30,8 +30,10 @@ if TYPE_CHECKING:
 
 
 class Test(TypedDict):
-    """A benchmark. Without `shots` it is the cross-validated one."""
+    """One result to make. `folder` has the benchmark's features. Without `shots`, its folds are scored."""
 
+    benchmark: str
+    protocol: str
     folder: Path
     settings: LinearProtocol
     shots: int | None
@@ -46,17 +48,17 @@ def write_first_stage(config: Config, corpus: Path, folder: Path) -> None:
             shutil.copyfile(checkpoint, folder / f"{fold}.pth")
 
 
-def write_records(config: Config, corpus: Path, first_stage: Path | None, tests: Mapping[str, Test], seed: int) -> None:
+def write_records(config: Config, corpus: Path, first_stage: Path | None, tests: Sequence[Test], seed: int) -> None:
     """Each fold is scored by the run that left it out. The few shots use the first fold's run."""
     from bcn_mm.encoders.checkpoint import AdaptedEncoder
 
     with _trained(config, corpus, first_stage) as checkpoints:
         encoders = list(map(AdaptedEncoder, checkpoints))
     model = _provenance(encoders)
-    for name, test in tests.items():
+    for test in tests:
         table = read_feature_table(test["folder"])
         features = [encoder.extract(table) for encoder in (encoders[:1] if test["shots"] else encoders)]
-        _write_record(name, test, table, features, model, seed)
+        _write_record(test, table, features, model, seed)
 
 
 def write_given(
@@ -64,22 +66,22 @@ def write_given(
     method: Method,
     sources: Mapping[str, Listing],
     cache: Path,
-    tests: Mapping[str, Test],
+    tests: Sequence[Test],
     seed: int,
 ) -> None:
     from bcn_mm.encoders import load_encoder
     from bcn_mm.formats.groups import with_their_sources
 
-    for name, test in tests.items():
+    for test in tests:
+        name = test["benchmark"]
         encoder = load_encoder(model, views=test["settings"].views, interval=test["settings"].interval)
         listed, table = read_dataset(**sources[name]), read_feature_table(test["folder"])
         seen = with_their_sources(table, encoder.has_seen(listed))
-        if any(
-            seen[table.held_out(split)].any() for split in (test["settings"].splits if test["shots"] else table.splits)
-        ):
+        scored = test["settings"].splits if test["shots"] else table.splits
+        if any(seen[table.held_out(split)].any() for split in scored):
             raise InputError(f"{model} was trained on test clips of {name}, which every row must be scored on")
         features = [encoder.extract(listed, cache=cache)]
-        _write_record(name, test, table, features, replace(encoder.provenance().as_given(method), seed=seed), seed)
+        _write_record(test, table, features, replace(encoder.provenance().as_given(method), seed=seed), seed)
 
 
 @contextmanager
@@ -110,22 +112,20 @@ def _provenance(encoders: Sequence[AdaptedEncoder]) -> Provenance:
     return replace(first, training=training, hashes=hashes)
 
 
-def _write_record(
-    name: str, test: Test, table: FeatureTable, features: Sequence[VideoRows], model: Provenance, seed: int
-) -> None:
+def _write_record(test: Test, table: FeatureTable, features: Sequence[VideoRows], model: Provenance, seed: int) -> None:
     """`features` are each fold's, or those of one model that has seen no fold."""
     from bcn_mm.core.device import compute_device
     from bcn_mm.evaluation.protocols.on_features import FewShot, Linear
 
     protocol: Linear
     if test["shots"]:
-        protocol = FewShot("few_shot", test["settings"], shots=test["shots"], seed=seed)
+        protocol = FewShot(test["protocol"], test["settings"], shots=test["shots"], seed=seed)
         # Each seed draws other shots, so no refits are needed to show what they sway.
         splits = protocol.score_each(table, [features[0]] * len(test["settings"].splits))
     else:
-        protocol = Linear("cross_validation", replace(test["settings"], splits=tuple(table.splits)))
+        protocol = Linear(test["protocol"], replace(test["settings"], splits=tuple(table.splits)))
         by_fold = [*features] * len(table.splits) if len(features) == 1 else features
         splits = protocol.score_each(table, by_fold)
-    record = protocol.record(model, table, name, splits, device=compute_device())
+    record = protocol.record(model, table, test["benchmark"], splits, device=compute_device())
     side = {"side": "val"} if len(table.rows("val")) and not test["shots"] else {}
     replace(record, protocol=record.protocol | side).save_short(test["record"], test["test_list"])
