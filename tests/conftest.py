@@ -22,6 +22,8 @@ LONGEST_FILES = ["test_wheel.py", "test_reruns.py", "test_walkthroughs.py", "tes
 
 
 def pytest_configure():
+    # Training takes a thread for each core. Those that spin while they wait would take the other workers' time.
+    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     # Hundreds of processes import the package, and where Python may not save bytecode each would compile it.
     if "PYTEST_XDIST_WORKER" not in os.environ:
         compileall.compile_dir(REPOSITORY / "bcn_mm", quiet=2)

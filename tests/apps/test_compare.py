@@ -33,6 +33,7 @@ def ids(tmp_path):
     return write_listing(tmp_path, LABELS)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("protocol", ["linear", "knn", "few-shot"])
 def test_scale_and_order_change_nothing_and_noise_scores_chance(ids, protocol):
     good, order = noisy_features(LABELS, 0.3), np.random.default_rng(0).permutation(400)
@@ -162,6 +163,7 @@ def test_data_that_cannot_be_judged_gets_a_message(command):
     refused("needs two classes or more that each have readable clips from two different videos")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", [["compare", "clips"], ["audit", "clips", "--model"], ["index", "clips", "--model"]])
 def test_ctrl_c_loses_no_feature(monkeypatch, words):
     write_classes(Path("clips"))

@@ -58,6 +58,7 @@ def failures(outcomes):
     return {verdict.name: verdict.reason for verdict in judge(outcomes) if verdict.status == "failed"}
 
 
+@pytest.mark.slow
 def test_the_cpu_passes_every_check(honest, command):
     assert failures(honest) == {}
     done = command(honest, "--json")
@@ -68,6 +69,7 @@ def test_the_cpu_passes_every_check(honest, command):
     assert command(honest).stdout.endswith("GFLOP/s\n11 passed, 0 failed, 0 skipped.\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("corrupt", [lambda a: 0.8 * a + (a == 0) * 1e-6, lambda a: a * np.nan, lambda a: a[1:]])
 @pytest.mark.parametrize(("name", "array"), COMPARED)
 def test_a_corrupted_result_fails_its_own_check_alone(outcomes, name, array, corrupt):
@@ -78,6 +80,7 @@ def test_a_corrupted_result_fails_its_own_check_alone(outcomes, name, array, cor
     assert array in failed[name]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "array"), [pair for pair in COMPARED if pair[1] not in ("skipped update", "loss scale")]
 )
@@ -99,6 +102,7 @@ def double_the_gradients(patch):
     patch.setattr(CpuAmpOptimWrapper, "backward", lambda self, loss: OptimWrapper.backward(self, 2 * loss))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "name", "figures"),
     [
@@ -131,6 +135,7 @@ def test_a_checkpoint_is_not_read_onto_the_card(sample, monkeypatch):
     assert runner.iter == 2
 
 
+@pytest.mark.slow
 def test_a_failure_hides_no_other_check_and_exits_with_1(outcomes, command):
     outcomes.on_device[CHECKS["pre-training in float16"].trial] = "RuntimeError: CUDA error"
     outcomes.on_cpu[CHECKS["SVM"].reference] = "MemoryError"
@@ -142,6 +147,7 @@ def test_a_failure_hides_no_other_check_and_exits_with_1(outcomes, command):
     assert json.loads(command(outcomes, "--json").stdout, parse_constant=pytest.fail)["passed"] is False
 
 
+@pytest.mark.slow
 def test_a_card_without_bfloat16_skips_those_checks(honest, command, monkeypatch):
     def answer(worker, function, folder=None, *arguments):
         if function is describe_device:
@@ -157,6 +163,7 @@ def test_a_card_without_bfloat16_skips_those_checks(honest, command, monkeypatch
     assert "9 passed, 0 failed, 3 skipped" in done.stdout
 
 
+@pytest.mark.slow
 def test_without_a_card_there_is_one_message(run):
     done = run("bcn-mm", "check-gpu", "--json", succeeds=False, variables={"CUDA_VISIBLE_DEVICES": ""})
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)
@@ -172,6 +179,7 @@ def test_a_device_counts_within_the_cards_that_a_scheduler_gave(monkeypatch):
         visible_cards("gpu")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("work", "cause"),
     [([math.sqrt, -1], "ValueError"), ([os._exit, 7], r"crashed \(exit code 7\)"), ([signal.pause], "within")],

@@ -65,6 +65,7 @@ def test_the_name_of_another_file_is_not_searched_as_a_sentence():
     assert [search(sentence)[0]["id"] for sentence in ("red", "red " * 100 + "and/or so.")] == ["red.mp4"] * 2
 
 
+@pytest.mark.slow
 def test_a_second_run_encodes_only_what_changed():
     index("--model", MODEL)
     write_colour(Path("videos/red.mp4"), "blue")
@@ -82,6 +83,7 @@ def test_a_second_run_encodes_only_what_changed():
     assert "Added 0, updated 0, dropped 0; 4 unchanged." in index()[1]
 
 
+@pytest.mark.slow
 def test_a_video_that_breaks_is_dropped_and_one_that_is_mended_is_added():
     index("--model", MODEL)
     Path("videos/red.mp4").write_text("<html>")
@@ -140,6 +142,7 @@ def test_interactive_search_outlives_a_bad_query():
     assert "error: no.mp4: no such file" in done.stderr
 
 
+@pytest.mark.needs("hub")
 def test_the_default_model_knows_its_colours():
     Path("videos/long.mp4").unlink()
     index("--views", 1)

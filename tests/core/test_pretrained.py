@@ -74,6 +74,7 @@ def hub(monkeypatch, tmp_path):
             "HF_HUB_CACHE": tmp_path,
         }.items():
             monkeypatch.setattr(f"huggingface_hub.constants.{name}", str(value))
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
         monkeypatch.setattr("transformers.utils.hub._hf_api", None)  # it remembers the address
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield

@@ -115,6 +115,7 @@ def test_the_index_of_large_sets_finds_the_edited_copies(videos, monkeypatch):
     test_edited_copies_match_and_black_or_still_frames_do_not_match_everything(videos)
 
 
+@pytest.mark.slow
 def test_jobs_share_the_fingerprints_and_none_is_made_twice(videos, monkeypatch):
     whole = matches(videos)
     shutil.rmtree(videos / "cache")
@@ -162,6 +163,7 @@ def test_stopped_fingerprinting_goes_on_where_it_ended(videos, monkeypatch):
     np.testing.assert_equal(stored, direct.arrays)
 
 
+@pytest.mark.slow
 def test_the_command_audits_a_split_and_names_what_it_cannot_compare(run, tmp_path):
     for name, seed in {"train/a/1.mp4": 0, "train/a/2.mp4": 1, "test/a/3.webm": 1, "test/a/4.mp4": 2}.items():
         write_video(tmp_path / "set" / name, panning(seed), rate=10)
@@ -185,6 +187,7 @@ def test_planted_copies_are_removed_and_reported(study):
     assert kept.tolist() == [f"gen{number:06d}_0_2" for number in range(36)]
 
 
+@pytest.mark.slow
 def test_real_originals_and_re_encodes_are_found_and_other_clips_are_not(shared_data, tmp_path):
     clips = sorted((shared_data / "ucf101").rglob("*_g0[12]_c0[12].avi"))
     shutil.copytree(shared_data / "originals", tmp_path / "ours", copy_function=shutil.copyfile)

@@ -63,6 +63,7 @@ def fetched(tmp_path, site):
     return fetched
 
 
+@pytest.mark.needs("ffmpeg")
 @pytest.mark.parametrize(
     ("reply", "state"),
     [
@@ -80,6 +81,7 @@ def test_a_block_is_not_a_dead_video(fetched, tmp_path, reply, state):
     assert reply["playabilityStatus"]["reason"] in next(iter(StatusLog(tmp_path / STATUS_FILE)))["reason"]
 
 
+@pytest.mark.needs("ffmpeg")
 def test_the_dead_are_asked_for_again_only_on_request(fetched, site):
     fetched(refusal("Video unavailable"))
     block = refusal("Video unavailable", "This content isn't available.")
@@ -87,6 +89,7 @@ def test_the_dead_are_asked_for_again_only_on_request(fetched, site):
     assert fetched(block, retry_dead=True) == fetched(block) == "failed"
 
 
+@pytest.mark.needs("ffmpeg")
 def test_a_block_that_an_earlier_release_logged_as_dead_is_retried(fetched, site, tmp_path):
     reason = "Video unavailable. YouTube is requiring a captcha challenge before playback"
     StatusLog(tmp_path / STATUS_FILE).add({"id": VIDEO, "state": "dead", "reason": reason})
@@ -94,6 +97,7 @@ def test_a_block_that_an_earlier_release_logged_as_dead_is_retried(fetched, site
     assert site.requests
 
 
+@pytest.mark.needs("ffmpeg")
 def test_cookies_and_options_reach_yt_dlp_and_the_file_stays_as_it_is(fetched, site, tmp_path):
     text = "# Netscape HTTP Cookie File\n.youtube.com\tTRUE\t/\tTRUE\t4000000000\tMINE\t7\n"
     (cookies := tmp_path / "cookies.txt").write_text(text, newline="\r\n")
@@ -149,6 +153,7 @@ def test_the_default_pace_is_300_an_hour_and_a_run_of_failures_pauses(monkeypatc
     assert pd.Series(starts).diff()[1:].round().tolist() == [12] * 14 + [60] + [12] * 9 + [120]
 
 
+@pytest.mark.needs("ffmpeg")
 def test_what_youtube_needs_is_installed_and_its_lack_is_seen(monkeypatch):
     assert lacking_for_youtube() == []
     monkeypatch.setitem(sys.modules, "yt_dlp_ejs", None)

@@ -74,6 +74,7 @@ def test_a_pack_holds_every_awkward_frame_and_names_the_broken(corpus):
         assert (pack.count_frames()[row], frame_numbers(upright)) == (count, list(range(count))[::-1])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "format"), [("corpus.csv", "corpus"), ("pack", "pack")])
 def test_a_corpus_with_broken_files_trains_and_reports_them(train_tiny, corpus, capsys, path, format):
     data = {"path": str(corpus / path), "format": format, "prototypes": str(corpus / "prototypes")}

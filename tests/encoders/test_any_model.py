@@ -67,6 +67,7 @@ def test_a_model_says_what_it_rests_on(tmp_path, monkeypatch, model, module, fil
     assert spec.modules == (f"bcn_mm.encoders.{module}", *(["my_backbone"] if "base.py" in files else []))
 
 
+@pytest.mark.slow
 def test_models_and_protocols_are_named_without_the_heavy_libraries(run):
     code = "import sys, bcn_mm.encoders as e, bcn_mm.evaluation.protocols as p\n"
     code += "e.parse_model('a/b').modules, e.parse_model('a.pth').modules\n"
@@ -113,6 +114,7 @@ def test_an_encoder_that_gives_no_proper_vector_is_named(table, vector, message)
         Faulty().extract(table, workers=0)
 
 
+@pytest.mark.slow
 def test_a_users_encoder_is_run_again_after_an_edit_but_not_after_a_comment(run, table, tmp_path):
     def embed(source, gain, *model):
         (tmp_path / "own.py").write_text(source)

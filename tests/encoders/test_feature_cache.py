@@ -118,6 +118,7 @@ def test_a_damaged_file_of_the_cache_is_made_again(clips):
     assert extract(clips)[0].values.tolist() == EXPECTED
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ranks", [False, True], ids=["two runs", "two ranks"])
 def test_two_processes_compute_each_batch_once(run, clips, tmp_path, ranks):
     with socket.create_server(("127.0.0.1", 0)) as server:

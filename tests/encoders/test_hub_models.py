@@ -324,6 +324,7 @@ def test_a_text_model_is_refused(text_model):
         load_encoder(text_model)
 
 
+@pytest.mark.slow
 def test_a_model_that_is_out_of_reach_gets_one_message(run, clips, tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path)}
     done = run(

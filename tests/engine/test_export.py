@@ -14,6 +14,7 @@ from bcn_mm.formats import read_dataset
 from bcn_mm.models.unpickling import load_from_safetensors
 
 
+@pytest.mark.slow
 def test_the_export_is_the_backbone_of_a_stock_recognizer(run, bcn_checkpoint, tmp_path):
     out = tmp_path / "bcn.safetensors"
     run("bcn-mm", "export", bcn_checkpoint, "--out", out)

@@ -82,6 +82,7 @@ def test_prototypes_and_training_skip_held_out_rows_and_their_sources(text_model
     assert seen_in(model, "clips") == sorted(expected)
 
 
+@pytest.mark.slow
 def test_a_network_remembers_through_packs_renaming_export_features_and_further_training():
     write_clips("first", [0, 5])
     write_clips("second", [10, 15])

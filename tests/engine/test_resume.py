@@ -106,6 +106,7 @@ def test_another_first_stage_is_not_resumed(own, steps):
     assert steps == list(range(6, 15))
 
 
+@pytest.mark.slow
 def test_cpd_and_fine_tuning_resume_exactly(own, steps):
     # Dropout and accumulation are on, since they are what a resume could get wrong.
     recipe = {**own.comparisons.supervised_recipe, "model": {"cls_head": {"dropout_ratio": 0.5}}}

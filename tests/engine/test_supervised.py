@@ -89,6 +89,7 @@ def test_a_stock_config_loses_its_validation_and_its_best_checkpoint(study, tmp_
     assert runner.cfg.default_hooks.checkpoint.save_best is None
 
 
+@pytest.mark.slow
 def test_any_mmaction2_config_and_checkpoint_is_one_entry(study, tmp_path):
     name = "mmaction::recognition/tsn/tsn_imagenet-pretrained-r50_8xb32-1x1x3-100e_kinetics400-rgb.py"
     small = {"model": {"backbone": {"depth": 18}, "cls_head": {"in_channels": 512, "num_classes": 3}}}

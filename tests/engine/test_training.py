@@ -62,6 +62,7 @@ def test_calibration_starts_with_stage_2(bcn_checkpoint):
     assert_close(load_checkpoint(bcn_checkpoint)["running_targets"]["targets"].sum(dim=1), torch.ones(36))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", sorted({*DEMO.methods.from_scratch, *DEMO.methods.second_stage} - {"untrained"}))
 def test_every_method_learns_on_the_same_budget(train_tiny, method):
     path = train_tiny(method, {"train_cfg.first.epochs": 20, "train_cfg.second.epochs": 1})

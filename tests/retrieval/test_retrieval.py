@@ -153,6 +153,7 @@ def test_a_stopped_run_resumes_exactly(sea, tmp_path, monkeypatch):
     torch.testing.assert_close(resumed.model.state_dict(), whole.model.state_dict(), rtol=0, atol=0)
 
 
+@pytest.mark.slow
 def test_mim_trains_and_tests_and_the_model_searches_a_folder(run, sea, tmp_path):
     config, profile = REPOSITORY / "configs/sea/model1.py", ["--params", sea.root / "params.yaml"]
     run("mim", "train", "bcn_mm", config, *profile, cwd=tmp_path)
