@@ -57,7 +57,8 @@ def encode_clips(
     table: ClipTable, models: Sequence[NamedEncoder], *, copies: bool, cache: Path, workers: int
 ) -> EncodedClips:
     """A clip that one model cannot read counts as read by none. `copies` searches the others for look-alikes."""
-    features, failures = [], {}
+    features = []
+    failures: dict[int, str] = {}
     for _, encoder in models:
         extracted = encoder.extract(table, workers=workers, cache=cache)
         failures |= extracted.failures

@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
-from bcn_mm.core.progress import note
 from bcn_mm.encoders.base import Encoder, Provenance
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.results.records import Record, SplitResult, describe_environment, mean_metrics
@@ -59,6 +58,7 @@ class FeatureProtocol:
         # Imported here, so that a module that defines a protocol stays light.
         from mmengine.dist import is_main_process
 
+        from bcn_mm.encoders.batches import note_failures
         from bcn_mm.evaluation.division import without_seen
 
         self.check(encoder)
@@ -67,10 +67,7 @@ class FeatureProtocol:
         features = encoder.extract(table, workers=workers, cache=cache)
         if not is_main_process():
             return None
-        if features.failures:
-            row, reason = next(iter(features.failures.items()))
-            example = f"{table.clips['id'].iat[row]} ({reason})"
-            note(f"{dataset}: {len(features.failures)} videos are left out, such as {example}")
+        note_failures(table, features.failures)
         splits = self.for_model(encoder, table.classes).score(unseen, features)
         record = self.record(encoder.provenance(), table, dataset, splits, device=encoder.device)
         twin = self.twin()

@@ -159,7 +159,7 @@ class ClipTable:
             return self
         found = self.found()
         frames, failures = np.zeros(len(self), np.int64), np.where(found, "", NO_FILE).astype(object)
-        if len(rows := np.flatnonzero(found)):
+        if rows := np.flatnonzero(found).tolist():
             results = map_clips(Segment.check, map(self.segment, rows), "Checking", len(rows), time_limit=time_limit)
             for row, result in zip(rows, results, strict=True):
                 (failures if isinstance(result, str) else frames)[row] = result

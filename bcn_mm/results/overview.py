@@ -32,7 +32,7 @@ def load_results(path: str | Path) -> pd.DataFrame:
     records = map(load_record, sorted({address for file in files for address in addresses_in(file)}))
     rows = [_row(record, path) for record in records if record.kind in (CLASSIFICATION, RETRIEVAL)]
     if not rows:
-        raise InputError.at(path, "holds no scores; `dvc repro` or `bcn-mm compare` writes them")
+        raise InputError.at(path, "holds no scores; `dvc repro` writes them")
     return pd.DataFrame(rows)
 
 
