@@ -14,7 +14,7 @@ from bcn_mm.core.overrides import lay_over
 from bcn_mm.evaluation.protocols.retrieval import Examination
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import TestSet
-from bcn_mm.retrieval.train import Training
+from bcn_mm.retrieval.train import SearchTraining
 from bcn_mm.retrieval.words import Lexicon
 from bcn_mm.study.params import load_params
 
@@ -37,7 +37,7 @@ def main(folder: Path) -> None:
             config.encoders.netvlad.rescale = rescale
             scores = []
             for config.randomness.seed in params.seeds:
-                Training(config, library, lexicons).run().save(model)
+                SearchTraining(config, library, lexicons).run().save(model)
                 scores.append(test.record({"name": row}, [model], []).metrics["mAP"])
             print(f"{row}: test mAP {fmean(scores):.1f}, with a standard deviation of {stdev(scores):.1f} over seeds")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.clip_table import ClipTable
-from bcn_mm.formats.listing import Listing, walk
+from bcn_mm.formats.listing import GatheredClips, walk
 from bcn_mm.formats.text_files import numbered_lines
 
 LISTS, VIDEOS = "testTrainMulti_7030_splits", "videos"
@@ -20,7 +20,7 @@ def read_hmdb51(root: Path) -> ClipTable:
     if not lists:
         raise InputError.at(root, f"no {LISTS}/<class>_test_split<N>.txt in this folder")
     on_disk = {f"{file.parent.name}/{file.name}": file for file in files}
-    classes, listing = sorted({name for _, name, _ in lists}), Listing(root)
+    classes, listing = sorted({name for _, name, _ in lists}), GatheredClips(root)
     for file, name, split in lists:
         for line, text in numbered_lines(file):
             entry = LIST_LINE.fullmatch(text)

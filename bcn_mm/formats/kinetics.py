@@ -10,7 +10,7 @@ from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.listing import (
     PART_NAMES,
     VIDEO_SUFFIXES,
-    Listing,
+    GatheredClips,
     class_key,
     label_of,
     labels_by_name,
@@ -39,7 +39,7 @@ def read_kinetics(path: Path) -> ClipTable:
             on_disk[video_stem(file)].append(file)
     entries = [entry for file in lists for entry in _entries(file)]
     spellings = {entry.name.casefold(): entry.name for entry in reversed(entries) if entry.name}
-    classes, listing = sorted(spellings.values()), Listing(root)
+    classes, listing = sorted(spellings.values()), GatheredClips(root)
     labels, uses = labels_by_name(classes), Counter(entry.youtube_id for entry in entries)
     readers: dict[Path, str] = {}
     for entry in entries:

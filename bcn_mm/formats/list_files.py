@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.clip_table import ClipTable
-from bcn_mm.formats.listing import PART_NAMES, VIDEO_SUFFIXES, Listing, is_hidden, walk
+from bcn_mm.formats.listing import PART_NAMES, VIDEO_SUFFIXES, GatheredClips, is_hidden, walk
 from bcn_mm.formats.text_files import numbered_lines
 
 LINE = re.compile(r"(?P<path>.+?)(?:\s+\d+)?\s+(?P<label>\d+)")
@@ -19,7 +19,7 @@ _SEVERAL_LABELS = "{} has several labels; a clip takes one, and only a folder ha
 
 def read_lists(path: Path) -> ClipTable:
     """`path` is one list, or a folder of lists whose names say train, val or test, and perhaps `split_N`."""
-    listing = Listing(path if path.is_dir() else path.parent)
+    listing = GatheredClips(path if path.is_dir() else path.parent)
     classes = 0
     for file in _find_lists(path) if path.is_dir() else [path]:
         entries = [(line, *_parse(file, line, text)) for line, text in numbered_lines(file)]

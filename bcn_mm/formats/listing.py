@@ -135,7 +135,7 @@ def class_key(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-class Listing:
+class GatheredClips:
     """Clips gathered from list files. A clip may stand once in each split."""
 
     def __init__(self, root: Path) -> None:

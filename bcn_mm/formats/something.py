@@ -9,7 +9,7 @@ from bcn_mm.formats.clip_table import ClipTable
 from bcn_mm.formats.listing import (
     PART_NAMES,
     VIDEO_SUFFIXES,
-    Listing,
+    GatheredClips,
     label_of,
     labels_by_name,
     only_file,
@@ -27,7 +27,7 @@ def read_ssv1(root: Path) -> ClipTable:
     files = list(walk(root))
     label_file = only_file(root, [file for file in files if file.name.endswith("labels.csv")], "*labels.csv")
     classes = [unquote(text) for _, text in numbered_lines(label_file)]
-    labels, listing = labels_by_name(classes), Listing(root)
+    labels, listing = labels_by_name(classes), GatheredClips(root)
     on_disk = {file.name: file for file in files if file.name.isdigit()}
     for file, part in _lists_beside(label_file):
         for line, text in numbered_lines(file):
@@ -45,7 +45,7 @@ def read_ssv2(root: Path) -> ClipTable:
     files = list(walk(root))
     label_file = only_file(root, [file for file in files if file.name.endswith("labels.json")], "*labels.json")
     classes = _numbered_classes(label_file)
-    labels, listing = labels_by_name(classes), Listing(root)
+    labels, listing = labels_by_name(classes), GatheredClips(root)
     on_disk = {video_stem(file): file for file in files if file.suffix.lower() in VIDEO_SUFFIXES}
     for file, part in _lists_beside(label_file):
         for number, entry in enumerate(read_json(file, list), 1):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats.clip_table import ClipTable
-from bcn_mm.formats.listing import Listing, label_of, labels_by_name, only_file, walk
+from bcn_mm.formats.listing import GatheredClips, label_of, labels_by_name, only_file, walk
 from bcn_mm.formats.text_files import numbered_lines
 
 LISTS, VIDEOS, CLASS_INDEX = "ucfTrainTestlist", "UCF-101", "classInd.txt"
@@ -20,7 +20,7 @@ def read_ucf101(path: Path) -> ClipTable:
     classes, root = _read_classes(index), index.absolute().parents[1]
     # The archive and the lists differ in case for HandstandPushups.
     on_disk = {f"{file.parent.name}/{file.name}".casefold(): file for file in walk(root / VIDEOS)}
-    listing = Listing(root)
+    listing = GatheredClips(root)
     for file in sorted(index.parent.iterdir()):
         if name := LIST_NAME.fullmatch(file.name):
             for line, clip, label in _read_list(file, labels_by_name(classes)):

@@ -41,7 +41,7 @@ SETTINGS = ("model", "features", "pretrain", "words", "schedule", "optim_wrapper
 MODEL_FILE = "model.safetensors"
 
 
-class Training:
+class SearchTraining:
     """`lexicons` lets the models of one process share their word vectors."""
 
     def __init__(self, config: Config, library: FeatureLibrary, lexicons: dict[str, Lexicon] | None = None) -> None:

@@ -20,7 +20,7 @@ from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.retrieval.checkpoint import Trained
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import RetrievalData
-from bcn_mm.retrieval.train import MODEL_FILE, Training
+from bcn_mm.retrieval.train import MODEL_FILE, SearchTraining
 from bcn_mm.study.configs import method_config
 from bcn_mm.study.params import Params
 from bcn_mm.study.work.search_record import run_files
@@ -75,7 +75,7 @@ def evaluate_config(config: Config, checkpoint: Path, record_paths: Mapping[str,
 def train_config(config: Config) -> Path:
     """Train a search model."""
     path = Path(config.work_dir, MODEL_FILE)
-    Training(config, FeatureLibrary(Path(config.cache))).run().save(path)
+    SearchTraining(config, FeatureLibrary(Path(config.cache))).run().save(path)
     return path
 
 

@@ -26,7 +26,7 @@ from bcn_mm.retrieval import selection, train
 from bcn_mm.retrieval.checkpoint import Trained, check_features
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import FeatureSource
-from bcn_mm.retrieval.train import Training
+from bcn_mm.retrieval.train import SearchTraining
 from bcn_mm.study.configs import search_config
 from bcn_mm.study.explain import explain
 from bcn_mm.study.params import load_params
@@ -72,7 +72,7 @@ def sea(tmp_path_factory, write_tiny_params, text_model, image_model, bcn_checkp
 def training(params, name, folder, **overrides):
     config = with_imports(search_config(params, "sea", params.config(f"sea/{name}"), 0))
     config.merge_from_dict({"work_dir": str(folder), **overrides})
-    return Training(config, FeatureLibrary(params.work / "retrieval/cache"))
+    return SearchTraining(config, FeatureLibrary(params.work / "retrieval/cache"))
 
 
 def test_the_paper_configs_are_its_table_1():
@@ -131,7 +131,7 @@ def test_the_reports_follow_from_the_records(sea, tmp_path):
 
 
 def test_finished_models_are_not_trained_again(sea, monkeypatch):
-    monkeypatch.setattr(Training, "run", lambda self: pytest.fail("trained again"))
+    monkeypatch.setattr(SearchTraining, "run", lambda self: pytest.fail("trained again"))
     before = sea.retrieval_record("sea", 0, "run1", "shots").read_text()
     perform_stages(sea, "retrieval")
     assert sea.retrieval_record("sea", 0, "run1", "shots").read_text() == before

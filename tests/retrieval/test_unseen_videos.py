@@ -17,7 +17,7 @@ from bcn_mm.engine.config import load_config
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.feature_store import write_store
 from bcn_mm.retrieval.features import FeatureLibrary
-from bcn_mm.retrieval.train import Training
+from bcn_mm.retrieval.train import SearchTraining
 from bcn_mm.study.single_config import evaluate_model
 from bcn_mm.study.work.separate import write_finding
 from bcn_mm.video.encode import write_video
@@ -53,7 +53,7 @@ def config(features=None, **data):
 
 
 def train(features=None, **data):
-    return Training(config(features, **data), FeatureLibrary(Path("cache"), 0)).run()
+    return SearchTraining(config(features, **data), FeatureLibrary(Path("cache"), 0)).run()
 
 
 def test_training_leaves_out_a_copy_of_a_test_video_and_a_clip_of_its_source():
