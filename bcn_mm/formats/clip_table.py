@@ -160,9 +160,7 @@ class ClipTable:
         found = self.found()
         frames, failures = np.zeros(len(self), np.int64), np.where(found, "", NO_FILE).astype(object)
         if rows := np.flatnonzero(found).tolist():
-            results = map_clips(
-                Segment.check, map(self.segment, map(int, rows)), "Checking", len(rows), time_limit=time_limit
-            )
+            results = map_clips(Segment.check, map(self.segment, rows), "Checking", len(rows), time_limit=time_limit)
             for row, result in zip(rows, results, strict=True):
                 (failures if isinstance(result, str) else frames)[row] = result
         return replace(self, clips=self.clips.assign(frames=frames, failure=pd.array(failures, TEXT)))
