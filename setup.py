@@ -36,7 +36,7 @@ setup(
     python_requires=">=3.11",
     install_requires=[
         "av>=18",
-        "dvc>=3.61,<4",  # the first that can wait for its lock
+        "dvc~=3.67.1",  # bcn_mm/pipeline/dvc_calls.py calls into its package
         "faiss-cpu>=1.9",
         "filelock>=4.7",  # a forked worker does not inherit its locks
         "gensim>=4.4",
@@ -48,7 +48,6 @@ setup(
         "mmaction2==1.2.0",
         "mmcv-lite==2.1.0",  # mmaction2 refuses 2.2
         "mmengine>=0.11.0rc3,<0.12",  # 0.10 cannot load checkpoints under this torch
-        "networkx>=3",
         "numpy>=2.2",
         "onedl-mim>=0.5.1",
         "opencv-python",

@@ -8,8 +8,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bcn_mm.cli.mode import enter_mode_of
 from bcn_mm.cli.output import metrics_summary, plain_errors
+from bcn_mm.cli.stages import enter_mode_of
 from bcn_mm.core.locks import writing
 
 if TYPE_CHECKING:

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bcn_mm.pipeline.runner.committed import Committed
     from bcn_mm.study.against import ComparedFigure, ComparedRuns
 
 _OUTPUTS_SHOWN, _FIGURES_SHOWN = 3, 10
@@ -24,17 +23,7 @@ def comparison_lines(comparison: "ComparedRuns", other: str) -> Iterator[str]:
         else:
             yield "Equal bits were not to be expected: a run used a GPU, or was not in the repeatable mode."
     if comparison.not_compared:
-        yield f"Not compared, since only one run has their receipts: {_stages(comparison.not_compared)}."
-
-
-def committed_lines(committed: "Committed", stages: int) -> Iterator[str]:
-    if committed.wholly:
-        count = f"{len(committed.wholly)} of {stages} stages"
-        yield f"Skipped {count}, because their records are committed: {_stages(committed.wholly)}."
-    if committed.partly:
-        yield f"Skipped the jobs whose records are committed in: {_stages(committed.partly)}."
-    if committed.wholly or committed.partly:
-        yield "`make repro FRESH=1`, or `bcn-mm run --fresh`, measures everything again and compares."
+        yield f"Not compared, since one run's work/ is not at hand: {_stages(comparison.not_compared)}."
 
 
 def _figure_lines(figures: list["ComparedFigure"]) -> Iterator[str]:
@@ -55,5 +44,5 @@ def _some(outputs: list[str]) -> str:
     return ", ".join(outputs[:_OUTPUTS_SHOWN]) + more
 
 
-def _stages(steps: list[str]) -> str:
-    return ", ".join(dict.fromkeys(step.partition("@")[0] for step in steps))
+def _stages(names: list[str]) -> str:
+    return ", ".join(dict.fromkeys(name.partition("@")[0] for name in names))

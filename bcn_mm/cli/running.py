@@ -10,12 +10,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from bcn_mm.cli.output import Json, show
-from bcn_mm.cli.reruns import committed_lines, comparison_lines
-from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile
+from bcn_mm.cli.reruns import comparison_lines
+from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile, checked_params
 
 if TYPE_CHECKING:
-    from bcn_mm.pipeline.runner.forecast import Due
-    from bcn_mm.pipeline.runner.schedule import Outcome
+    from bcn_mm.pipeline.backend import Backend
+    from bcn_mm.pipeline.forecast import Due
+    from bcn_mm.pipeline.order import Pipeline
+    from bcn_mm.pipeline.schedule import Outcome
+    from bcn_mm.study.against import ComparedRuns
+    from bcn_mm.study.params import Params
 
 EveryProfile = Annotated[
     Path | None, typer.Option("--params", help="One profile's parameters.", show_default="every profile")
@@ -40,73 +44,89 @@ def run(
 ) -> None:
     """Bring a study up to date as `dvc repro` does, with independent stages side by side."""
     from bcn_mm.core.locks import writing
-    from bcn_mm.pipeline.graph import GRAPH_FILE
-    from bcn_mm.pipeline.runner.committed import committed_steps
-    from bcn_mm.pipeline.runner.forecast import forecast
-    from bcn_mm.pipeline.runner.fresh import discard_reusable_work, keep_earlier_reports
-    from bcn_mm.pipeline.runner.local import Local, Machine
-    from bcn_mm.pipeline.runner.pipeline import Pipeline
-    from bcn_mm.pipeline.runner.schedule import Schedule
-    from bcn_mm.pipeline.runner.slurm import Slurm
-    from bcn_mm.reporting.notes import untested_lines
-    from bcn_mm.study.against import compare_runs
-    from bcn_mm.study.parameter_checks import check_parameters
-    from bcn_mm.study.params import load_params
-    from bcn_mm.study.stages import declarations_of
+    from bcn_mm.pipeline.forecast import Forecast
+    from bcn_mm.pipeline.schedule import Scheduler
+    from bcn_mm.study.fresh import discard_reusable_work, keep_earlier_reports, made_elsewhere
+    from bcn_mm.study.graph import pipeline_of
 
-    profile, force = load_params(params), force or fresh
-    check_parameters(profile)
-    pipeline = Pipeline(profile, params.with_name(GRAPH_FILE), targets or [])
+    profile, force = checked_params(params), force or fresh
+    pipeline = pipeline_of(profile, params.parent, targets or [])
     if dry:
-        due = forecast(pipeline, force=force)
+        due = Forecast(force=force).of_all(pipeline)
         return show(list(map(asdict, due)), "\n".join(_due_lines(due)) or "Everything is up to date.", as_json)
-    stages = dict.fromkeys(
-        [*(stage.name for stage in declarations_of(profile)), *(step.stage for step in pipeline.steps)]
-    )
-    backend = Slurm(slurm, profile.work / "slurm", stages) if slurm else Local(Machine.at_hand())
+    backend = _backend(pipeline, slurm)
     # As on Ctrl-C, so that the running stages end with this process.
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)
     with writing(profile.work, wait=False), TemporaryDirectory() as scratch:
-        earlier = keep_earlier_reports(profile, Path(scratch)) if fresh else None
+        to_compare = list(pipeline.stages) if fresh else made_elsewhere(pipeline)
+        earlier = keep_earlier_reports(profile, Path(scratch)) if to_compare else None
         if fresh:
-            discard_reusable_work(profile, pipeline)
-        outcome = Schedule(profile, pipeline, backend, jobs=jobs or len(pipeline.steps), force=force).run()
-        comparison = compare_runs(profile, Path(scratch)) if earlier and not outcome.failed else None
-    committed = committed_steps(profile, pipeline, outcome.ran + outcome.up_to_date)
-    lines = [_summary(outcome), *committed_lines(committed, len(outcome.ran + outcome.up_to_date))]
-    untested = untested_lines(profile.reports) if "ablations" in outcome.ran + outcome.up_to_date else []
-    lines += untested
-    result = {**asdict(outcome), "committed": asdict(committed), "untested": untested}
+            discard_reusable_work(profile, pipeline.active)
+        outcome = Scheduler(pipeline, backend, at_once=jobs or len(pipeline.stages), force=force).run()
+        measured = [name for name in outcome.ran if name in to_compare]
+        comparison = _compare(profile, Path(scratch), measured) if earlier and not outcome.failed else None
+    untested = _untested(profile) if "ablations" in outcome.finished else []
+    lines, result = [_summary(outcome), *untested], {**asdict(outcome), "untested": untested}
     if comparison:
         lines += comparison_lines(comparison, str(earlier))
         result["comparison"] = asdict(comparison)
     show(result, "\n".join(lines), as_json)
-    raise typer.Exit(bool(outcome.failed or (comparison and not comparison.passed)))
+    raise typer.Exit(bool(outcome.failed or (fresh and comparison and not comparison.passed)))
 
 
 def graph(params: EveryProfile = None, as_json: Json = False) -> None:
     """Write `dvc.yaml` from the stages' declarations. Run it after an upgrade, or after you declare a stage."""
-    from bcn_mm.pipeline.graph import GRAPH_FILE, write_graph
+    from bcn_mm.pipeline.graph import GRAPH_FILE
+    from bcn_mm.pipeline.written import move_earlier_receipts
     from bcn_mm.study.create import ignore_outputs, remove_code_link
+    from bcn_mm.study.graph import write_graph
     from bcn_mm.study.params import load_params
 
-    written = []
+    written, lines = [], []
     for file in [params] if params else every_profile():
-        profile, path = load_params(file), file.with_name(GRAPH_FILE)
+        profile = load_params(file)
         ignore_outputs(profile.root)
         remove_code_link(profile.root)
-        written += [str(path)] if write_graph(profile, path) else []
-    show({"written": written}, "\n".join(f"Wrote {path}." for path in written) or "Nothing has changed.", as_json)
+        if write_graph(profile, file.parent):
+            written.append(str(file.with_name(GRAPH_FILE)))
+            lines.append(f"Wrote {written[-1]}.")
+        if move_earlier_receipts(profile):
+            lines.append(f"Moved the receipts from {profile.reports} to {profile.work}. Commit that change.")
+    show({"written": written}, "\n".join(lines) or "Nothing has changed.", as_json)
 
 
 def every_profile() -> list[Path]:
     return [DEFAULT_PARAMS, *sorted(Path("profiles").glob("*/params.yaml"))]
 
 
+def _backend(pipeline: "Pipeline", slurm: Path | None) -> "Backend":
+    from bcn_mm.pipeline.local import Local, Machine
+
+    if not slurm:
+        return Local(Machine.at_hand(), preload="bcn_mm.study.preload")
+    from bcn_mm.pipeline.slurm import Slurm
+
+    return Slurm(slurm, pipeline.params.work / "slurm", list(pipeline.file.entries))
+
+
+def _compare(params: "Params", earlier: Path, stages: list[str]) -> "ComparedRuns | None":
+    """None if these stages write no reports."""
+    from bcn_mm.pipeline.written import files_of
+    from bcn_mm.study.against import compare_runs
+
+    return compare_runs(params, earlier, stages) if files_of(stages, params.reports) else None
+
+
+def _untested(params: "Params") -> list[str]:
+    from bcn_mm.reporting.notes import untested_lines
+
+    return untested_lines(params.reports)
+
+
 def _due_lines(due: list["Due"]) -> list[str]:
-    from bcn_mm.pipeline.perform import join_reasons
+    from bcn_mm.pipeline.receipts import join_reasons
 
     lines = []
     for (stage, state, reasons), same in groupby(due, lambda one: (one.stage, one.state, one.reasons)):

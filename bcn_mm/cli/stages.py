@@ -2,21 +2,46 @@
 
 import os
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bcn_mm.cli.mode import enter_mode_of
 from bcn_mm.cli.output import Json, show
 from bcn_mm.cli.sharded import ShardOption, run_pack, run_prototypes, show_share
+from bcn_mm.core import repeatable
 from bcn_mm.core.errors import InputError
+
+if TYPE_CHECKING:
+    from bcn_mm.study.params import Params
 
 app = typer.Typer(help="Run one stage of a profile, as `dvc repro` does.", no_args_is_help=True)
 
+
+def enter_mode_of(params_file: Path) -> Path:
+    """The repeatable mode, before any numerical library is loaded. An option's callback returns its argument."""
+    from bcn_mm.core.settings import load_settings, parse_settings
+
+    # Loading the whole of the parameters imports NumPy. It comes next, and names whatever is wrong with the file.
+    with suppress(InputError, OSError):
+        values = load_settings(dict[str, object], params_file, "parameter")
+        if parse_settings(bool, values.get("repeatable", False), params_file):
+            repeatable.enter()
+    return params_file
+
+
 ParamsFile = Annotated[Path, typer.Option("--params", help="The profile's parameters.", callback=enter_mode_of)]
 DEFAULT_PARAMS = Path("params.yaml")
+
+
+def checked_params(file: Path) -> "Params":
+    from bcn_mm.study.parameter_checks import check_parameters
+    from bcn_mm.study.params import load_params
+
+    params = load_params(file)
+    check_parameters(params)
+    return params
 
 
 def refuse_first_release_graph() -> None:
@@ -28,17 +53,13 @@ def refuse_first_release_graph() -> None:
 
 @app.command()
 def keys(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
-    """Write down what each stage follows from, so that DVC sees any change in code, configs, clips or models."""
-    from bcn_mm.pipeline.graph import GRAPH_FILE, check_graph
-    from bcn_mm.pipeline.key_files import write_key_files
-    from bcn_mm.study.parameter_checks import check_parameters
-    from bcn_mm.study.params import load_params
+    """Tell DVC which stages are due, after any change in parameters, code, configs, clips or models."""
+    from bcn_mm.pipeline.forecast import tell_dvc
+    from bcn_mm.study.graph import pipeline_of
 
-    profile = load_params(params)
-    check_parameters(profile)
-    check_graph(profile, params.with_name(GRAPH_FILE))
-    count = write_key_files(profile)
-    show({"stages": count}, f"Checked the inputs of {count} stages.", as_json)
+    pipeline = pipeline_of(checked_params(params), params.parent)
+    count, due = len(pipeline.declared), tell_dvc(pipeline)
+    show({"stages": count, "due": sorted(due)}, f"{len(due)} of {count} stages may have to run.", as_json)
 
 
 @app.command()
@@ -136,23 +157,26 @@ def retrieval(study: str, params: ParamsFile = DEFAULT_PARAMS, as_json: Json = F
 @app.command()
 def report(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     """Write every table, and the summary, from the records that exist."""
+    from bcn_mm.study.graph import note_reports
     from bcn_mm.study.params import load_params
     from bcn_mm.study.report import Report
 
-    paths = Report(load_params(params)).write()
+    profile = load_params(params)
+    paths = Report(profile).write()
+    note_reports(profile, params.parent, paths)
     text = "\n".join(f"Wrote {path}." for path in paths if path.suffix in (".md", ".png"))
     show({"reports": list(map(str, paths))}, text, as_json)
 
 
 def _perform(names: list[str], params: Path, as_json: bool, *, force: bool = False) -> None:
     """The due jobs of these stages, which are shown under the last one's name."""
-    from bcn_mm.pipeline.perform import dvc_was_forced, perform
+    from bcn_mm.pipeline.perform import perform
     from bcn_mm.study.params import load_params
     from bcn_mm.study.stages import find_stage
 
     profile = load_params(params)
-    cells = [find_stage(profile, name) for name in names]
+    stages = [find_stage(profile, name) for name in names]
     with redirect_stdout(sys.stderr):
-        ran = [job for cell in cells for job in perform(cell, force=force or dvc_was_forced())]
-    name, jobs = names[-1], sum(len(cell.jobs) for cell in cells)
+        ran = [job for stage in stages for job in perform(stage, force=force)]
+    name, jobs = names[-1], sum(len(stage.jobs) for stage in stages)
     show({"stage": name, "ran": ran}, f"{name}: {len(ran)} of {jobs} jobs had to run.", as_json)

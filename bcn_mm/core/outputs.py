@@ -1,6 +1,7 @@
 """We replace only what we wrote.
 
 A command notes the digest of each file that it writes in a hidden file beside it, so the note moves with the folder.
+A study's stages keep the same ledger, one for all reports and one for all work.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -23,7 +24,7 @@ _NAMES_SHOWN = 12
 Replaceable = Callable[[Path, bool], bool]
 
 
-class _Entry(BaseModel):
+class LedgerEntry(BaseModel):
     command: str
     # The earlier one too, since a kill may come between the note and the renaming.
     digests: list[str]
@@ -32,7 +33,7 @@ class _Entry(BaseModel):
 class _Ledger(BaseModel):
     format: Literal["bcn_mm.written"] = "bcn_mm.written"
     version: Literal[1] = 1
-    files: dict[str, _Entry] = {}
+    files: dict[str, LedgerEntry] = {}
 
 
 @contextmanager
@@ -71,9 +72,28 @@ def own_outputs(
         yield
 
 
+def read_ledger(folder: Path) -> dict[str, LedgerEntry]:
+    """Its files, by their paths from `folder`. A damaged ledger vouches for none."""
+    try:
+        return _Ledger.model_validate_json((folder / LEDGER).read_bytes()).files
+    except (OSError, ValidationError):
+        return {}
+
+
+@contextmanager
+def editing_ledger(folder: Path) -> Iterator[dict[str, LedgerEntry]]:
+    """It is saved in a fixed order, and only if it has changed, since it may be in git."""
+    with writing(folder / LEDGER):
+        before = read_ledger(folder)
+        files = dict(before)
+        yield files
+        if files != before:
+            write_text(folder / LEDGER, _Ledger(files=dict(sorted(files.items()))).model_dump_json(indent=1) + "\n")
+
+
 def written_by(command: str, folder: Path) -> list[str]:
     """The names that `command` has written in `folder`, whatever has become of the files."""
-    return [name for name, entry in _read_ledger(folder).files.items() if entry.command == command]
+    return [name for name, entry in read_ledger(folder).items() if entry.command == command]
 
 
 def in_the_way(path: Path, why: str, others: Sequence[Path] = ()) -> InputError:
@@ -89,7 +109,7 @@ def _why_kept(command: str, path: Path, replaceable: Replaceable) -> str | None:
         return "it is no plain file"
     if not path.exists() or not path.stat().st_size:
         return None
-    entry = _read_ledger(path.parent).files.get(path.name)
+    entry = read_ledger(path.parent).get(path.name)
     if entry is None or entry.command != command:
         return None if replaceable(path, False) else f"nothing shows that `{command}` wrote it"
     if digest_content(path) in entry.digests or replaceable(path, True):
@@ -100,19 +120,10 @@ def _why_kept(command: str, path: Path, replaceable: Replaceable) -> str | None:
 def _note(command: str, finished: Path, path: Path) -> None:
     digests = [digest_content(finished)]
     # In a shared folder the ledger may be another user's. The output is still written, and a rerun refuses.
-    with suppress(PermissionError), writing(path.with_name(LEDGER)):
-        ledger = _read_ledger(path.parent)
+    with suppress(PermissionError), editing_ledger(path.parent) as ledger:
         if path.exists():
             digests.append(digest_content(path))
-        ledger.files[path.name] = _Entry(command=command, digests=digests)
-        write_text(path.with_name(LEDGER), ledger.model_dump_json(indent=1) + "\n")
-
-
-def _read_ledger(folder: Path) -> _Ledger:
-    try:
-        return _Ledger.model_validate_json((folder / LEDGER).read_bytes())
-    except (OSError, ValidationError):
-        return _Ledger()
+        ledger[path.name] = LedgerEntry(command=command, digests=digests)
 
 
 def _place(path: Path) -> Path:

@@ -1,9 +1,17 @@
-"""`dvc.yaml`, written from the stages' declarations."""
+"""`dvc.yaml`, written from the declarations. DVC orders the stages by it, and keys alone decide which of them run.
+
+`dvc.lock` has to be in git, so it must hold no digest that follows the code or the machine. Of a stage's real files DVC
+therefore sees only the reports. Every path also has a stand-in under `order/`, which never changes and gives the order.
+Every stage leaves a mark under `done/`. The first stage, `keys`, removes the marks of those that are due.
+"""
 
 import io
 import os
 import re
 import shutil
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 
@@ -12,26 +20,16 @@ from ruamel.yaml.comments import CommentedMap
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
-from bcn_mm.pipeline.key_files import KEYS
-from bcn_mm.pipeline.receipts import RECEIPTS
-from bcn_mm.pipeline.stages import Declaration
-from bcn_mm.study.params import Params
-from bcn_mm.study.stages import declarations_of
+from bcn_mm.pipeline.stages import Declaration, Profile, Stage
 
-GRAPH_FILE, KEYS_STAGE, RUN_COMMAND = "dvc.yaml", "keys", "bcn-mm stage run"
+GRAPH_FILE, KEYS_STAGE, RUN_COMMAND, EMPTY = "dvc.yaml", "keys", "bcn-mm stage run", ".empty"
+_ORDER, _DONE = "{work}/order", "{work}/done"
 _HEADER = (
     "# Written by `bcn-mm graph` from the stages' declarations. Stages that you add here are kept.\n"
     "# `params.yaml` beside this file says which profile it runs.\n"
 )
 _PLACES = {name: f"${{root}}/{name}/${{profile}}" for name in ("data", "work", "reports")}
-_CURVES = "${root}/reports/${profile}/export/curves.csv"
-_PLOTS = [
-    "${root}/reports/${profile}/figures",
-    {"${profile} RSS": {"x": "iteration", "y": {_CURVES: ["rss_query", "rss_text"]}}},
-    {"${profile} firing rates": {"x": "iteration", "y": {_CURVES: ["t2q", "q2t"]}}},
-]
-# DVC merges this with the parameters, so a file without these keys has none.
-_DEFAULTS: dict[str, object] = {"features": {}, "models": {}, "sweeps": {}}
+_IN_A_PLACE = re.compile(r"^\{(data|work|reports)\}")
 _OUR_COMMAND = re.compile(rf"^(bcn-mm stage keys|{RUN_COMMAND} '[^']*')$")
 _FIRST_RELEASE_COMMAND = re.compile("bcn-mm stage ")
 _COMMENT = re.compile(r"(^|\s)#")
@@ -39,85 +37,137 @@ _COMMENT = re.compile(r"(^|\s)#")
 Entry = dict[str, object]
 
 
-def write_graph(params: Params, path: Path) -> bool:
-    """Returns whether the file changed. One with comments, or written by hand, is kept beside it as `dvc.yaml.old`."""
-    present = path.read_text(encoding="utf-8") if path.exists() else None
-    text = graph_text(params, path)
-    has_comments = present not in (None, text) and _COMMENT.search(str(present).removeprefix(_HEADER))
-    if has_comments or (present is not None and KEYS_STAGE not in _load(path).get("stages", {})):
-        names = (path.with_name(f"{path.name}.old{number or ''}") for number in count())
-        shutil.copyfile(path, next(name for name in names if not os.path.lexists(name)))
-    if text != present:
-        write_text(path, text)
-    return text != present
+class GraphFile:
+    """The file as it is now, beside the declarations that it should hold.
 
+    DVC can order a stage that the user wrote into it only by real paths. So a file that has one names them all.
+    """
 
-def graph_text(params: Params, path: Path) -> str:
-    """The declared stages, with all else that the file at `path` holds."""
-    present = _load(path) if path.exists() else {}
-    declared, stages = _entries(params), present.get("stages", {})
-    ours = _OUR_COMMAND if KEYS_STAGE in stages else _FIRST_RELEASE_COMMAND
-    own = {name: entry for name, entry in stages.items() if not ours.search(str(_body(entry).get("cmd")))}
-    for name in declared.keys() & stages.keys():
-        if _body(stages[name]).get("frozen"):
+    def __init__(self, path: Path, declarations: Sequence[Declaration]) -> None:
+        self.path, self.declarations = path, declarations
+        self.present = _load(path) if path.exists() else {}
+        self.entries = self.present.get("stages", {})
+        ours = _OUR_COMMAND if KEYS_STAGE in self.entries else _FIRST_RELEASE_COMMAND
+        self.foreign = {name: one for name, one in self.entries.items() if not ours.search(str(_body(one).get("cmd")))}
+        self.frozen = {name for name, one in self.entries.items() if _body(one).get("frozen")}
+
+    def write(self, defaults: Entry, plots: list[object]) -> bool:
+        """Returns whether it changed. One with comments, or written by hand, is kept beside it as `dvc.yaml.old`."""
+        present = self.path.read_text(encoding="utf-8") if self.path.exists() else None
+        text = self.text(defaults, plots)
+        if present == text:
+            return False
+        if present is not None and (_COMMENT.search(present.removeprefix(_HEADER)) or KEYS_STAGE not in self.entries):
+            names = (self.path.with_name(f"{self.path.name}.old{number or ''}") for number in count())
+            shutil.copyfile(self.path, next(name for name in names if not os.path.lexists(name)))
+        write_text(self.path, text)
+        return True
+
+    def text(self, defaults: Entry, plots: list[object]) -> str:
+        """The declared stages, with all else that the file holds. `defaults` are for parameters that may be absent."""
+        declared = self._declared(real_paths=bool(self.foreign))
+        for name in self.foreign.keys() & declared.keys():
+            raise InputError.at(self.path, f"has a stage {name} of your own, and one is declared too; rename yours")
+        for name in self.frozen & declared.keys():
             _body(declared[name])["frozen"] = True
-    for name in own.keys() & declared.keys():
-        raise InputError.at(path, f"has a stage {name} of your own, and one of that name is declared; rename yours")
-    variables = [_DEFAULTS, *(one for one in present.get("vars", []) if one != _DEFAULTS)]
-    graph = {"vars": variables, "stages": {**declared, **own}, "plots": present.get("plots", _PLOTS)}
-    graph |= {name: value for name, value in present.items() if name not in graph}
-    writer, text = YAML(), io.StringIO()
-    writer.width = 200
-    writer.indent(mapping=2, sequence=4, offset=2)
-    writer.dump(graph, text)
-    return _HEADER + text.getvalue()
+        variables = [defaults, *(one for one in self.present.get("vars", []) if one != defaults)]
+        graph = {"vars": variables, "params": ["params.yaml"], "stages": declared | self.foreign, "plots": plots}
+        graph |= {name: value for name, value in self.present.items() if name not in ("vars", "stages")}
+        writer, text = YAML(), io.StringIO()
+        writer.width = 200
+        writer.indent(mapping=2, sequence=4, offset=2)
+        writer.dump(graph, text)
+        return _HEADER + text.getvalue()
+
+    def check(self) -> None:
+        if not self.path.is_file():
+            raise InputError.at(self.path, "no such file; `bcn-mm graph` writes it, and `bcn-mm init` a whole study")
+        if not self.has_real_paths and (name := self._first_unlike(real_paths=False)):
+            raise InputError.at(self.path, f"does not have the stage {name} as it is declared; run `bcn-mm graph`")
+
+    @cached_property
+    def has_real_paths(self) -> bool:
+        return self._first_unlike(real_paths=True) is None
+
+    def _first_unlike(self, *, real_paths: bool) -> str | None:
+        declared = self._declared(real_paths=real_paths)
+        return next((name for name, entry in declared.items() if _unfrozen(self.entries.get(name, {})) != entry), None)
+
+    def _declared(self, *, real_paths: bool) -> dict[str, Entry]:
+        first = _output(_translate(f"{_ORDER}/{KEYS_STAGE}", {}))
+        keys: Entry = {"cmd": "bcn-mm stage keys", "always_changed": True, "outs": [first]}
+        return {KEYS_STAGE: keys, **{one.name: _entry(one, real_paths=real_paths) for one in self.declarations}}
 
 
-def check_graph(params: Params, path: Path) -> None:
-    if not path.is_file():
-        raise InputError.at(path, "no such file; `bcn-mm graph` writes it, and `bcn-mm init` makes a whole study")
-    present = _load(path).get("stages", {})
-    for name, entry in _entries(params).items():
-        if _unfrozen(present.get(name, {})) != entry:
-            raise InputError.at(path, f"does not have the stage {name} as it is declared; run `bcn-mm graph`")
+def done_mark(stage: Stage) -> Path:
+    return Path(stage.fill(_DONE), stage.name)
 
 
-def _entries(params: Params) -> dict[str, Entry]:
-    keys = {
-        "cmd": "bcn-mm stage keys",
-        "always_changed": True,
-        "params": [{"params.yaml": None}],
-        "outs": [_output(_translate(KEYS, {}), cached=False)],
-    }
-    return {KEYS_STAGE: keys, **{stage.name: _entry(stage) for stage in declarations_of(params)}}
+def mark_done(stage: Stage) -> None:
+    if not done_mark(stage).exists():
+        write_text(done_mark(stage), "done\n")
 
 
-def _entry(stage: Declaration) -> Entry:
-    axes = {axis: f"${{{over}}}" if isinstance(over, str) else list(over) for axis, over in stage.each.items()}
-    names = _axis_names(stage)
+def lay_out_for_dvc(params: Profile, stages: Collection[Stage], *, real_paths: bool) -> None:
+    """Every folder that DVC expects, also one that no stage of this profile writes to, and no stand-in besides."""
+    order = Path(_ORDER.format(work=params.work))
+    wanted = {order / KEYS_STAGE}
+    for stage in stages:
+        declared = stage.declared
+        templates = (*declared.inputs, *declared.outputs, *declared.metrics, *declared.optional)
+        wanted |= {Path(stage.fill(_stand_in(template))) for template in templates if _IN_A_PLACE.match(template)}
+        for folder in stage.input_folders if real_paths else ():
+            folder.mkdir(parents=True, exist_ok=True)
+            mark_if_empty(folder)
+    present = {mark.parent for mark in order.rglob(EMPTY)}
+    for folder in present - wanted:
+        (folder / EMPTY).unlink()
+        with suppress(OSError):
+            folder.rmdir()
+    for folder in wanted - present:
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / EMPTY).touch()
+
+
+def mark_if_empty(folder: Path) -> None:
+    """DVC warns of every empty folder. A hidden file is no part of our own digests."""
+    if not any(folder.iterdir()):
+        (folder / EMPTY).touch()
+
+
+def _entry(declared: Declaration, *, real_paths: bool) -> Entry:
+    axes = {axis: f"${{{over}}}" if isinstance(over, str) else list(over) for axis, over in declared.each.items()}
+    names = _axis_names(declared)
 
     def paths(*templates: str) -> list[str]:
-        return [_translate(template, names).rstrip("/") for template in templates]
+        return list(dict.fromkeys(_translate(template, names).rstrip("/") for template in templates))
 
-    outputs = [_output(path, cached=stage.cached) for path in paths(*stage.outputs)]
-    outputs += [_output(path, cached=False) for path in paths(f"{RECEIPTS}/{stage.stage_name}.json")]
+    seen_inputs = declared.inputs if real_paths else ()
+    seen_outputs = [one for one in declared.outputs if real_paths or one.startswith("{reports}")]
+    optional = filter(_IN_A_PLACE.match, declared.optional)
+    stand_ins = map(_stand_in, (*declared.outputs, *filter(_IN_A_PLACE.match, declared.metrics), *optional))
     body: Entry = {
-        "cmd": f"{RUN_COMMAND} '{_translate(stage.stage_name, names)}'",
-        "deps": paths(f"{KEYS}/{stage.stage_name}.json", *stage.inputs),
-        "outs": outputs,
+        "cmd": f"{RUN_COMMAND} '{_translate(declared.stage_name, names)}'",
+        "deps": paths(f"{_ORDER}/{KEYS_STAGE}", *map(_stand_in, declared.inputs), *seen_inputs),
+        "outs": list(map(_output, paths(f"{_DONE}/{declared.stage_name}", *stand_ins, *seen_outputs))),
     }
-    if stage.metrics:
-        body["metrics"] = [_output(path, cached=False) for path in paths(*stage.metrics)]
+    if declared.metrics:
+        body["metrics"] = list(map(_output, paths(*declared.metrics)))
     if "entry" in names:
         return {"foreach": next(iter(axes.values())), "do": body}
     return {"matrix": axes, **body} if axes else body
 
 
-def _axis_names(stage: Declaration) -> dict[str, str]:
+def _stand_in(template: str) -> str:
+    """`{work}/packs/` -> `{work}/order/work/packs/`. A path outside the profile's folders stands for itself."""
+    return _IN_A_PLACE.sub(rf"{_ORDER}/\1", template)
+
+
+def _axis_names(declared: Declaration) -> dict[str, str]:
     """DVC's matrix gives a mapping's keys only, so a stage that reads the entry itself needs `foreach`."""
-    if any("{entry" in template for template in (*stage.inputs, *stage.outputs)):
-        return {next(iter(stage.each)): "key", "entry": "item"}
-    return {axis: f"item.{axis}" for axis in stage.each}
+    if any("{entry" in template for template in (*declared.inputs, *declared.outputs)):
+        return {next(iter(declared.each)): "key", "entry": "item"}
+    return {axis: f"item.{axis}" for axis in declared.each}
 
 
 def _translate(template: str, names: dict[str, str]) -> str:
@@ -130,9 +180,9 @@ def _translate(template: str, names: dict[str, str]) -> str:
     return re.sub(r"\{(\w+)([\w.]*)\}", in_dvc_terms, template)
 
 
-def _output(path: str, *, cached: bool) -> Entry:
-    # Persistent, since a cell redoes only those of its jobs that are due.
-    options = CommentedMap({"persist": True} if cached else {"cache": False, "persist": True})
+def _output(path: str) -> Entry:
+    # Persistent, since a stage redoes only those of its jobs that are due.
+    options = CommentedMap({"cache": False, "persist": True})
     options.fa.set_flow_style()
     return {path: options}
 

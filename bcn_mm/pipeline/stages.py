@@ -1,6 +1,7 @@
 """A stage is a named group of jobs, which DVC runs as one command. A declaration repeats it over the parameters."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -46,9 +47,9 @@ class Declaration(Generic[Parameters]):
 
     Paths are templates over the axes, the parameters, and `{data}`, `{work}` and `{reports}`; a folder ends in `/`.
     `inputs` are what other stages make. `label` tells its stages apart, where the axes' values alone do not.
-    `cached` outputs go into DVC's cache, and `launched` work is started through the parameter `launch`.
+    `launched` work is started through the parameter `launch`.
     `when` says whether a profile's graph has the stage. `optional` outputs are files that a stage may leave unwritten,
-    which DVC does not allow, so they are not in its graph. `further_inputs` depend on the kind of study.
+    which DVC does not allow. `further_inputs` depend on the kind of study. Each job runs within `around_job`.
     """
 
     name: str
@@ -60,11 +61,11 @@ class Declaration(Generic[Parameters]):
     metrics: Sequence[str] = ()
     label: str = ""
     kind: Kind = "report"
-    cached: bool = False
     launched: bool = False
     when: Callable[[Parameters], bool] = lambda params: True
     optional: Sequence[str] = ()
     further_inputs: Callable[[Parameters], Sequence[str]] = lambda params: ()
+    around_job: Callable[[Parameters, Job], AbstractContextManager[None]] = lambda params, job: nullcontext()
 
     @property
     def stage_name(self) -> str:
@@ -85,7 +86,7 @@ class Stage(Generic[Parameters]):
     params: Parameters
     values: Mapping[str, object]
 
-    @property
+    @cached_property
     def name(self) -> str:
         return self.fill(self.declared.stage_name)
 
@@ -109,11 +110,18 @@ class Stage(Generic[Parameters]):
         return list(self.declared.plan(self))
 
     @property
-    def stage(self) -> Declaration[Parameters]:
-        return self.declared
+    def input_folders(self) -> list[Path]:
+        """Those that stages write to. A profile may have no stage that writes to one."""
+        made = (self.params.work, self.params.reports)
+        return [folder for folder in self._folders(self.declared.inputs) if any(map(folder.is_relative_to, made))]
 
-    def folders(self, templates: Iterable[str]) -> list[Path]:
-        return [Path(self.fill(template)) for template in templates if template.endswith("/")]
+    @property
+    def output_folders(self) -> list[Path]:
+        return self._folders(self.declared.outputs)
+
+    @property
+    def is_launched(self) -> bool:
+        return self.declared.launched and bool(self.params.launch.strip())
 
     def fill(self, template: str) -> str:
         params = self.params
@@ -122,3 +130,6 @@ class Stage(Generic[Parameters]):
         over = [attrgetter(name)(params) for name in self.declared.each.values() if isinstance(name, str)]
         entry = over[0].get(next(iter(self.values.values()))) if over and isinstance(over[0], dict) else None
         return template.format_map({**vars(params), **places, "entry": entry, **self.values})
+
+    def _folders(self, templates: Iterable[str]) -> list[Path]:
+        return [Path(self.fill(template)) for template in templates if template.endswith("/")]

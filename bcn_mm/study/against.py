@@ -1,17 +1,19 @@
 """Two runs of one profile side by side: the first stage whose bits differ, and whether the figures still agree."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.outputs import LEDGER
 from bcn_mm.reporting.table import NOT_RUN, percentage
 from bcn_mm.results.bundles import has_record
 from bcn_mm.results.records import load_record
 from bcn_mm.results.scores import score
 from bcn_mm.results.statistics import Share
-from bcn_mm.study.contents import Contents, stage_contents, was_repeatable
+from bcn_mm.study.contents import Contents, stage_contents
+from bcn_mm.study.earlier import was_repeatable
 from bcn_mm.study.params import Params
 from bcn_mm.study.plan import plan_of
 from bcn_mm.study.runs import Score
@@ -49,14 +51,15 @@ class ComparedRuns:
 def find_reports(params: Params, folder: Path) -> Path | None:
     """The profile's reports in a study, in a copy of its `reports/`, or in a copy of the profile's own folder."""
     for place in (folder / "reports" / params.profile, folder / params.profile, folder):
-        if (place / "records").is_dir() or (place / "receipts").is_dir():
+        if (place / "records").is_dir() or (place / LEDGER).is_file():
             return place
     return None
 
 
-def compare_runs(params: Params, other: Path) -> ComparedRuns:
-    """The profile's reports against `other`, a folder like them. Both are read by this profile's parameters."""
+def compare_runs(params: Params, other: Path, stages: Collection[str] | None = None) -> ComparedRuns:
+    """The profile's reports against `other`, a folder like them, in `stages` or all. Both go by these parameters."""
     ours, theirs = stage_contents(params, params.reports), stage_contents(params, other)
+    ours = {stage: contents for stage, contents in ours.items() if stages is None or stage in stages}
     same, differ, not_compared = [], {}, []
     for stage in ours:
         compared = _comparable(params, ours[stage], theirs[stage])
@@ -68,14 +71,16 @@ def compare_runs(params: Params, other: Path) -> ComparedRuns:
             not_compared.append(stage)
     if not same and not differ:
         raise InputError.at(other, f"has no result that {params.reports} has too")
-    figures = list(_figures(params, other))
+    figures = list(
+        _figures(params, other, {params.root / name for stage in ours for name in ours[stage] | theirs[stage]})
+    )
     promised = _all_repeatable(params, params.reports) and _all_repeatable(params, other)
     passed = not differ or (not promised and bool(figures) and all(figure.agrees for figure in figures))
     return ComparedRuns(params.profile, passed, next(iter(differ), None), same, differ, not_compared, promised, figures)
 
 
 def _comparable(params: Params, ours: Contents, theirs: Contents) -> list[str]:
-    """A report that one run lacks is a difference. Other outputs are known only by receipts, which old runs lack."""
+    """A report that one run lacks is a difference. Other outputs are known only by receipts, which git lacks."""
     return [
         name
         for name in ours | theirs
@@ -88,10 +93,10 @@ def _all_repeatable(params: Params, reports: Path) -> bool:
     return bool(records) and all(map(was_repeatable, records))
 
 
-def _figures(params: Params, other: Path) -> Iterator[ComparedFigure]:
+def _figures(params: Params, other: Path, compared: Collection[Path]) -> Iterator[ComparedFigure]:
     seeds_of: dict[str, list[Path]] = defaultdict(list)
     for one in plan_of(params).measured:
-        if isinstance(one, Score):
+        if isinstance(one, Score) and one.result in compared:
             seeds_of[f"{one.row} on {one.benchmark}" + (f" ({one.point})" if one.point else "")].append(one.result)
     for name, results in seeds_of.items():
         here, there = (_share(_records_in(params, reports, results)) for reports in (params.reports, other))

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from bcn_mm.core.content import visible_files
+from bcn_mm.core.content import digest_content, visible_files
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
+from bcn_mm.core.hashing import digest_bytes, digest_json
+from bcn_mm.core.stored import seal_is_whole
 from bcn_mm.pipeline.jobs import Job
-from bcn_mm.results.bundles import BUNDLE, read_bundle, write_bundle
-from bcn_mm.study.contents import digest_result, was_repeatable
+from bcn_mm.results.bundles import BUNDLE, read_bundle, read_stored, write_bundle
 from bcn_mm.study.params import Params
 
 # A record names its commit and machine, and a picture's compression follows the library. Nothing else can vary.
@@ -31,6 +32,36 @@ def keeping_equal_results(params: Params, job: Job) -> Iterator[None]:
             elif _is_as_before(earlier, file) and earlier.read_bytes() != file.read_bytes():
                 _copy(earlier, file)
             earlier.unlink()
+
+
+def digest_result(path: Path) -> str:
+    """Of a record without its commit and machine, of a picture's pixels, and of any other file's bytes."""
+    if record := _whole_record(path):
+        return digest_json({name: value for name, value in record.items() if name not in ("environment", "checksum")})
+    if path.suffix == ".png":
+        from PIL import Image
+
+        with suppress(OSError, SyntaxError), Image.open(path) as picture:
+            return digest_bytes([repr(picture.size).encode(), picture.convert("RGBA").tobytes()])
+    return digest_content(path)
+
+
+def was_repeatable(path: Path) -> bool:
+    """Whether it is a record that was made in the repeatable mode, and on a CPU."""
+    environment = _whole_record(path).get("environment")
+    if not isinstance(environment, dict):
+        return False
+    return bool(environment.get("repeatable")) and environment["hardware"]["device"] == "cpu"
+
+
+def _whole_record(path: Path) -> dict[str, object]:
+    """Empty for any other file, and for a record that was edited."""
+    if path.suffix == ".json":
+        with suppress(InputError):
+            values = read_stored(path)
+            if isinstance(values, dict) and "environment" in values and seal_is_whole(values):
+                return values
+    return {}
 
 
 def _is_as_before(earlier: Path, result: Path) -> bool:

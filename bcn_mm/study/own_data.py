@@ -18,8 +18,9 @@ from bcn_mm.evaluation.division import divide, most_folds, scored_side, testable
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import with_groups
 from bcn_mm.formats.own import format_of, read_labelled, require_files
-from bcn_mm.pipeline.graph import GRAPH_FILE, write_graph
+from bcn_mm.pipeline.graph import GRAPH_FILE
 from bcn_mm.study.create import create_study, template_files
+from bcn_mm.study.graph import write_graph
 from bcn_mm.study.params import load_params
 
 PARAMS_FILE = "params.yaml"
@@ -68,7 +69,7 @@ def create_own_study(folder: Path, data: Path, format: str | None, model: str, v
 
     _check_room(folder, data, text.getvalue())
     write_text(folder / PARAMS_FILE, text.getvalue())
-    write_graph(load_params(folder / PARAMS_FILE), folder / GRAPH_FILE)
+    write_graph(load_params(folder / PARAMS_FILE), folder)
     _link(folder / _DATA_LINK, data if data.is_dir() else data.parent)
     kept = [name for name in create_study(folder) if name not in (PARAMS_FILE, GRAPH_FILE)]
     return OwnStudy(len(table), len(found), present.clips["label"].nunique(), titles, folds, kept, side)

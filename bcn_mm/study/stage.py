@@ -20,7 +20,6 @@ Function = TypeVar("Function", bound=Callable[..., object])
 GENERATED = "{work}/generated/"
 _UNKEYED_PARAMETERS = ("launch", "root", "num_workers", "repeatable")
 
-Cell = Stage
 STAGES: dict[str, Declaration[Params]] = {}
 
 

@@ -4,180 +4,190 @@ vars:
   - features: {}
     models: {}
     sweeps: {}
+params:
+  - params.yaml
 stages:
   keys:
     cmd: bcn-mm stage keys
     always_changed: true
-    params:
-      - params.yaml:
     outs:
-      - ${root}/work/${profile}/keys: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/keys: {cache: false, persist: true}
   draw:
     matrix:
       seed: ${seeds}
     cmd: bcn-mm stage run 'draw@${item.seed}'
     deps:
-      - ${root}/work/${profile}/keys/draw@${item.seed}.json
+      - ${root}/work/${profile}/order/keys
     outs:
-      - ${root}/work/${profile}/draws/seed${item.seed}/videos: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/draw@${item.seed}.json: {cache: false, persist: true}
+      - ${root}/work/${profile}/done/draw@${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/draws/seed${item.seed}/videos: {cache: false, persist: true}
   test_lists:
     cmd: bcn-mm stage run 'test_lists'
     deps:
-      - ${root}/work/${profile}/keys/test_lists.json
-      - ${root}/work/${profile}/packs/benchmarks
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/work/packs/benchmarks
     outs:
+      - ${root}/work/${profile}/done/test_lists: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/records/lists: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/lists: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/test_lists.json: {cache: false, persist: true}
   generate:
     matrix:
       name: ${generate}
     cmd: bcn-mm stage run 'generate@${item.name}'
     deps:
-      - ${root}/work/${profile}/keys/generate@${item.name}.json
+      - ${root}/work/${profile}/order/keys
     outs:
-      - ${root}/data/${profile}: {cache: false, persist: true}
-      - ${root}/work/${profile}/generated/${item.name}.txt: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/generate@${item.name}.json: {cache: false, persist: true}
+      - ${root}/work/${profile}/done/generate@${item.name}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/data: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/generated/${item.name}.txt: {cache: false, persist: true}
   pack_benchmark:
     matrix:
       benchmark: ${benchmarks}
     cmd: bcn-mm stage run 'pack_benchmark@${item.benchmark}'
     deps:
-      - ${root}/work/${profile}/keys/pack_benchmark@${item.benchmark}.json
-      - ${root}/work/${profile}/generated
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/work/generated
     outs:
-      - ${root}/work/${profile}/packs/benchmarks/${item.benchmark}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/pack_benchmark@${item.benchmark}.json: {cache: false, persist: true}
+      - ${root}/work/${profile}/done/pack_benchmark@${item.benchmark}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/packs/benchmarks/${item.benchmark}: {cache: false, persist: true}
   embed:
     matrix:
       key: ${features}
     cmd: bcn-mm stage run 'embed@${item.key}'
     deps:
-      - ${root}/work/${profile}/keys/embed@${item.key}.json
-      - ${root}/work/${profile}/generated
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/work/generated
     outs:
-      - ${root}/work/${profile}/features/${item.key}.npz: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/embed@${item.key}.json: {cache: false, persist: true}
+      - ${root}/work/${profile}/done/embed@${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/features/${item.key}.npz: {cache: false, persist: true}
   zero_shot:
     matrix:
       key: ${retrieval}
     cmd: bcn-mm stage run 'zero_shot@${item.key}'
     deps:
-      - ${root}/work/${profile}/keys/zero_shot@${item.key}.json
-      - ${root}/work/${profile}/generated
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/work/generated
     outs:
-      - ${root}/work/${profile}/zero_shot/${item.key}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/zero_shot@${item.key}.json: {cache: false, persist: true}
+      - ${root}/work/${profile}/done/zero_shot@${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/zero_shot/${item.key}: {cache: false, persist: true}
   sweep_data:
     matrix:
       key: ${sweeps}
     cmd: bcn-mm stage run 'sweep_data@${item.key}'
     deps:
-      - ${root}/work/${profile}/keys/sweep_data@${item.key}.json
-      - ${root}/work/${profile}/generated
-      - ${root}/work/${profile}/packs
-      - ${root}/work/${profile}/prototypes
-      - ${root}/work/${profile}/features
-      - ${root}/work/${profile}/folds
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/work/generated
+      - ${root}/work/${profile}/order/work/packs
+      - ${root}/work/${profile}/order/work/prototypes
+      - ${root}/work/${profile}/order/work/features
+      - ${root}/work/${profile}/order/work/folds
     outs:
-      - ${root}/work/${profile}/sweeps/${item.key}/data: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/sweep_data@${item.key}.json: {cache: false, persist: true}
+      - ${root}/work/${profile}/done/sweep_data@${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/sweeps/${item.key}/data: {cache: false, persist: true}
   controlled:
     matrix:
       corpus: ${controlled.corpora}
       seed: ${seeds}
     cmd: bcn-mm stage run 'controlled@${item.corpus}-${item.seed}'
     deps:
-      - ${root}/work/${profile}/keys/controlled@${item.corpus}-${item.seed}.json
-      - ${root}/work/${profile}/draws/seed${item.seed}/videos
-      - ${root}/work/${profile}/packs/benchmarks
-      - ${root}/reports/${profile}/records/lists
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/work/draws/seed${item.seed}/videos
+      - ${root}/work/${profile}/order/work/packs/benchmarks
+      - ${root}/work/${profile}/order/reports/records/lists
     outs:
-      - ${root}/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/text: {cache: false, persist: true}
-      - ${root}/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/checkpoints: {cache: false, persist: true}
-      - ${root}/work/${profile}/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/done/controlled@${item.corpus}-${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/draws/seed${item.seed}/corpora/${item.corpus}/text: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/draws/seed${item.seed}/corpora/${item.corpus}/checkpoints: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/controlled@${item.corpus}-${item.seed}.json: {cache: false, persist: true}
   baseline:
     matrix:
       key: ${comparisons.baselines}
     cmd: bcn-mm stage run 'baseline@${item.key}'
     deps:
-      - ${root}/work/${profile}/keys/baseline@${item.key}.json
-      - ${root}/work/${profile}/packs/benchmarks
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/work/packs/benchmarks
     outs:
+      - ${root}/work/${profile}/done/baseline@${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/records/comparisons/${item.key}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/comparisons/${item.key}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/baseline@${item.key}.json: {cache: false, persist: true}
   retrieval:
     foreach: ${retrieval}
     do:
       cmd: bcn-mm stage run 'retrieval@${key}'
       deps:
-        - ${root}/work/${profile}/keys/retrieval@${key}.json
-        - ${root}/work/${profile}/generated
+        - ${root}/work/${profile}/order/keys
+        - ${root}/work/${profile}/order/work/generated
         - ${root}/${item.weights}
-        - ${root}/work/${profile}/zero_shot/${key}
+        - ${root}/work/${profile}/order/work/zero_shot/${key}
       outs:
-        - ${root}/work/${profile}/retrieval/models/${key}: {cache: false, persist: true}
+        - ${root}/work/${profile}/done/retrieval@${key}: {cache: false, persist: true}
+        - ${root}/work/${profile}/order/work/retrieval/models/${key}: {cache: false, persist: true}
+        - ${root}/work/${profile}/order/reports/records/retrieval/${key}: {cache: false, persist: true}
         - ${root}/reports/${profile}/records/retrieval/${key}: {cache: false, persist: true}
-        - ${root}/reports/${profile}/receipts/retrieval@${key}.json: {cache: false, persist: true}
   sweep:
     matrix:
       key: ${sweeps}
       seed: ${seeds}
     cmd: bcn-mm stage run 'sweep@${item.key}-${item.seed}'
     deps:
-      - ${root}/work/${profile}/keys/sweep@${item.key}-${item.seed}.json
-      - ${root}/work/${profile}/generated
-      - ${root}/work/${profile}/packs
-      - ${root}/work/${profile}/prototypes
-      - ${root}/work/${profile}/features
-      - ${root}/work/${profile}/folds
-      - ${root}/work/${profile}/sweeps/${item.key}/data
-      - ${root}/work/${profile}/checkpoints/from_scratch/seed${item.seed}
-      - ${root}/work/${profile}/checkpoints/first_stage/seed${item.seed}
-      - ${root}/work/${profile}/checkpoints/second_stage/seed${item.seed}
-      - ${root}/work/${profile}/frozen/seed${item.seed}
-      - ${root}/work/${profile}/draws/seed${item.seed}
-      - ${root}/reports/${profile}/records/lists
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/work/generated
+      - ${root}/work/${profile}/order/work/packs
+      - ${root}/work/${profile}/order/work/prototypes
+      - ${root}/work/${profile}/order/work/features
+      - ${root}/work/${profile}/order/work/folds
+      - ${root}/work/${profile}/order/work/sweeps/${item.key}/data
+      - ${root}/work/${profile}/order/work/checkpoints/from_scratch/seed${item.seed}
+      - ${root}/work/${profile}/order/work/checkpoints/first_stage/seed${item.seed}
+      - ${root}/work/${profile}/order/work/checkpoints/second_stage/seed${item.seed}
+      - ${root}/work/${profile}/order/work/frozen/seed${item.seed}
+      - ${root}/work/${profile}/order/work/draws/seed${item.seed}
+      - ${root}/work/${profile}/order/reports/records/lists
     outs:
-      - ${root}/work/${profile}/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
-      - ${root}/work/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/done/sweep@${item.key}-${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/sweep@${item.key}-${item.seed}.json: {cache: false, persist: true}
   score_model:
     matrix:
       key: ${models}
     cmd: bcn-mm stage run 'score_model@${item.key}'
     deps:
-      - ${root}/work/${profile}/keys/score_model@${item.key}.json
-      - ${root}/work/${profile}/packs/benchmarks
-      - ${root}/work/${profile}/features
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/work/packs/benchmarks
+      - ${root}/work/${profile}/order/work/features
     outs:
+      - ${root}/work/${profile}/done/score_model@${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/records/models/${item.key}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/models/${item.key}: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/score_model@${item.key}.json: {cache: false, persist: true}
   corpora:
     cmd: bcn-mm stage run 'corpora'
     deps:
-      - ${root}/work/${profile}/keys/corpora.json
-      - ${root}/reports/${profile}/records/corpora
-      - ${root}/reports/${profile}/records/controlled
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/reports/records/corpora
+      - ${root}/work/${profile}/order/reports/records/controlled
     outs:
+      - ${root}/work/${profile}/done/corpora: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/table1_corpora.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/table1_corpora.md: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/corpora.json: {cache: false, persist: true}
   ablations:
     cmd: bcn-mm stage run 'ablations'
     deps:
-      - ${root}/work/${profile}/keys/ablations.json
-      - ${root}/reports/${profile}/records/from_scratch
-      - ${root}/reports/${profile}/records/second_stage
-      - ${root}/reports/${profile}/records/models
-      - ${root}/reports/${profile}/records/frozen
-      - ${root}/reports/${profile}/records/controlled
-      - ${root}/reports/${profile}/records/lists
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/reports/records/from_scratch
+      - ${root}/work/${profile}/order/reports/records/second_stage
+      - ${root}/work/${profile}/order/reports/records/models
+      - ${root}/work/${profile}/order/reports/records/frozen
+      - ${root}/work/${profile}/order/reports/records/controlled
+      - ${root}/work/${profile}/order/reports/records/lists
     outs:
-      - ${root}/reports/${profile}/receipts/ablations.json: {cache: false, persist: true}
+      - ${root}/work/${profile}/done/ablations: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/metrics.json: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/table2_text_supervision.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/table3_calibration.md: {cache: false, persist: true}
     metrics:
       - ${root}/reports/${profile}/metrics.json: {cache: false, persist: true}
   comparison:
@@ -185,46 +195,58 @@ stages:
       number: ${comparisons.tables}
     cmd: bcn-mm stage run 'comparison@${item.number}'
     deps:
-      - ${root}/work/${profile}/keys/comparison@${item.number}.json
-      - ${root}/reports/${profile}/records/comparisons
-      - ${root}/reports/${profile}/records/models
-      - ${root}/reports/${profile}/records/corpora
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/reports/records/comparisons
+      - ${root}/work/${profile}/order/reports/records/models
+      - ${root}/work/${profile}/order/reports/records/corpora
     outs:
+      - ${root}/work/${profile}/done/comparison@${item.number}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/table${item.number}_comparison.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/table${item.number}_comparison.md: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/comparison@${item.number}.json: {cache: false, persist: true}
   retrieval_tables:
     matrix:
       key: ${retrieval}
     cmd: bcn-mm stage run 'retrieval_tables@${item.key}'
     deps:
-      - ${root}/work/${profile}/keys/retrieval_tables@${item.key}.json
-      - ${root}/reports/${profile}/records/retrieval/${item.key}
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/reports/records/retrieval/${item.key}
     outs:
+      - ${root}/work/${profile}/done/retrieval_tables@${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${item.key}_table2.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${item.key}_captions.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${item.key}_features.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/${item.key}_table2.md: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/retrieval_tables@${item.key}.json: {cache: false, persist: true}
   sweep_table:
     matrix:
       key: ${sweeps}
     cmd: bcn-mm stage run 'sweep_table@${item.key}'
     deps:
-      - ${root}/work/${profile}/keys/sweep_table@${item.key}.json
-      - ${root}/reports/${profile}/records/sweeps/${item.key}
-      - ${root}/reports/${profile}/records/lists
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/reports/records/sweeps/${item.key}
+      - ${root}/work/${profile}/order/reports/records/lists
     outs:
+      - ${root}/work/${profile}/done/sweep_table@${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/sweep_${item.key}.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/sweep_${item.key}.png: {cache: false, persist: true}
       - ${root}/reports/${profile}/sweep_${item.key}.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/sweep_${item.key}.png: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/sweep_table@${item.key}.json: {cache: false, persist: true}
   summary:
     cmd: bcn-mm stage run 'summary'
     deps:
-      - ${root}/work/${profile}/keys/summary.json
-      - ${root}/reports/${profile}/records
+      - ${root}/work/${profile}/order/keys
+      - ${root}/work/${profile}/order/reports/records
       - ${root}/configs/claims
     outs:
+      - ${root}/work/${profile}/done/summary: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/README.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/export: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/figures: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/claims.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/knn.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/diagnosis.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/README.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/export: {cache: false, persist: true}
       - ${root}/reports/${profile}/figures: {cache: false, persist: true}
-      - ${root}/reports/${profile}/receipts/summary.json: {cache: false, persist: true}
 plots:
   - ${root}/reports/${profile}/figures
   - ${profile} RSS:

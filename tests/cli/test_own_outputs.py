@@ -19,7 +19,7 @@ from bcn_mm.core.files import write_text
 from bcn_mm.core.outputs import LEDGER, own_outputs
 from bcn_mm.corpus import collect
 from bcn_mm.formats import read_dataset
-from bcn_mm.pipeline.runner.history import History
+from bcn_mm.pipeline.backend import Costs
 
 MINE = b"video,query\nmine.mp4,an evening of labelling\n"
 # Each writes into the folder `out`.
@@ -252,8 +252,8 @@ def test_damaged_parts_are_made_again(command, damaged):
 @pytest.mark.parametrize("text", ["", "[]", "null", '{"a": {"sec', '{"a": {"seconds": 1}}', '{"a": 1}'])
 def test_a_damaged_history_is_begun_again(tmp_path, text):
     (tmp_path / "history.json").write_text(text)
-    History(tmp_path / "history.json").add("b", 3, 5)
-    history = History(tmp_path / "history.json")
+    Costs(tmp_path / "history.json").add("b", 3, 5)
+    history = Costs(tmp_path / "history.json")
     assert (history.seconds("a"), history.peak_bytes("b")) == (3, 5)
 
 

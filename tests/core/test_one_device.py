@@ -8,8 +8,8 @@ import torch
 
 from bcn_mm.core.device import compute_device
 from bcn_mm.models import compat
-from bcn_mm.pipeline.runner import local
-from bcn_mm.pipeline.runner.backend import Needs
+from bcn_mm.pipeline import local
+from bcn_mm.pipeline.backend import Command, Needs
 
 
 def test_mmengine_takes_our_device_on_a_mac(monkeypatch):
@@ -35,9 +35,10 @@ def test_without_nvidia_smi_no_stage_is_forked_from_a_process_that_saw_a_card(
     monkeypatch.setattr(local, "version", lambda name: "2.13.0")
     monkeypatch.setattr(local.sys, "platform", "linux")
     machine, starts = local.Machine.at_hand(), []
-    monkeypatch.setattr(local, "WarmProcess", lambda *given: starts.append((True, given[2])))
+    server = SimpleNamespace(start=lambda *given: starts.append((True, given[2])))
+    monkeypatch.setattr(local, "WarmServer", lambda *given: server)
     monkeypatch.setattr(subprocess, "Popen", lambda *given, env, **more: starts.append((False, env)))
-    step = SimpleNamespace(cell=True, folder=str(tmp_path), environment=dict)
-    local.Local(machine).start(step, "bcn-mm stage", Needs("train", 1, 0, uses_gpu=True), tmp_path / "log")
+    command = Command("train", "bcn-mm stage", tmp_path, tmp_path / "log")
+    local.Local(machine, "json").start(command, Needs("train", 1, 0, uses_gpu=True))
     assert len(machine.gpus) == cards
     assert [(how, environment["CUDA_VISIBLE_DEVICES"]) for how, environment in starts] == [(forked, visible)]

@@ -4,14 +4,14 @@ import pytest
 from support import REPOSITORY
 from support.own_study import edited_params, replace_text
 
-from bcn_mm.pipeline.graph import graph_text
+from bcn_mm.study.graph import write_graph
 from bcn_mm.study.params import load_params
 
 
 @pytest.mark.parametrize("folder", [".", "profiles/controlled", "profiles/mini", "profiles/paper", "profiles/real"])
 def test_the_committed_graph_is_the_declared_one(folder, tmp_path):
-    declared = graph_text(load_params(REPOSITORY / folder / "params.yaml"), tmp_path / "absent.yaml")
-    assert (REPOSITORY / folder / "dvc.yaml").read_text() == declared, "run `bcn-mm graph`"
+    write_graph(load_params(REPOSITORY / folder / "params.yaml"), tmp_path)
+    assert (REPOSITORY / folder / "dvc.yaml").read_text() == (tmp_path / "dvc.yaml").read_text(), "run `bcn-mm graph`"
 
 
 def test_both_runners_refuse_a_graph_that_is_out_of_date(run, chores):

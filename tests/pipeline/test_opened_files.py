@@ -12,9 +12,9 @@ from support import REPOSITORY
 from support.colours import write_grey
 
 from bcn_mm.pipeline.arguments import Output
+from bcn_mm.pipeline.forecast import Forecast
 from bcn_mm.pipeline.jobs import Call, Job
-from bcn_mm.pipeline.key_files import _cell_keys
-from bcn_mm.pipeline.perform import Digests, perform
+from bcn_mm.pipeline.perform import perform
 from bcn_mm.pipeline.receipts import Receipts
 from bcn_mm.pipeline.stages import Declaration, Stage
 from bcn_mm.study.params import load_params
@@ -52,22 +52,22 @@ def params(tmp_path, monkeypatch):
 def test_a_study_makes_features_again_from_replaced_weights(params):
     write_grey(params.data / "clips/a.mp4", 100)
     params = replace(params, features={"own": Features("reads_weights:Scaled", folders=("clips",))})
-    cell = next(cell for cell in stages_of(params) if cell.name == "embed@own")
-    assert (perform(cell), perform(cell)) == (["videos"], [])
-    assert list(Receipts(cell).of_job["videos"].opened) == ["weights.npy"]
+    stage = next(stage for stage in stages_of(params) if stage.name == "embed@own")
+    assert (perform(stage), perform(stage)) == (["videos"], [])
+    assert list(Receipts(stage).of_job["videos"].opened) == ["weights.npy"]
     # Features from the cache rest on the file too.
-    perform(cell, force=True)
-    watched_by_dvc = _cell_keys(cell, Digests())
+    perform(stage, force=True)
+    assert Forecast().of(stage) == []
     np.save("weights.npy", [3, 5])
-    assert _cell_keys(cell, Digests()) != watched_by_dvc
-    assert (perform(cell), perform(cell)) == (["videos"], [])
+    assert [due.reasons for due in Forecast().of(stage)] == [["input weights.npy has changed"]]
+    assert (perform(stage), perform(stage)) == (["videos"], [])
     assert np.load(params.features_file("own"))["features"].tolist() == [[6, 10]]
 
 
 def test_a_file_that_only_a_loaders_worker_reads_counts(params):
     out = params.work / "total.txt"
     job = Job("sum", Call(resolve_name("reads_weights:in_a_worker"), {"path": Output(out)}))
-    cell = Stage(Declaration("own", "reads_weights", lambda cell: [job], outputs=["{work}/total.txt"]), params, {})
-    assert (perform(cell), perform(cell), out.read_text()) == (["sum"], [], "3.0")
+    stage = Stage(Declaration("own", "reads_weights", lambda stage: [job], outputs=["{work}/total.txt"]), params, {})
+    assert (perform(stage), perform(stage), out.read_text()) == (["sum"], [], "3.0")
     np.save("weights.npy", [3, 5])
-    assert (perform(cell), out.read_text()) == (["sum"], "8.0")
+    assert (perform(stage), out.read_text()) == (["sum"], "8.0")

@@ -6,10 +6,11 @@ import psutil
 import pytest
 from ruamel.yaml import YAML
 from support.chores import started
+from support.own_study import replace_text
 
 from bcn_mm.core.content import visible_files
-from bcn_mm.pipeline.runner.backend import Needs
-from bcn_mm.pipeline.runner.local import Machine, share_of
+from bcn_mm.pipeline.backend import Needs
+from bcn_mm.pipeline.local import Machine, share_of
 
 GB = 2**30
 
@@ -61,15 +62,49 @@ def test_a_failure_stops_only_what_depends_on_it_and_a_rerun_goes_on(run, chores
 
 
 @pytest.mark.slow
-def test_force_reaches_the_jobs_through_both_runners(run, chores):
+def test_only_our_own_force_redoes_a_job_that_is_done(run, chores):
     outcome(run, chores, "tidy@a")
-    for command in (("bcn-mm", "run"), ("dvc", "repro")):
-        (chores / "a.started").unlink()
-        run(*command, "--force", "tidy@a", cwd=chores, cold=True)
-        assert (chores / "a.started").exists()
+    (chores / "a.started").unlink()
+    run("dvc", "repro", "--force", "tidy@a", cwd=chores)
+    assert not (chores / "a.started").exists()
+    run("bcn-mm", "run", "--force", "tidy@a", cwd=chores)
+    assert (chores / "a.started").exists()
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("command", [("bcn-mm", "run"), ("dvc", "repro")])
+def test_a_clone_with_other_code_and_other_work_measures_again_and_stays_clean(run, chores, tmp_path, command):
+    outcome(run, chores, "tidy")
+    # The chores now write other bytes under work/, which give the same reports.
+    replace_text(chores / "my_chores.py", ".write_text(name)", ".write_text(name.upper())")
+    (chores / ".gitignore").write_text((chores / ".gitignore").read_text() + "*.started\n")
+    run("git", "add", "--all", cwd=chores)
+    run("git", "commit", "--message", "Results", cwd=chores)
+    run("git", "clone", chores, clone := tmp_path / "clone")
+    said = run(*command, "tidy", cwd=clone).stdout
+    assert (clone / "work/demo/chores/a.txt").read_text() == "A"
+    assert run("git", "status", "--short", cwd=clone).stdout == ""
+    assert command[0] == "dvc" or "all 2 stages have the same bits as the committed reports" in said
+
+
+@pytest.mark.slow
+def test_dvc_repro_runs_what_the_keys_say_and_nothing_else(run, chores):
+    outcome(run, chores, "tidy")
+    (chores / "work/demo/chores/b.txt").write_text("edited")
+    said = run("dvc", "repro", "tidy", cwd=chores).stdout
+    assert re.findall("Running stage '(.+)'", said) == ["keys", "chore@b", "tidy@b"]
+    assert (chores / "work/demo/chores/b.txt").read_text() == "b"
+
+
+@pytest.mark.slow
+def test_a_run_with_nothing_to_do_loads_neither_torch_nor_dvc(run, chores):
+    outcome(run, chores, "tidy")
+    for options in (["tidy"], ["--dry"]):
+        code = "import sys, atexit, bcn_mm.cli.main as cli; atexit.register(lambda: print(*sys.modules)); cli.main()"
+        loaded = run("python", "-c", code, "run", *options, cwd=chores).stdout.split()
+        assert "bcn_mm.pipeline.forecast" in loaded and not {"torch", "dvc"} & set(loaded)
+
+
 def test_a_second_run_gives_way_and_a_stopped_one_ends_its_stages(run, chores):
     with started(chores, "a") as (runner, (chore_id, _)):
         refusal = run("bcn-mm", "run", "tidy", cwd=chores, succeeds=False).stderr
@@ -88,6 +123,18 @@ def test_a_stage_written_into_dvc_yaml_runs_too_and_survives_graph(run, chores):
     run("bcn-mm", "graph", "--params", "params.yaml", cwd=chores)
     assert outcome(run, chores, "copy")["ran"] == ["chore@a", "tidy@a", "copy"]
     assert (chores / "a.txt").read_text() == "A"
+
+
+@pytest.mark.slow
+def test_a_stage_of_the_users_that_reads_our_work_needs_the_graph_and_then_follows_it(run, chores):
+    graph, read = YAML().load(chores / "dvc.yaml"), "work/demo/chores/a.txt"
+    graph["stages"]["copy"] = {"cmd": f"cp {read} a.txt", "deps": [read], "outs": ["a.txt"]}
+    YAML().dump(graph, chores / "dvc.yaml")
+    refusal = run("bcn-mm", "run", "copy", cwd=chores, succeeds=False).stderr
+    assert "does not say that copy reads chore@a; run `bcn-mm graph`" in refusal
+    run("bcn-mm", "graph", "--params", "params.yaml", cwd=chores)
+    run("dvc", "repro", "copy", cwd=chores)
+    assert (chores / "a.txt").read_text() == "a"
 
 
 def test_a_wrong_target_is_named(run, chores):

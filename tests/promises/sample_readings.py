@@ -154,7 +154,7 @@ def short_record():
 
 
 def receipts():
-    of_job = Receipts(find_stage(own_study(), "frozen@0")).of_job
+    of_job = Receipts(find_stage(own_study(), "frozen@0"), reports=own_study().reports).of_job
     return {job: [sorted(receipt.inputs.values()), receipt.outputs] for job, receipt in of_job.items()}
 
 

@@ -9,9 +9,10 @@ from promises.released_study import shrink_released_study, unpack_own_study, unp
 from support.commands import invoke
 from support.intervals import INTERVAL
 
-from bcn_mm.pipeline.graph import check_graph
+from bcn_mm.pipeline.graph import GraphFile
 from bcn_mm.results.records import load_record
 from bcn_mm.study.params import load_params
+from bcn_mm.study.stages import declarations_of
 
 
 @pytest.mark.parametrize("release", EVERY_RELEASE)
@@ -23,7 +24,7 @@ def test_every_profile_gets_todays_graph(release, tmp_path, monkeypatch):
     for folder in (tmp_path, *tmp_path.glob("profiles/*")):
         params = load_params(folder / "params.yaml")
         assert (params.profile, params.root) == ("demo" if folder == tmp_path else folder.name, tmp_path)
-        check_graph(params, folder / "dvc.yaml")
+        GraphFile(folder / "dvc.yaml", declarations_of(params)).check()
     if release == FIRST_RELEASE:
         assert (tmp_path / "dvc.yaml.old").read_text() == old_graph
 

@@ -114,15 +114,14 @@ def test_a_process_outside_the_mode_verifies_the_reports(run, first):
     run("bcn-mm", "verify", cwd=first)
 
 
-def test_a_clone_says_what_it_skips(clone):
-    # Of generate, pack_benchmark and baseline, only the last has all its outputs in git.
-    assert "Skipped 1 of 3 stages, because their records are committed: baseline." in clone[1]
+def test_a_clone_measures_what_is_committed_and_compares(clone):
+    # Of generate, pack_benchmark and baseline, only the last writes reports.
+    assert "Stages: 3 ran" in clone[1] and "all 1 stages have the same bits as the committed reports" in clone[1]
 
 
 def test_a_fresh_run_measures_everything_and_leaves_git_clean(run, clone):
     folder, _, fresh = clone
     assert {"baseline@i3d", "evaluate@second_stage-0", "pack_benchmark@ucf101"} <= set(fresh["ran"])
-    assert fresh["committed"] == {"wholly": [], "partly": []}
     assert list(folder.rglob("left_over")) == []
     assert (fresh["comparison"]["passed"], fresh["comparison"]["differ"]) == (True, {})
     assert run("git", "status", "--short", cwd=folder).stdout == ""
@@ -135,7 +134,8 @@ def test_the_commit_and_the_machine_are_no_difference(run, first, other, tmp_pat
 
 
 def test_the_first_stage_that_differs_is_named_though_only_its_receipt_is_at_hand(run, first, other):
-    receipts = other / "receipts/first_stage@0.json"
+    folder = shutil.copytree(first / "work/hashed/receipts", other.parents[1] / "work/hashed/receipts")
+    receipts = folder / "first_stage@0.json"
     values = json.loads(receipts.read_text())
     values["job weights"]["outputs"] = dict.fromkeys(values["job weights"]["outputs"], "other weights")
     receipts.write_text(json.dumps(values))

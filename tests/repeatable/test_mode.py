@@ -54,7 +54,7 @@ def test_keys_and_records_follow_the_variable(run, variables, state):
 )
 def test_a_profile_asks_for_it_before_the_command_line_has_loaded_a_library(run, tmp_path, text, state):
     (tmp_path / "params.yaml").write_text(text)
-    start = "import pathlib, bcn_mm.cli.main, bcn_mm.cli.mode as mode; mode.enter_mode_of(pathlib.Path('params.yaml'))"
+    start = "import pathlib, bcn_mm.cli.main, bcn_mm.cli.stages as cli; cli.enter_mode_of(pathlib.Path('params.yaml'))"
     done = run(sys.executable, "-c", start + STATE, cwd=tmp_path)
     assert (json.loads(done.stdout), done.stderr) == (state, "")
 

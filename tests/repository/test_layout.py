@@ -1,4 +1,5 @@
 import ast
+import re
 
 import pytest
 from support import REPOSITORY
@@ -24,8 +25,17 @@ def test_imports_run_one_way(folder):
     modules = list(imported_by(folder))
     assert {module[1] for module in modules if module[0] == "bcn_mm"} <= set(LAYERS[: LAYERS.index(folder) + 1])
     # Reading a config takes mmengine's parser and nothing else of it.
-    libraries = {module[0] for module in modules if (folder, module) != ("core", ["mmengine", "config"])}
+    parser = [["mmengine", "config"]] if folder in ("core", "pipeline") else []
+    libraries = {module[0] for module in modules if module not in parser}
     assert folder in USES_OPENMMLAB or not libraries & {"mmaction", "mmengine", "mmcv"}
+
+
+def test_the_pipeline_knows_nothing_of_video_and_one_file_knows_dvc():
+    modules = list(imported_by("pipeline"))
+    assert {module[1] for module in modules if module[0] == "bcn_mm"} == {"core", "pipeline"}
+    files = (REPOSITORY / "bcn_mm").rglob("*.py")
+    importers = [file.name for file in files if re.search(r"(?m)^ *(from|import) dvc\b", file.read_text())]
+    assert importers == ["dvc_calls.py"]
 
 
 @pytest.mark.parametrize("folder", ["results", "reporting"])

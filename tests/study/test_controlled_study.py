@@ -17,11 +17,11 @@ from bcn_mm.core.code import PLUMBING_MODULES
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import write_relabelled
-from bcn_mm.pipeline.runner.pipeline import Pipeline
 from bcn_mm.results.bundles import read_bundle, write_bundle
 from bcn_mm.results.records import load_record
 from bcn_mm.study.doctor import examine
 from bcn_mm.study.explain import explain
+from bcn_mm.study.graph import pipeline_of
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
 from bcn_mm.study.verify import verify
@@ -115,7 +115,7 @@ def test_the_diagnosis_gives_the_firing_rate_of_table_3_beside_its_own(folder):
 def test_the_tables_wait_for_the_runs(folder):
     params = load_params(folder / "params.yaml")
     for stage in ("corpora", "ablations"):
-        assert "controlled@clean-1" in {step.name for step in Pipeline(params, folder / "dvc.yaml", [stage]).steps}
+        assert "controlled@clean-1" in pipeline_of(params, folder, [stage]).stages
 
 
 @pytest.mark.slow

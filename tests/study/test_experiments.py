@@ -10,6 +10,14 @@ from support.own_study import edited_params
 
 from bcn_mm.results.records import Record
 
+COPIES_A_MANIFEST = """
+from bcn_mm.study.stage import stage
+
+@stage("manifest", inputs=["{work}/packs/benchmarks/ucf101/"], outputs=["{reports}/pack.json"], parameters=[])
+def manifest(params):
+    (params.reports / "pack.json").write_text((params.work / "packs/benchmarks/ucf101/pack.json").read_text())
+"""
+
 
 def test_a_sweep_has_a_row_for_each_value_and_a_plot(own_study):
     reports = own_study / "reports/demo"
@@ -74,7 +82,9 @@ def test_an_experiment_runs_on_a_profile_with_the_users_data(run, own_copy, opti
     profile.mkdir()
     shutil.copy(own_copy / "dvc.yaml", profile), shutil.copy(own_copy / "params.yaml", profile)
     with edited_params(profile) as values:
-        values.update(profile="mine", root="../..")
+        values.update(profile="mine", root="../..", plugins=[*values["plugins"], "my_copy"])
+    (own_copy / "my_copy.py").write_text(COPIES_A_MANIFEST)
+    run("bcn-mm", "graph", "--params", "profiles/mine/params.yaml", cwd=own_copy)
     (own_copy / "data/mine").symlink_to("demo")
     run("git", "add", "profiles", "*.py", "models", "dvc.yaml", "params.yaml", cwd=own_copy)
     run("git", "commit", "-m", "Add a profile", cwd=own_copy)
@@ -88,9 +98,9 @@ def test_an_experiment_runs_on_a_profile_with_the_users_data(run, own_copy, opti
         "small",
         "-S",
         override,
-        "profiles/mine/dvc.yaml:pack_benchmark",
+        "profiles/mine/dvc.yaml:manifest",
         cwd=own_copy,
     )
     (reference,) = run("git", "for-each-ref", "--format=%(refname)", "refs/exps/*/*/small", cwd=own_copy).stdout.split()
-    receipt = run("git", "show", f"{reference}:reports/mine/receipts/pack_benchmark@ucf101.json", cwd=own_copy).stdout
-    assert json.loads(receipt)["job clips"]["settings"]["pack"]["short_side"] == 16
+    manifest = run("git", "show", f"{reference}:reports/mine/pack.json", cwd=own_copy).stdout
+    assert json.loads(manifest)["settings"]["short_side"] == 16

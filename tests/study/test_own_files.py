@@ -3,7 +3,6 @@
 import json
 import shutil
 from dataclasses import replace
-from types import SimpleNamespace
 
 import pytest
 from ruamel.yaml import YAML
@@ -12,13 +11,14 @@ from support import REPOSITORY
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
 from bcn_mm.pipeline.arguments import Output
-from bcn_mm.pipeline.graph import write_graph
+from bcn_mm.pipeline.forecast import Forecast
 from bcn_mm.pipeline.jobs import Job, call
-from bcn_mm.pipeline.key_files import _cell_keys
-from bcn_mm.pipeline.perform import Digests, perform
+from bcn_mm.pipeline.perform import perform
 from bcn_mm.pipeline.receipts import Receipts
-from bcn_mm.pipeline.runner.fresh import discard_reusable_work
 from bcn_mm.pipeline.stages import Declaration, Stage
+from bcn_mm.pipeline.written import move_earlier_receipts
+from bcn_mm.study.fresh import discard_reusable_work
+from bcn_mm.study.graph import write_graph
 from bcn_mm.study.params import load_params
 from bcn_mm.study.quotes import write_quotes
 from bcn_mm.study.stages import stages_of
@@ -39,7 +39,7 @@ def params(tmp_path):
 
 
 def summary(params):
-    return next(cell for cell in stages_of(params) if cell.name == "summary")
+    return next(stage for stage in stages_of(params) if stage.name == "summary")
 
 
 def put(path, text="mine"):
@@ -55,7 +55,7 @@ def test_the_users_files_stay_among_the_reports_and_our_outdated_ones_go(params)
     ours = [params.reports / name for name in ("export/table4_comparison.tex", "figures/claims.png", "claims.md")]
     assert perform(summary(params)) == [] and all(path.exists() for path in ours)
 
-    # As in a fresh clone, which has the receipts but no work.
+    # As in a fresh clone, which has the reports but no work.
     shutil.rmtree(params.work)
     methods = replace(params.methods, second_stage=("qs_ts",))
     fewer = replace(params, claims=(), methods=methods, comparisons=replace(params.comparisons, tables=()))
@@ -69,23 +69,26 @@ def test_the_users_files_stay_among_the_reports_and_our_outdated_ones_go(params)
 
 
 def test_an_edited_page_is_made_again_and_the_edit_is_kept(params):
-    cell = summary(replace(params, claims=()))
-    perform(cell)
-    page, keys = params.reports / "knn.md", _cell_keys(cell, Digests())
+    stage = summary(replace(params, claims=()))
+    perform(stage)
+    page = params.reports / "knn.md"
     ours = page.read_text()
     put(page, "my wording")
-    assert _cell_keys(cell, Digests()) != keys, "DVC does not watch this page, and must be told"
-    assert perform(cell) == ["all"]
-    assert (page.read_text(), _cell_keys(cell, Digests())) == (ours, keys)
+    assert Forecast().of(stage), "DVC does not watch this page, and must be told"
+    assert perform(stage) == ["all"]
+    assert (page.read_text(), Forecast().of(stage)) == (ours, [])
     assert [copy.read_text() for copy in (params.work / "replaced").iterdir()] == ["my wording"]
 
 
 def test_a_receipt_with_one_digest_for_a_folder_still_tells_our_files(params):
-    cell, outdated = summary(replace(params, claims=())), put(params.reports / "export/outdated.csv")
+    stage, outdated = summary(replace(params, claims=())), put(params.reports / "export/outdated.csv")
     outputs = {"reports/demo/export": digest_content(outdated.parent)}
     receipt = {"settings": {}, "inputs": {}, "code": "", "outputs": outputs}
-    put(Receipts.path_of(cell), json.dumps({"format": "bcn_mm.receipts", "version": 1, "job all": receipt}))
-    perform(cell)
+    stored = json.dumps({"format": "bcn_mm.receipts", "version": 1, "job all": receipt})
+    old, mine = put(params.reports / "receipts/summary.json", stored), put(params.reports / "receipts/mine.json")
+    move_earlier_receipts(params)
+    assert (Receipts.path_of(stage).read_text(), old.exists(), mine.read_text()) == (stored, False, "mine")
+    perform(stage)
     assert not outdated.exists() and not (params.work / "replaced").exists()
 
 
@@ -93,16 +96,16 @@ def write_folder(folder):
     put(folder / "deep/result.txt", "ours")
 
 
-def cell_of(params, *names):
+def rows_stage(params, *names):
     jobs = [Job(name, call(write_folder, folder=Output(params.work / "rows" / name))) for name in names]
-    return Stage(Declaration("rows", __name__, lambda cell: jobs, outputs=["{work}/rows/"]), params, {})
+    return Stage(Declaration("rows", __name__, lambda stage: jobs, outputs=["{work}/rows/"]), params, {})
 
 
 def test_a_dropped_job_and_a_fresh_run_remove_only_our_work(params, tmp_path):
-    perform(cell_of(params, "a", "b", "c"))
+    perform(rows_stage(params, "a", "b", "c"))
     rows, disk = params.work / "rows", tmp_path / "disk"
     mine = [put(path) for path in (rows / "notes.txt", rows / "a/notes.txt", rows / "b/notes.txt", disk / "run/a.npz")]
-    perform(cell_of(params, "a"), force=True)
+    perform(rows_stage(params, "a"), force=True)
     assert [name for name in "abc" if (rows / name / "deep").exists()] == ["a"] and not (rows / "c").exists()
 
     params.feature_cache.symlink_to(disk)
@@ -110,8 +113,7 @@ def test_a_dropped_job_and_a_fresh_run_remove_only_our_work(params, tmp_path):
         put(disk / "features" / ("0" * 32) / "x.npz"),
         put(params.fingerprints / f"fingerprints-00000-{'a' * 16}.npz"),
     ]
-    step = SimpleNamespace(cell=cell_of(params, "a"), in_dvc=SimpleNamespace(frozen=False))
-    discard_reusable_work(params, SimpleNamespace(steps=[step]))
+    discard_reusable_work(params, [rows_stage(params, "a")])
     assert not any(path.exists() for path in (*cached, rows / "a/deep"))
     assert [path.read_text() for path in mine] == ["mine"] * 4
 
@@ -130,7 +132,7 @@ def test_generating_again_keeps_the_users_clips(tmp_path):
 
 def test_the_graph_keeps_what_the_user_put_into_it_and_lets_dvc_delete_nothing(params):
     path, yaml = params.root / "dvc.yaml", YAML(typ="safe")
-    write_graph(params, path)
+    write_graph(params, params.root)
     graph = yaml.load(path)
     bodies = [stage.get("do", stage) for stage in graph["stages"].values()]
     outputs = [output for body in bodies for output in (*body["outs"], *body.get("metrics", ()))]
@@ -140,7 +142,7 @@ def test_the_graph_keeps_what_the_user_put_into_it_and_lets_dvc_delete_nothing(p
     graph["stages"]["first_stage"]["frozen"] = True
     yaml.dump(graph, path)
     edited = put(path, path.read_text() + "# my reasons\n").read_text()
-    write_graph(params, path)
+    write_graph(params, params.root)
     assert yaml.load(path)["stages"] == graph["stages"]
     assert path.with_name("dvc.yaml.old").read_text() == edited
 

@@ -28,7 +28,7 @@ def test_a_finished_study_verifies_without_its_data_and_work(run, own_copy):
 @pytest.mark.parametrize("with_receipts", [True, False])
 def test_changed_parameters_are_named(own_copy, problems, with_receipts):
     if not with_receipts:
-        shutil.rmtree(own_copy / "reports/demo/receipts")
+        shutil.rmtree(own_copy / "work/demo/receipts")
     with edited_params(own_copy) as values:
         values["calibration"]["text_threshold"] = 0.6
     assert "calibration.text_threshold: 0.47 against 0.6" in problems()
@@ -47,7 +47,7 @@ def test_an_edited_leakage_report_is_named(own_copy, problems):
 
 
 def test_swapped_records_are_named_even_when_the_tables_follow_them(run, own_copy, problems):
-    shutil.rmtree(own_copy / "reports/demo/receipts")
+    shutil.rmtree(own_copy / "work/demo/receipts")
     folder = own_copy / RECORDS / "from_scratch/seed0"
     qs, mine = ((folder / f"{name}.ucf101.json").read_text() for name in ("qs", "mine"))
     (folder / "qs.ucf101.json").write_text(mine), (folder / "mine.ucf101.json").write_text(qs)

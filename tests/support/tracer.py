@@ -12,9 +12,8 @@ import av
 from bcn_mm.formats import read_dataset
 from bcn_mm.pipeline.arguments import Input, Place, Settings, Unkeyed, find_marked
 from bcn_mm.pipeline.jobs import Job
-from bcn_mm.pipeline.key_files import write_key_files
 from bcn_mm.pipeline.perform import perform
-from bcn_mm.pipeline.runner.pipeline import Pipeline
+from bcn_mm.study.graph import pipeline_of
 from bcn_mm.study.inputs import Clips
 from bcn_mm.study.params import load_params
 
@@ -36,12 +35,12 @@ class Tracer:
 
     def __init__(self, log):
         self.log = os.open(log, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-        self.cell, self.job, self.seen = None, None, set()
+        self.stage, self.job, self.seen = None, None, set()
 
     def note(self, kind, path):
         if self.job and (kind, path) not in self.seen:
             self.seen.add((kind, path))
-            os.write(self.log, f"{json.dumps([self.cell, self.job, kind, path])}\n".encode())
+            os.write(self.log, f"{json.dumps([self.stage, self.job, kind, path])}\n".encode())
 
     def on_event(self, event, arguments):
         if event == "open" and isinstance(arguments[0], str | os.PathLike):
@@ -81,8 +80,7 @@ class Tracer:
 if __name__ == "__main__":
     params, tracer = load_params(Path("params.yaml")), Tracer(sys.argv[1])
     tracer.install()
-    write_key_files(params)
-    for step in Pipeline(params, Path("dvc.yaml"), sys.argv[2:]).steps:
-        if step.cell:
-            tracer.cell = step.name
-            perform(step.cell)
+    pipeline = pipeline_of(params, Path(), sys.argv[2:])
+    for stage in pipeline.active:
+        tracer.stage = stage.name
+        perform(stage)

@@ -1,6 +1,6 @@
-"""Whether the receipts form one chain, from today's parameters to the files among the reports.
+"""Whether the reports are what their stages wrote, and the receipts at hand lead to them from today's parameters.
 
-The data and the code are not looked at, so that a clone can be checked. `bcn-mm run --dry` looks at them.
+The data and the code are not looked at. `bcn-mm run --dry` looks at them.
 """
 
 import json
@@ -13,35 +13,39 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import MODE_SETTING, Json, differences, plain, within
 from bcn_mm.pipeline.arguments import Input, Model
 from bcn_mm.pipeline.jobs import Job
-from bcn_mm.pipeline.perform import join_reasons
-from bcn_mm.pipeline.receipts import Receipt, Receipts
+from bcn_mm.pipeline.receipts import Receipt, Receipts, join_reasons
+from bcn_mm.pipeline.written import files_of
 from bcn_mm.study.params import Params
-from bcn_mm.study.stages import cells_of
+from bcn_mm.study.stages import stages_of
 
 _PIN = re.compile(r"@([0-9a-f]{40})\b")
 
 
 def chain_problems(params: Params) -> Iterator[str]:
-    """Reports from before there were receipts have no chain to check."""
+    # Tables are built again from the records, which says more than their digests.
+    stages = [stage for stage in stages_of(params) if stage.declared.module != "bcn_mm.study.stages.tables"]
+    written = files_of({stage.name for stage in stages}, params.reports)
+    for path, digests in written.items():
+        if digest_content(path) not in digests:
+            yield f"{path}: is not what its stage wrote"
     done: list[tuple[str, Job, Receipt]] = []
-    for cell in cells_of(params):
+    for stage in stages:
         try:
-            receipts = Receipts(cell).of_job
-            # Tables are built again from the records, which says more than their receipts.
-            jobs = cell.jobs if receipts and cell.stage.module != "bcn_mm.study.stages.tables" else []
+            receipts = Receipts(stage).of_job
+            jobs = stage.jobs if receipts else []
         except InputError as error:
             yield str(error)
             continue
-        done += [(f"{cell.name}, {job.name}", job, receipts[job.name]) for job in jobs if job.name in receipts]
+        done += [(f"{stage.name}, {job.name}", job, receipts[job.name]) for job in jobs if job.name in receipts]
     made = {params.root / name: digest for _, _, receipt in done for name, digest in receipt.outputs.items()}
+    # Reports that came with a pull were made elsewhere, and the receipts here say nothing of them.
+    if any(made[path] not in written[path] for path in made.keys() & written.keys()):
+        return
     for name, job, receipt in done:
         if changes := [*_changed_settings(job, receipt), *_changed_pins(job, receipt)]:
             yield f"{name}: ran under other parameters ({join_reasons(changes)})"
         for path in _remade_inputs(job, receipt, made):
             yield f"{name}: read an earlier {path}"
-    for path, digest in made.items():
-        if path.is_relative_to(params.reports) and digest_content(path) != digest:
-            yield f"{path}: is not what its stage wrote"
 
 
 def unpinned(settings: object) -> Json:

@@ -10,7 +10,7 @@ from bcn_mm.core.config_files import pretraining_settings
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json, differences, plain, within
 from bcn_mm.core.stored import seal_is_whole
-from bcn_mm.pipeline.perform import join_reasons
+from bcn_mm.pipeline.receipts import join_reasons
 from bcn_mm.results.bundles import read_stored
 from bcn_mm.results.counts import counts_of
 from bcn_mm.results.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, load_record, mean_metrics

@@ -6,6 +6,7 @@ from importlib import import_module
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.pipeline.stages import KINDS, Declaration, Stage
+from bcn_mm.study.earlier import keeping_equal_results
 from bcn_mm.study.params import Params
 from bcn_mm.study.stage import STAGES
 
@@ -16,6 +17,7 @@ def declarations_of(params: Params) -> list[Declaration[Params]]:
     packages = {"bcn_mm", *(plugin.partition(".")[0] for plugin in params.plugins)}
     own = [stage for stage in STAGES.values() if stage.module.partition(".")[0] in packages and stage.when(params)]
     own = [replace(stage, inputs=[*stage.inputs, *stage.further_inputs(params)]) for stage in own]
+    own = [replace(stage, around_job=keeping_equal_results) for stage in own]
     return sorted(own, key=lambda stage: (KINDS.index(stage.kind), stage.module))
 
 
@@ -33,6 +35,3 @@ def find_stage(params: Params, name: str) -> Stage[Params]:
 def _import_stages() -> None:
     for module in pkgutil.iter_modules(__path__):
         import_module(f"{__name__}.{module.name}")
-
-
-cells_of = stages_of

@@ -13,7 +13,7 @@ from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Pretrai
 from bcn_mm.study.stage import stage_of_jobs, trains_on_packed_corpora
 from bcn_mm.study.work.pretrain import write_checkpoint
 
-_TRAINING = {"kind": "train", "cached": True, "launched": True, "when": trains_on_packed_corpora}
+_TRAINING = {"kind": "train", "launched": True, "when": trains_on_packed_corpora}
 _CORPUS = ["{work}/packs/corpora/{ablations.corpus}/", "{work}/prototypes/{ablations.corpus}/"]
 _FIRST_STAGE_CHECKPOINT = "{work}/checkpoints/first_stage/seed{seed}/{methods.first_stage}.pth"
 
