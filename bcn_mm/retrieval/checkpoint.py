@@ -100,4 +100,4 @@ def _moved(source: FeatureSource, model: Path, move: Callable[[str, Path], str])
     files = {key: file for key in ("checkpoint", "config") if (file := getattr(source, key)) and ":" not in file}
     if source.model and Path(source.model).suffix in (".npz", ".pth", ".safetensors") and "@" not in source.model:
         files["model"] = source.model
-    return replace(source, **{key: move(file, model.parent) for key, file in files.items()})
+    return replace(source, **{key: move(file, model.parent) for key, file in files.items()})  # type: ignore[arg-type]
