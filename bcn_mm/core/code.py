@@ -1,6 +1,7 @@
 """The code that a module runs on, found from its imports without running any of it."""
 
 import ast
+import json
 import sys
 import sysconfig
 import uuid
@@ -13,8 +14,9 @@ from importlib.util import find_spec, resolve_name
 from pathlib import Path
 from typing import NamedTuple
 
+from bcn_mm.core.content import remembered
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.hashing import digest_files, digest_texts
+from bcn_mm.core.hashing import digest_bytes, digest_files, digest_texts
 
 # These lock, show, parse settings and start processes. None decides a result, so an upgrade of one reruns nothing.
 PLUMBING_MODULES = frozenset(
@@ -35,6 +37,7 @@ _DISTRIBUTIONS = {
 _PACKAGES_WITH_BUILDS = ("torch", "torchvision")
 # Code typed into a notebook has no file, so what it computed is trusted for that session only.
 _THIS_SESSION = uuid.uuid4().hex
+_PARSER = digest_bytes([sys.version.encode(), Path(__file__).read_bytes()]).encode()
 
 
 class _Source(NamedTuple):
@@ -67,16 +70,17 @@ def digest_code(modules: Iterable[str]) -> dict[str, str]:
         script = _running_script()
         digests["__main__"] = script.digest
         due += script.imports
-    seen = set(PLUMBING_MODULES)
+    seen, libraries = set(PLUMBING_MODULES), set(_PLUMBING_LIBRARIES)
     while due:
         name = due.pop()
         top = _top(name)
-        if name in seen or top in sys.stdlib_module_names or top in _PLUMBING_LIBRARIES:
+        if name in seen or top in sys.stdlib_module_names or top in libraries:
             continue
         seen.add(name)
         # A module that was copied among the libraries by hand has no version, and is entered.
         if top not in entered and _is_installed(top) and _version(top):
             digests[top] = _version(top)
+            libraries.add(top)
         elif (spec := _find(name)) and spec.has_location:
             source = _source(name, spec)
             digests[name] = source.digest
@@ -154,8 +158,17 @@ def _source(name: str, spec: ModuleSpec) -> _Source:
 
 
 def _parse(path: Path, package: str) -> _Source:
+    """Parsing the whole package takes seconds, so each text's outcome is remembered between commands."""
+    text = path.read_bytes()
+    state = digest_bytes([text, package.encode(), _PARSER])
+    stored = remembered(f"source {package} {path.name}", state, lambda: json.dumps(_parse_text(text, path, package)))
+    digest, imports = json.loads(stored)
+    return _Source(digest, tuple(imports))
+
+
+def _parse_text(text: bytes, path: Path, package: str) -> _Source:
     try:
-        tree = ast.parse(path.read_bytes())
+        tree = ast.parse(text)
     except SyntaxError as error:
         raise InputError.at(path, f"not valid Python: {error.msg}", error.lineno) from error
     for node in ast.walk(tree):

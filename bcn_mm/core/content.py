@@ -4,7 +4,7 @@ import os
 import sqlite3
 import stat
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from itertools import chain, islice, tee
@@ -38,6 +38,17 @@ def visible_files(folder: Path) -> list[Path]:
     Links are followed, except broken ones and those that lead back up. A folder that cannot be listed raises.
     """
     return list(_walk(folder, ())) if folder.is_dir() else []
+
+
+def remembered(name: str, state: str, compute: Callable[[], str]) -> str:
+    """What `compute` gave when `name` was last in this `state`, in any process."""
+    with _doing_without_memory(), closing(_open_memory()) as memory:
+        if row := memory.execute("SELECT digest FROM files WHERE file = ? AND state = ?", (name, state)).fetchone():
+            return str(row[0])
+    value = compute()
+    with _doing_without_memory(), closing(_open_memory()) as memory, memory:
+        memory.execute("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", (name, state, value))
+    return value
 
 
 def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:

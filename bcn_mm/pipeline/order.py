@@ -79,9 +79,9 @@ class Pipeline:
         if not self.file.foreign or self.file.has_real_paths:
             return
         hidden_from_dvc = Makers()
-        for stage in self.declared:
-            hidden = [path for path in stage.outputs if not path.is_relative_to(self.params.reports)]
-            hidden_from_dvc.add(hidden, stage.name)
+        for ours in self.declared:
+            hidden = [path for path in ours.outputs if not path.is_relative_to(self.params.reports)]
+            hidden_from_dvc.add(hidden, ours.name)
         for name, stage in every.items():
             if isinstance(stage, Stage):
                 unseen = [source for source in sources[name] if isinstance(every[source], ForeignStage)]

@@ -112,8 +112,8 @@ def _backbone_cost(plan: Plan, corpora: dict[str, Stock], benchmarks: dict[str, 
     }
     seconds = {"packing": sum(stock.pack_seconds for stock in stocks)}
     seconds |= {task: clips / rate for task, clips in _workload(plan, sizes, benchmarks).items()}
-    # Title features are stored and cached. Checkpoints have their momentum, and lie in DVC's cache too.
-    state = 2 * TITLE_FEATURE_BYTES * sum(sizes.values()) + 4 * weight_bytes * len(plan.runs)
+    # Title features are stored and cached. Checkpoints have their momentum.
+    state = 2 * TITLE_FEATURE_BYTES * sum(sizes.values()) + 2 * weight_bytes * len(plan.runs)
     return _Cost(rate, seconds, sum(stock.pack_bytes for stock in stocks) + state)
 
 
