@@ -62,3 +62,5 @@ def test_a_finished_study_of_own_clips_runs_again(release, run, tmp_path, monkey
     # Each class is one colour, which the trunk sees.
     record = load_record(tmp_path / "reports/own/records/frozen/seed0/trunk.labels.json")
     assert (record.metrics["top1"], len(record.items().ids)) == (100, 18)
+    # The release's loose records have given way to their bundle.
+    assert [path.name for path in record.path.parent.glob("*.json")] == ["records.json"]
