@@ -202,6 +202,7 @@ def test_what_bears_our_stamp_is_replaced_without_a_note(command, name):
     assert contents("out") == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("damage", DAMAGES)
 @pytest.mark.parametrize("name", ["index", "pack", "prototypes"])
 def test_a_damaged_folder_is_made_again(command, name, damage):
@@ -214,6 +215,7 @@ def test_a_damaged_folder_is_made_again(command, name, damage):
         assert contents("out") == whole
 
 
+@pytest.mark.slow
 def test_an_index_is_made_again_whichever_file_is_lost(command):
     command("index")
     whole = contents("out")
@@ -227,6 +229,7 @@ def flip(data):
     return data[:-200] + bytes(255 - byte for byte in data[-200:-196]) + data[-196:]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["dedup", "embed", "pack", "prototypes"])
 def test_a_damaged_cache_is_made_again(command, name):
     said, whole = command(name), contents("out")

@@ -72,6 +72,7 @@ def test_every_method_learns_on_the_same_budget(train_tiny, method):
     assert fired <= {"bcn_q": {"t2q"}, "bcn_t": {"q2t"}, "qs_ts": set()}.get(method, {"t2q", "q2t"})
 
 
+@pytest.mark.slow
 def test_a_compiled_backbone_trains_to_the_same_weights_under_the_same_names(train_tiny, bcn_checkpoint):
     graphs = []
 

@@ -137,6 +137,7 @@ def test_queries_are_the_names_alone(tmp_path, name, text):
     assert merge_queries([tmp_path / name])["query"].tolist() == ["playing guitar", "yoga"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("format", "name", "start"),
     [

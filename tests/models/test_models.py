@@ -20,6 +20,7 @@ def mmaction_scope():
     init_default_scope("mmaction")
 
 
+@pytest.mark.slow
 def test_the_released_backbone_and_one_step_at_the_papers_size():
     torch.manual_seed(0)
     model = MODELS.build(

@@ -15,6 +15,7 @@ from bcn_mm.results.records import Record, describe_environment, load_record
 
 
 @pytest.mark.slow
+@pytest.mark.slow
 def test_every_committed_record_opens_and_is_saved_again_byte_for_byte(tmp_path):
     kinds = set()
     for records in REPOSITORY.glob("reports/*/records"):

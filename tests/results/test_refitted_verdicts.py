@@ -63,6 +63,7 @@ def verdicts(records):
     return np.mean(abs(means) > margins), np.mean(abs(means) > test_only), margins.mean() / (1.96 * means.std())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("table", "kind"),
     [(table_of(40, 1000), Ridge), (table_of(100, 400), FewShotRidge), (table_of(60, 600, clips_a_source=3), Ridge)],
@@ -76,12 +77,14 @@ def test_equal_models_on_an_own_split_seldom_get_a_verdict_and_the_interval_is_n
     assert width < 1.4
 
 
+@pytest.mark.slow
 def test_noisy_training_labels_beside_clean_test_labels_give_no_false_verdicts():
     false, test_only, _ = verdicts(models(table_of(40, 400), 30, signal=4.0, wrong=0.25))
     assert false <= 0.085
     assert test_only > 0.15
 
 
+@pytest.mark.slow
 def test_cross_validation_gives_no_false_verdicts_and_covers_the_true_accuracy():
     records = models(table_of(60, 0), 200)
     false, test_only, width = verdicts(records)
@@ -99,6 +102,7 @@ def test_a_study_and_a_comparison_give_the_same_predictions_the_same_verdict():
     assert (study.p_value, *study.interval) == pytest.approx((comparison.p_value, *comparison.interval))
 
 
+@pytest.mark.slow
 def test_a_model_that_is_better_is_found():
     table = table_of(40, 1000)
     gaps = [gap([[pair]]) for pair in zip(models(table, 8, signal=2.8), models(table, 16, signal=1.5)[8:], strict=True)]

@@ -88,6 +88,7 @@ def test_the_paper_configs_are_its_table_1():
         assert MODELS.get(config.model.type)
 
 
+@pytest.mark.slow
 def test_models_learn_and_a_missing_video_is_counted(sea):
     for name in MODEL_NAMES:
         record = load_record(sea.retrieval_record("sea", 0, name, "captions"))
@@ -97,12 +98,14 @@ def test_models_learn_and_a_missing_video_is_counted(sea):
     assert "scored / listed 92 / 96 captions and 23 / 24 videos" in (sea.reports / "sea_captions.md").read_text()
 
 
+@pytest.mark.slow
 def test_the_best_epoch_is_kept_and_fine_tuning_starts_from_pre_training(sea):
     phases = Trained.load(sea.retrieval_model("sea", 0, "model3b")).run["phases"]
     assert phases["train"]["validation"][0] == max(phases["pretrain"]["validation"])
     assert (phases["pretrain"]["used"], phases["train"]["used"]) == (40, 60 * 4 + 6)
 
 
+@pytest.mark.slow
 def test_a_fusion_averages_its_models_scores_and_an_index_gives_the_same(sea, tmp_path):
     runs = {
         row: read_run(sea.work / f"retrieval/runs/sea/seed0/{row}.shots.txt") for row in ("model1", "model6c", "run1")
@@ -115,6 +118,7 @@ def test_a_fusion_averages_its_models_scores_and_an_index_gives_the_same(sea, tm
     assert index.search(query, 99).set_index("id")["score"].to_dict() == pytest.approx(fused, abs=1e-5)
 
 
+@pytest.mark.slow
 def test_the_reports_follow_from_the_records(sea, tmp_path):
     table = (sea.reports / "sea_table2.md").read_text()
     assert "| Model 2 | not run | not run | 15.4 | 21.5 | 12.6 | 14.3 | 16.2 |" in table
@@ -130,6 +134,7 @@ def test_the_reports_follow_from_the_records(sea, tmp_path):
     assert verify(copy)["problems"][0] == f"{path}: was changed after it was written"
 
 
+@pytest.mark.slow
 def test_finished_models_are_not_trained_again(sea, monkeypatch):
     monkeypatch.setattr(SearchTraining, "run", lambda self: pytest.fail("trained again"))
     before = sea.retrieval_record("sea", 0, "run1", "shots").read_text()
@@ -137,6 +142,7 @@ def test_finished_models_are_not_trained_again(sea, monkeypatch):
     assert sea.retrieval_record("sea", 0, "run1", "shots").read_text() == before
 
 
+@pytest.mark.slow
 def test_a_stopped_run_resumes_exactly(sea, tmp_path, monkeypatch):
     def stop_in_the_third_epoch(hook, runner, **_):
         if runner.epoch == 2:
@@ -177,6 +183,7 @@ def test_mim_trains_and_tests_and_the_model_searches_a_folder(run, sea, tmp_path
             load_index(tmp_path / "index").search(query, 3)
 
 
+@pytest.mark.slow
 def test_a_model_refuses_other_features_than_it_learned(sea, tmp_path):
     trained = Trained.load(sea.retrieval_model("sea", 0, "model1"))
     replace(trained, features={"image": replace(trained.features["image"], samples=1)}).save(tmp_path / "model")
@@ -184,6 +191,7 @@ def test_a_model_refuses_other_features_than_it_learned(sea, tmp_path):
         build_index(sea.data / "retrieval/tgif", tmp_path / "index", model=tmp_path / "model", cache=tmp_path)
 
 
+@pytest.mark.slow
 def test_new_weights_of_the_text_model_change_the_run_and_are_refused_later(sea, text_model, tmp_path):
     folder = shutil.copytree(text_model, tmp_path / "bert")
     overrides = {"encoders.bert.model": str(folder), "schedule.epochs": 1}
@@ -197,6 +205,7 @@ def test_new_weights_of_the_text_model_change_the_run_and_are_refused_later(sea,
         check_features(tmp_path / "model", trained, second.library.encoder)
 
 
+@pytest.mark.slow
 def test_word_vectors_replaced_in_place_are_read_again(sea, tmp_path):
     lexicons, runs = {}, []
     for value in (1, 2):
@@ -209,6 +218,7 @@ def test_word_vectors_replaced_in_place_are_read_again(sea, tmp_path):
     assert runs[0].run["hashes"]["training_data"] != runs[1].run["hashes"]["training_data"]
 
 
+@pytest.mark.slow
 def test_an_epoch_saved_under_other_code_is_not_resumed(sea, tmp_path, monkeypatch):
     options = {"save_epochs": True, "resume": True, "schedule.epochs": 1}
     training(sea, "model1", tmp_path, **options).run()
@@ -221,6 +231,7 @@ def test_an_epoch_saved_under_other_code_is_not_resumed(sea, tmp_path, monkeypat
     assert epochs == [0]
 
 
+@pytest.mark.slow
 @torch.no_grad()
 def test_frame_features_are_the_image_models_mean_and_read_back_as_a_store(run, sea, image_model, tmp_path):
     source = [sea.data / "retrieval/msrvtt", "--format", "msrvtt", "--part", "val", "--samples", 2]
@@ -233,6 +244,7 @@ def test_frame_features_are_the_image_models_mean_and_read_back_as_a_store(run, 
     assert (len(stored), stored.ids[0]) == (20, "video60")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["mmaction::recognition/c3d/c3d_sports1m-pretrained_8xb30-16x1x1-45e_ucf101-rgb.py", "slowfast", "tsm"]
 )

@@ -52,6 +52,7 @@ def test_the_papers_settings():
     assert runs == {(method, corpus) for method in ("bcn", "cpd") for corpus in ("YOVO-3M", "YOVO-10M")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
 def test_a_pretraining_config_builds_at_the_papers_size(study, text_model, tmp_path, method):
     config = profile_config(PAPER, PAPER.config(method))
@@ -109,6 +110,7 @@ def test_the_committed_paper_tables_hold_no_measured_figure():
     assert "| YOVO-3M | not run | not run |" in (PAPER.reports / "table1_corpora.md").read_text()
 
 
+@pytest.mark.slow
 def test_doctor_counts_what_is_missing_and_scales_with_the_work(study, tmp_path):
     (tmp_path / "configs").symlink_to(REPOSITORY / "configs")
     clips = pd.DataFrame({"video": list("123"), "start": 0, "end": 2, "label": 0, "title": "t"})
@@ -123,6 +125,7 @@ def test_doctor_counts_what_is_missing_and_scales_with_the_work(study, tmp_path)
     assert 0 < findings["disk_gb"]["needed"] < 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("precision", "with_onednn"), [(False, True), ("bfloat16", False)])
 def test_doctor_times_the_kernels_that_training_uses(study, tmp_path, precision, with_onednn):
     (tmp_path / "configs").symlink_to(REPOSITORY / "configs")

@@ -38,6 +38,7 @@ def write_reports(params):
     return report.write_tables(report.numbers) + report.write_summary()
 
 
+@pytest.mark.slow
 def test_three_seeds_give_tested_claims_and_every_figure(reported):
     (line,) = [row for row in Report(reported).pages[-3][0].rows if row[0] == "BCN > QS+TS"]
     assert (line[4], 0 < line[5].value <= 1) == ("3", True)
@@ -53,6 +54,7 @@ def test_three_seeds_give_tested_claims_and_every_figure(reported):
     assert verify(reported)["problems"] == []
 
 
+@pytest.mark.slow
 def test_the_accuracy_curve_joins_the_stages_and_ends_at_the_tables_figure(reported):
     first, plain, bcn = json.loads(reported.diagnosis_record("second_stage", "bcn", 0).read_text())["accuracy"][
         "curves"
@@ -62,6 +64,7 @@ def test_the_accuracy_curve_joins_the_stages_and_ends_at_the_tables_figure(repor
     assert bcn["points"][-1][1] == Record.load(reported.record("second_stage", 0, "bcn", "ucf101")).metrics["top1"]
 
 
+@pytest.mark.slow
 def test_a_corpus_keeps_its_titles_and_frames_out_of_the_reports_by_default(reported, copy):
     for folder in ("work", "data"):
         (copy.root / folder).symlink_to(reported.root / folder)
@@ -93,6 +96,7 @@ def drop_a_label(stored):
     stored["splits"][0]["labels"].pop()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "edit", [change_a_prediction, change_the_accuracy, change_the_weights_hash, drop_a_label, dict.clear]
 )
@@ -104,6 +108,7 @@ def test_verify_names_an_edited_record(copy, edit):
     assert verify(copy)["problems"][0].startswith(str(path))
 
 
+@pytest.mark.slow
 def test_verify_recounts_a_record_whose_checksum_was_renewed(copy):
     path = copy.record("second_stage", 1, "bcn", "ucf101")
     record = Record.load(path)
@@ -116,6 +121,7 @@ def test_verify_recounts_a_record_whose_checksum_was_renewed(copy):
     assert "table3_calibration.md, line" in problems
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["table3_calibration.md", "claims.md", "export/knn.tex", "metrics.json"])
 def test_verify_names_an_edited_report(copy, name):
     (copy.reports / name).write_text((copy.reports / name).read_text().replace("3", "4"))
@@ -123,11 +129,13 @@ def test_verify_names_an_edited_report(copy, name):
     assert problem.startswith(f"{copy.reports / name}, line ")
 
 
+@pytest.mark.slow
 def test_verify_notices_a_lost_record(copy):
     copy.record("second_stage", 1, "bcn", "ucf101").unlink()
     assert verify(copy)["problems"]
 
 
+@pytest.mark.slow
 def test_explain_traces_a_cell_to_its_seeds_and_weights(reported):
     (cell,) = explain(reported, "3", "bcn", "UCF101 stand-in")
     assert [record["seed"] for record in cell["records"]] == [0, 1, 2]
@@ -137,6 +145,7 @@ def test_explain_traces_a_cell_to_its_seeds_and_weights(reported):
     assert traced["data"]["benchmark"] == str(reported.data / "ucf101")
 
 
+@pytest.mark.slow
 def test_explain_covers_published_figures_claims_and_the_diagnosis(reported):
     (published,) = explain(reported, "table3", "BCN", "Published")
     assert (published["text"], published["records"], published["published"][-7:]) == ("93.5", [], "Table 3")
@@ -146,6 +155,7 @@ def test_explain_covers_published_figures_claims_and_the_diagnosis(reported):
         explain(reported, "3", "TS", None)
 
 
+@pytest.mark.slow
 def test_table_1_counts_the_corpora_and_traces_to_their_records(reported):
     text = (reported.reports / "table1_corpora.md").read_text()
     prototypes = len(np.load(reported.prototypes("large") / "prototypes.npy"))
