@@ -40,7 +40,7 @@ Entry = dict[str, object]
 class GraphFile:
     """The file as it is now, beside the declarations that it should hold.
 
-    DVC can order a stage that the user wrote into it only by real paths. So a file that has one names them all.
+    DVC can order a stage that the user wrote into it only by real paths. So if that has any, ours name them all.
     """
 
     def __init__(self, path: Path, declarations: Sequence[Declaration]) -> None:
@@ -65,7 +65,8 @@ class GraphFile:
 
     def text(self, defaults: Entry, plots: list[object]) -> str:
         """The declared stages, with all else that the file holds. `defaults` are for parameters that may be absent."""
-        declared = self._declared(real_paths=bool(self.foreign))
+        names_paths = any(_body(entry).keys() & {"deps", "outs", "metrics", "plots"} for entry in self.foreign.values())
+        declared = self._declared(real_paths=names_paths)
         for name in self.foreign.keys() & declared.keys():
             raise InputError.at(self.path, f"has a stage {name} of your own, and one is declared too; rename yours")
         for name in self.frozen & declared.keys():
