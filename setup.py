@@ -71,7 +71,7 @@ setup(
         "threadpoolctl>=3",
         "torch>=2.6",
         "transformers>=5.27,<6",  # some earlier ones load VideoMAE's biases as zeros
-        "typer>=0.15",
+        "typer>=0.19",  # the first to take a Literal as a choice
         "typing-extensions>=4.12",
     ],
     extras_require={

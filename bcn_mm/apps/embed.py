@@ -6,11 +6,13 @@ from pathlib import Path
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.outputs import own_outputs
+from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import note
 from bcn_mm.core.stored import stamped_as
 from bcn_mm.encoders import parse_model
 from bcn_mm.encoders.cache import cache_folder
 from bcn_mm.encoders.feature_file import save_features
+from bcn_mm.encoders.notation import in_precision
 from bcn_mm.formats.folders import read_loose_videos
 
 
@@ -19,6 +21,7 @@ class Embedded:
     listed: int
     embedded: int
     width: int
+    precision: Precision
     unreadable: list[dict[str, str]]
 
 
@@ -29,6 +32,7 @@ def write_embedding(
     *,
     views: int | None,
     interval: int | None,
+    precision: Precision,
     cache: Path | None,
     workers: int,
 ) -> Embedded:
@@ -41,7 +45,7 @@ def write_embedding(
 
         configure_process(None, workers)
     with own_outputs("bcn-mm embed", out, inputs=spec.files, replaceable=stamped_as("features")):
-        encoder = spec.load(views=views, interval=interval)
+        encoder = in_precision(spec.load(views=views, interval=interval), precision)
         for option, value in (("views", views), ("interval", interval)):
             if value and encoder.resampled(**{option: value + 1}).sampling == encoder.sampling:
                 note(f"warning: --{option} has no effect on {encoder.name}.")
@@ -51,5 +55,5 @@ def write_embedding(
             note(f"{video['id']}: {video['reason']}")
         if len(unreadable) == len(table):
             raise InputError("no video could be read")
-        save_features(out, table, features, encoder.identity, encoder.has_seen(table))
-    return Embedded(len(table), len(table) - len(unreadable), features.values.shape[1], unreadable)
+        save_features(out, table, features, encoder.identity, encoder.has_seen(table), encoder.precision)
+    return Embedded(len(table), len(table) - len(unreadable), features.values.shape[1], encoder.precision, unreadable)

@@ -11,9 +11,12 @@ from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
+from bcn_mm.core.precision import Precision
+from bcn_mm.core.progress import note
 from bcn_mm.corpus.copies import NOT_SEARCHED, OwnCopies, find_own_copies
 from bcn_mm.encoders import Encoder, load_encoder
 from bcn_mm.encoders.batches import note_failures
+from bcn_mm.encoders.notation import in_precision
 from bcn_mm.evaluation.division import Rows, note_seen
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import NO_FILE
@@ -46,10 +49,11 @@ def require_at_least(least: int, **options: int | None) -> None:
             raise InputError(f"{name} must be at least {least}, not {value}")
 
 
-def named_encoder(model: str | Path | Encoder, views: int | None, resize: bool) -> NamedEncoder:
+def named_encoder(model: str | Path | Encoder, views: int | None, resize: bool, precision: Precision) -> NamedEncoder:
+    """With `auto`, an `Encoder` keeps the precision that it was loaded in."""
     if not isinstance(model, Encoder):
-        return str(model), load_encoder(model, views=views, resize=resize)
-    encoder = model.resampled(views)
+        return str(model), load_encoder(model, views=views, resize=resize, precision=precision)
+    encoder = (model if precision == "auto" else in_precision(model, precision)).resampled(views)
     return model.name, encoder if resize else encoder.at_own_size()
 
 
@@ -59,7 +63,9 @@ def encode_clips(
     """A clip that one model cannot read counts as read by none. `copies` searches the others for look-alikes."""
     features = []
     failures: dict[int, str] = {}
-    for _, encoder in models:
+    for name, encoder in models:
+        if encoder.precision == "bfloat16":
+            note(f"The features of {name} are computed in bfloat16.")
         extracted = encoder.extract(table, workers=workers, cache=cache)
         failures |= extracted.failures
         features.append(_on_disk(extracted.values, cache))

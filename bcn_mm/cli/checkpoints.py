@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bcn_mm.cli.options import MODEL_HELP, Cache, Modules, Views, Workers
+from bcn_mm.cli.options import MODEL_HELP, Cache, Modules, PrecisionOption, Views, Workers
 from bcn_mm.cli.output import Json, show
 from bcn_mm.core.errors import InputError
 
@@ -22,6 +22,7 @@ def embed(
     as_json: Json = False,
     cache: Cache = None,
     module: Modules = None,
+    precision: PrecisionOption = "auto",
 ) -> None:
     """Extract one feature a video. Unreadable videos are named and left out."""
     from bcn_mm.apps.embed import write_embedding
@@ -29,7 +30,9 @@ def embed(
 
     for name in module or []:
         import_own(name)
-    done = write_embedding(checkpoint, paths, out, views=views, interval=interval, cache=cache, workers=workers)
+    done = write_embedding(
+        checkpoint, paths, out, views=views, interval=interval, precision=precision, cache=cache, workers=workers
+    )
     text = f"Wrote {done.width} features for each of {done.embedded} / {done.listed} videos to {out}."
     show({"out": str(out), **vars(done)}, text, as_json)
 

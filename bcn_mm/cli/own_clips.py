@@ -7,7 +7,7 @@ import typer
 
 import bcn_mm
 from bcn_mm.apps.audit import PICTURE_MODEL, TITLE_MODEL
-from bcn_mm.cli.options import MODEL_HELP, Cache, DataFormat, Modules, Views, Workers
+from bcn_mm.cli.options import MODEL_HELP, Cache, DataFormat, Modules, PrecisionOption, Views, Workers
 from bcn_mm.cli.output import SHOWN, Json, show
 from bcn_mm.core.progress import note
 from bcn_mm.core.registry import import_own
@@ -32,6 +32,7 @@ def compare(
     copies: Copies = True,
     views: Views = None,
     resize: Resize = True,
+    precision: PrecisionOption = "auto",
     workers: Workers = 1,
     cache: Cache = None,
     module: Modules = None,
@@ -55,6 +56,7 @@ def compare(
         copies=copies,
         views=views,
         resize=resize,
+        precision=precision,
         workers=workers,
         cache=cache,
     )
@@ -73,6 +75,7 @@ def audit(
     copies: Copies = True,
     views: Views = None,
     resize: Resize = True,
+    precision: PrecisionOption = "auto",
     workers: Workers = 1,
     cache: Cache = None,
     module: Modules = None,
@@ -94,6 +97,7 @@ def audit(
         copies=copies,
         views=views,
         resize=resize,
+        precision=precision,
         workers=workers,
         cache=cache,
     )

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bcn_mm.cli.options import Cache, Workers
+from bcn_mm.cli.options import PRECISION_HELP, Cache, Workers
 from bcn_mm.cli.output import SHOWN, Json, show
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import note
 
 if TYPE_CHECKING:
@@ -67,12 +68,24 @@ def index(
     window: Annotated[
         float | None, typer.Option(help="Seconds of a long video that make one hit.", show_default="10")
     ] = None,
+    precision: Annotated[
+        Precision | None, typer.Option(help=PRECISION_HELP, show_default="the index's, or auto")
+    ] = None,
 ) -> None:
     """Index videos for `search`, or bring an index up to date. Unreadable videos are named and left out."""
     from bcn_mm.apps.search.build import build_index
 
     changes = build_index(
-        path, out, model=model, format=format, part=part, views=views, window=window, cache=cache, workers=workers
+        path,
+        out,
+        model=model,
+        format=format,
+        part=part,
+        views=views,
+        window=window,
+        precision=precision,
+        cache=cache,
+        workers=workers,
     ).changes
     assert changes
     summary = {"listed": changes.listed, "indexed": changes.indexed, "left_out": changes.left_out}

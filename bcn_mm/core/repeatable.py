@@ -66,7 +66,7 @@ def enter() -> bool:
         return False
     for name in _OVERRULING:
         os.environ.pop(name, None)
-    opencv_features = [feature for flag, feature in _OPENCV_BEYOND_AVX2.items() if flag in _cpu_flags()]
+    opencv_features = [feature for flag, feature in _OPENCV_BEYOND_AVX2.items() if flag in cpu_flags()]
     os.environ.update(_variables(), OPENCV_CPU_DISABLE=",".join(opencv_features))
     _entered = True
     return True
@@ -83,7 +83,7 @@ def usable_threads(asked: int | None) -> int | None:
 
 
 def _obstacle() -> str | None:
-    if not _cpu_flags() >= _NEEDED_FLAGS:
+    if not cpu_flags() >= _NEEDED_FLAGS:
         return "it takes Linux on an x86-64 CPU with AVX2"
     loaded = [name for name in _LIBRARIES if name in sys.modules]
     # A worker may load NumPy first, and has the variables from its parent.
@@ -101,7 +101,7 @@ def _variables() -> dict[str, str]:
 
 
 @cache
-def _cpu_flags() -> frozenset[str]:
+def cpu_flags() -> frozenset[str]:
     with suppress(OSError):
         for line in _CPU_INFO.read_text(encoding="utf-8").splitlines():
             name, _, flags = line.partition(":")

@@ -15,6 +15,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json, digest_texts
 from bcn_mm.core.keys import Json, Key, make_key
 from bcn_mm.core.opened import watch_class
+from bcn_mm.core.precision import Precision
 from bcn_mm.encoders.own_files import digest_own_files
 from bcn_mm.results.origin import Method, Training
 
@@ -57,6 +58,7 @@ class Encoder(Generic[Batch]):
     files: Sequence[str | Path] = ()
     batch_size = 1
     device = "cpu"
+    precision: Precision = "float32"
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -138,6 +140,10 @@ class Encoder(Generic[Batch]):
 
     def resampled(self, views: int | None = None, interval: int | None = None) -> Self:
         """With that many `views` of a video and that `interval` between frames, as far as the model allows a choice."""
+        return self
+
+    def with_precision(self, precision: Precision) -> Self:
+        """As far as the model allows a choice. Its `precision` then says what it runs in."""
         return self
 
     def at_own_size(self) -> Self:

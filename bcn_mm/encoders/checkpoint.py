@@ -178,7 +178,8 @@ class AdaptedEncoder(VideoEncoder):
     @cached_property
     def _trunk(self) -> Encoder:
         sampling = self._sampling
-        return load_encoder(sampling["trunk"], views=sampling["views"], resize=sampling["resize"] is not False)
+        resize = sampling["resize"] is not False
+        return load_encoder(sampling["trunk"], views=sampling["views"], resize=resize, precision="float32")
 
     @torch.inference_mode()
     def _adapt(self, features: NDArray[np.float32]) -> NDArray[np.float32]:

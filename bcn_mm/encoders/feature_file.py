@@ -13,6 +13,7 @@ from bcn_mm.core.content import digest_content
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
 from bcn_mm.core.keys import Json
+from bcn_mm.core.precision import Precision
 from bcn_mm.core.stored import check_stamp, stamp
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.encoders.batches import VideoRows
@@ -27,7 +28,7 @@ class FeatureFile(Encoder[None]):
     def __init__(self, path: Path) -> None:
         self.path, self._digest = path, digest_content(path)
         # The values are read again when they are used, so that many files can be open at once.
-        self.ids, values, made_by, self._seen = _read(path)
+        self.ids, values, made_by, self._seen, self.precision = _read(path)
         self.made_by = made_by or self._digest  # the identity of the model behind the features, if the file says
         self.width = values.shape[1]
 
@@ -84,21 +85,28 @@ class FeatureFile(Encoder[None]):
 
 
 def save_features(
-    path: Path, table: ClipTable, features: VideoRows, weights_digest: str, seen: NDArray[np.bool_] | None = None
+    path: Path,
+    table: ClipTable,
+    features: VideoRows,
+    weights_digest: str,
+    seen: NDArray[np.bool_] | None = None,
+    precision: Precision = "float32",
 ) -> None:
     """An .npz of the readable videos' `ids` and `features`, which loads without pickle.
 
-    It lists the rows of those that the model has `seen` in training, if there are any.
+    It lists the rows of any that the model has `seen` in training, and names a `precision` other than float32.
     """
     readable = features.readable
     arrays = {"ids": np.array(table.clips["id"][readable].tolist(), str), "features": features.values[readable]}
     if seen is not None and seen.any():
         arrays["seen"] = np.flatnonzero(seen[readable])
+    if precision != "float32":
+        arrays["precision"] = np.array(precision)
     with atomic_file(path) as temporary, temporary.open("wb") as file:
         np.savez(file, **arrays, weights=weights_digest, **stamp("features"))  # type: ignore[arg-type]
 
 
-def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32], str, NDArray[np.intp]]:
+def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32], str, NDArray[np.intp], Precision]:
     try:
         with path.open("rb") as file:
             stored = np.load(file)
@@ -106,6 +114,7 @@ def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32], str, NDArray[np.in
             header = {key: stored[key].item() for key in stamp("features") if key in stored}
             made_by = str(stored["weights"]) if "weights" in stored else ""
             seen = stored["seen"] if "seen" in stored and header else np.empty(0, np.intp)
+            is_rounded = "precision" in stored and bool(header) and str(stored["precision"]) == "bfloat16"
     except (OSError, ValueError, LookupError, EOFError, BadZipFile) as error:
         raise InputError.at(path, f"not an .npz of the arrays ids (text) and features (numbers): {error}") from error
     if "format" in header:
@@ -115,4 +124,4 @@ def _read(path: Path) -> tuple[pd.Index, NDArray[np.float32], str, NDArray[np.in
     index = pd.Index(ids, dtype=object)
     if not index.is_unique:
         raise InputError.at(path, f"{index[index.duplicated()][0]} is there twice")
-    return index, values, made_by, seen
+    return index, values, made_by, seen, "bfloat16" if is_rounded else "float32"

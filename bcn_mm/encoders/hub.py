@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from copy import copy
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -13,15 +14,18 @@ from PIL import Image
 
 from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.keys import Json
+from bcn_mm.core.keys import Json, make_key
+from bcn_mm.core.precision import Precision, settled_precision
 from bcn_mm.core.pretrained import last_layer_mean, note_cuts, picture_inputs, position_mean
 from bcn_mm.encoders.base import Encoder
-from bcn_mm.encoders.frames import SpreadFrames
+from bcn_mm.encoders.frames import SpreadFrames, blank_table
 from bcn_mm.encoders.hub_model import HubModel, summary_only
+from bcn_mm.encoders.kernels import computing_in, has_fast_bfloat16, is_large
 from bcn_mm.formats import ClipTable
+from bcn_mm.video.decode import Frames
 
 if TYPE_CHECKING:
-    from transformers import BatchFeature
+    from transformers import BatchFeature, PreTrainedModel
 
 # On one thread, torch takes its faster 1x1 convolution only from 16 pictures on. This is 20 at 224x224.
 VIDEOS_AT_ONCE, PIXELS_AT_ONCE = 16, 2**20
@@ -39,6 +43,7 @@ def open_hub_model(name: str) -> "_HubEncoder":
 class _HubEncoder(Encoder[list[torch.Tensor]]):
     def __init__(self, model: str | HubModel) -> None:
         self.model, self.device = HubModel(model) if isinstance(model, str) else model, compute_device()
+        self._asked: Precision = "float32"
 
     @property
     def name(self) -> str:
@@ -52,8 +57,52 @@ class _HubEncoder(Encoder[list[torch.Tensor]]):
     def reads_text(self) -> bool:
         return self.model.reads_text
 
+    @cached_property
+    def precision(self) -> Precision:  # type: ignore[override]
+        key = partial(make_key, self.modules(), type(self).__name__, identity=self.identity)
+        return settled_precision(self._asked, key, self._try_bfloat16)
+
+    def with_precision(self, precision: Precision) -> Self:
+        other = copy(self)
+        other._asked = precision
+        vars(other).pop("precision", None)
+        return other
+
     def settings(self) -> Json:
-        return {"sampling": self.sampling, "batch_size": self.batch_size, "kind": type(self).__name__}
+        settings: dict[str, Json] = {"sampling": self.sampling, "batch_size": self.batch_size}
+        # Stored records hold the digest of float32's settings.
+        if self.precision != "float32":
+            settings["precision"] = self.precision
+        return settings | {"kind": type(self).__name__}
+
+    def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
+        with computing_in(self.precision):
+            return self._encode_videos(batch).float()
+
+    def _encode_videos(self, batch: list[torch.Tensor]) -> torch.Tensor:
+        """Each video is (frames, 3, H, W)."""
+        raise NotImplementedError
+
+    @property
+    def _network(self) -> "PreTrainedModel":
+        return self.model.network
+
+    @torch.inference_mode()
+    def _try_bfloat16(self) -> float:
+        """The lowest cosine to float32 on two photographs; 0 if it would be no faster, or the model cannot take it."""
+        if not has_fast_bfloat16() or not is_large(self._network):
+            return 0
+        from sklearn.datasets import load_sample_images
+
+        count = self.frames if isinstance(self, ClipEncoder) else 1
+        frames = _ProcessedFrames(blank_table(), count, self.model, resize=True)
+        stills = [frames.prepared(np.stack([photograph] * count)) for photograph in load_sample_images().images]
+        exact = self._encode_videos(stills)
+        try:
+            rounded = self.with_precision("bfloat16").encode_batch(stills)
+        except (InputError, RuntimeError):
+            return 0
+        return torch.cosine_similarity(exact, rounded).min().item()
 
     @torch.inference_mode()
     def encode_sentences(self, sentences: Sequence[str]) -> NDArray[np.float32]:
@@ -105,8 +154,12 @@ class ImageEncoder(_HubEncoder):
     def read_clips(self, table: ClipTable) -> SpreadFrames:
         return _ProcessedFrames(table, self.frames, self.model, self.resize)
 
-    def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
-        """Each video is (frames, 3, H, W). Those of one size share the model's batches."""
+    @property
+    def _network(self) -> "PreTrainedModel":
+        return self.model.vision_network
+
+    def _encode_videos(self, batch: list[torch.Tensor]) -> torch.Tensor:
+        """Videos of one size share the model's batches."""
         by_size, features = defaultdict(list), dict[int, torch.Tensor]()
         for number, frames in enumerate(batch):
             by_size[frames.shape[2:]].append(number)
@@ -114,7 +167,7 @@ class ImageEncoder(_HubEncoder):
             videos = [batch[number] for number in numbers]
             pictures, most = torch.cat(videos), max(1, PIXELS_AT_ONCE // size.numel())
             chunks = pictures.tensor_split(math.ceil(len(pictures) / most))
-            pooled = torch.cat([self._pooled(chunk) for chunk in chunks])
+            pooled = torch.cat([self._pooled(chunk) for chunk in chunks]).float()
             for number, frames in zip(numbers, pooled.split([len(video) for video in videos]), strict=True):
                 features[number] = frames.mean(dim=0)
         return torch.stack([features[number] for number in range(len(batch))])
@@ -129,14 +182,18 @@ class ImageEncoder(_HubEncoder):
 
     def _vectors(self, pictures: torch.Tensor) -> torch.Tensor:
         """(N, 3, H, W) -> (N, width)."""
-        return last_layer_mean(self.model.vision_network, pictures)
+        return last_layer_mean(self._network, pictures)
 
 
 class PictureEncoder(ImageEncoder):
     """A frame's feature is the model's own summary of a picture: with a text side, the one in their common space."""
 
+    @property
+    def _network(self) -> "PreTrainedModel":
+        return self.model.network
+
     def _vectors(self, pictures: torch.Tensor) -> torch.Tensor:
-        network = self.model.network
+        network = self._network
         inputs = picture_inputs(network, pictures)
         if self.model.reads_text:
             return network.get_image_features(**inputs).pooler_output  # type: ignore[operator]
@@ -164,9 +221,8 @@ class ClipEncoder(_HubEncoder):
     def read_clips(self, table: ClipTable) -> SpreadFrames:
         return _ProcessedFrames(table, self.frames, self.model, resize=True, repeats=True)
 
-    def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
-        """Each video is (frames, 3, H, W)."""
-        network, clips = self.model.network, torch.stack(batch).to(self.device)
+    def _encode_videos(self, batch: list[torch.Tensor]) -> torch.Tensor:
+        network, clips = self._network, torch.stack(batch).to(self.device)
         try:
             if self.model.reads_text:
                 return network.get_video_features(pixel_values=clips).pooler_output  # type: ignore[operator]
@@ -191,6 +247,9 @@ class _ProcessedFrames(SpreadFrames):
         clip = self.table.clip(row)
         places = self.places(clip)
         frames = clip.read(places if self.repeats else np.unique(places))
+        return self.prepared(frames)
+
+    def prepared(self, frames: Frames) -> torch.Tensor:
         # timm's processor takes no options.
         if self.is_timm:
             return self.processor([Image.fromarray(frame) for frame in frames])["pixel_values"]

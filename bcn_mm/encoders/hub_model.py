@@ -18,6 +18,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_files
 from bcn_mm.core.pretrained import clip_frames, load_network, load_pretrained, load_tokenizer
 from bcn_mm.core.revisions import model_revision, read_model_json, split_revision
+from bcn_mm.encoders.kernels import use_fast_kernels
 
 if TYPE_CHECKING:
     from transformers import BaseImageProcessor, PreTrainedModel, PreTrainedTokenizerBase
@@ -105,6 +106,7 @@ class HubModel:
 
 def _for_inference(network: "PreTrainedModel") -> "PreTrainedModel":
     _fold_normalisation(network.eval())
+    use_fast_kernels(network)
     return network.to(compute_device())
 
 

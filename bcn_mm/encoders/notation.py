@@ -11,6 +11,8 @@ from safetensors import SafetensorError, safe_open
 
 from bcn_mm.core.config_bases import assigned_texts, with_bases
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.precision import Precision, check_precision
+from bcn_mm.core.progress import note
 from bcn_mm.core.registry import Registry
 from bcn_mm.encoders.base import Encoder
 
@@ -48,6 +50,7 @@ class ModelSpec:
         return self.encoder in (_CHECKPOINT, _RECOGNIZER)
 
     def load(self, *, views: int | None = None, interval: int | None = None, resize: bool = True) -> Encoder:
+        """In float32."""
         for file in self.files:
             if not file.exists():
                 cause = "no such checkpoint" if self.encoder == _CHECKPOINT else "no such file or folder"
@@ -57,10 +60,23 @@ class ModelSpec:
 
 
 def load_encoder(
-    model: str | Path, *, views: int | None = None, interval: int | None = None, resize: bool = True
+    model: str | Path,
+    *,
+    views: int | None = None,
+    interval: int | None = None,
+    resize: bool = True,
+    precision: Precision = "auto",
 ) -> Encoder:
     """The encoder that MODEL names. Without the options it keeps its own sampling."""
-    return parse_model(model).load(views=views, interval=interval, resize=resize)
+    return in_precision(parse_model(model).load(views=views, interval=interval, resize=resize), precision)
+
+
+def in_precision(encoder: Encoder, precision: Precision) -> Encoder:
+    check_precision(precision)
+    encoder = encoder.with_precision(precision)
+    if precision == "bfloat16" and encoder.precision != precision:
+        note(f"warning: bfloat16 has no effect on {encoder.name} here.")
+    return encoder
 
 
 def parse_model(model: str | Path) -> ModelSpec:

@@ -19,7 +19,8 @@ def run_protocol(
 ) -> Record | None:
     """Any MODEL on the benchmark that is called `name`. Of several processes, only the first gets a record."""
     kind, table = feature_protocol(protocol), read_benchmark(benchmark)
-    return kind(protocol, benchmark.protocol).run(load_encoder(model), table, name, workers=workers, cache=cache)
+    encoder = load_encoder(model, precision="float32")
+    return kind(protocol, benchmark.protocol).run(encoder, table, name, workers=workers, cache=cache)
 
 
 def feature_protocol(name: str) -> type[FeatureProtocol]:

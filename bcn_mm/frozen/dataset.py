@@ -44,7 +44,7 @@ class FeatureCorpusDataset(WebCorpusDataset):
     def backbone_options(cls, settings: ConfigDict) -> dict[str, object]:
         if settings.format == "features":
             return {"in_channels": read_feature_table(Path(settings.path)).features.shape[1]}
-        return {"in_channels": load_encoder(settings.trunk).width}
+        return {"in_channels": load_encoder(settings.trunk, precision="float32").width}
 
     def __getitems__(self, keys: Sequence[tuple[int, int, int]]) -> Batch:
         """A whole batch at once, since a step takes less time than gathering its clips one by one would."""
@@ -58,7 +58,7 @@ class FeatureCorpusDataset(WebCorpusDataset):
     def _with_inputs(self, table: ClipTable) -> FeatureTable:
         if isinstance(table, FeatureTable):
             return table
-        encoder = load_encoder(self.trunk, views=self.views, resize=self.resize)
+        encoder = load_encoder(self.trunk, views=self.views, resize=self.resize, precision="float32")
         features = encoder.extract(table, cache=self.cache)
         return FeatureTable.of(table, np.asarray(features.values), features.failures, encoder.identity)
 

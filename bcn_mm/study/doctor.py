@@ -124,7 +124,7 @@ def _trunk_cost(plan: Plan, trunk: FrozenTrunk, stocks: list[Stock]) -> _Cost:
         return _Cost(0, {}, 0)
     features, first = trunk.features, tables[0]
     model = located_model(features.model, plan.params.root)
-    encoder = load_encoder(model, views=features.views, resize=features.resize)
+    encoder = load_encoder(model, views=features.views, resize=features.resize, precision="float32")
     trial, width = first.take(np.flatnonzero(first.found())[:TRIAL_CLIPS]), encoder.width
     start = time.perf_counter()
     encoder.extract(trial)

@@ -40,7 +40,7 @@ def middles(path, count):
 
 
 def assert_agrees(model, clips, plain, **options):
-    encoder = load_encoder(model, **options)
+    encoder = load_encoder(model, precision="float32", **options)
     with torch.no_grad():
         expected = torch.stack([plain(clips / f"{name}.mp4") for name in "ab"])
     np.testing.assert_allclose(encoder.extract(read_plain_folder(clips).videos).values, expected, atol=2e-4, rtol=1e-3)

@@ -12,6 +12,7 @@ from bcn_mm.apps.audit.evidence import Scores, weigh, witnesses
 from bcn_mm.apps.audit.page import FILES, LabelAudit, write_audit
 from bcn_mm.apps.encoded import EncodedClips, encode_clips, named_encoder, require_at_least, unseen, with_seen
 from bcn_mm.core.outputs import own_outputs
+from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import kept_notes
 from bcn_mm.corpus.copies import OwnCopies
 from bcn_mm.encoders import Encoder
@@ -35,6 +36,7 @@ def audit(
     copies: bool = True,
     views: int | None = None,
     resize: bool = True,
+    precision: Precision = "auto",
     workers: int = 1,
     cache: str | Path | None = None,
 ) -> LabelAudit:
@@ -51,13 +53,14 @@ def audit(
         if out:
             # Now, and not after an hour of extraction.
             Path(out).mkdir(parents=True, exist_ok=True)
-        models = [named_encoder(model, views, resize)]
+        models = [named_encoder(model, views, resize, precision)]
         marked = with_seen(table.with_content_marks(), models)
         clips = encode_clips(marked, models, copies=copies, cache=cache, workers=workers)
         ranking, wrong_share = _rank(clips, text_model if titles else None, cache)
         unreadable = _described(table, list(clips.unreadable)).drop(columns="label")
         unreadable["reason"] = pd.array(list(clips.unreadable.values()), "string")
-        found = LabelAudit(ranking, _duplicates(table, clips.copies), unreadable, clips.missing, wrong_share, [*notes])
+        duplicates, used = _duplicates(table, clips.copies), models[0][1].precision
+        found = LabelAudit(ranking, duplicates, unreadable, clips.missing, wrong_share, used, [*notes])
         if out:
             write_audit(found, clips.table, Path(out))
     return found

@@ -10,6 +10,7 @@ import pandas as pd
 from bcn_mm.apps.pages import render
 from bcn_mm.core.files import write_text
 from bcn_mm.core.hashing import digest_json
+from bcn_mm.core.precision import Precision
 from bcn_mm.core.spreadsheet import quoted_cell, write_csv
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.corpus import corpus_rows
@@ -30,6 +31,7 @@ class LabelAudit:
     ranking: `clip`, `label`, `suggested`, `score` and `flagged` of each readable clip, the most doubtful first.
     missing: how many listed clips have no file.
     wrong_share: the share of wrong labels that best explains the data, from 0 to 1.
+    precision: what the model ran in.
     notes: what was said on standard error, but for the progress.
     """
 
@@ -38,6 +40,7 @@ class LabelAudit:
     unreadable: pd.DataFrame
     missing: int
     wrong_share: float
+    precision: Precision
     notes: Sequence[str]
 
     @property

@@ -20,6 +20,7 @@ from bcn_mm.apps.encoded import (
 )
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.outputs import own_outputs
+from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import kept_notes, note, track
 from bcn_mm.encoders import Encoder
 from bcn_mm.encoders.batches import VideoRows
@@ -54,6 +55,7 @@ def compare(
     copies: bool = True,
     views: int | None = None,
     resize: bool = True,
+    precision: Precision = "auto",
     workers: int = 1,
     cache: str | Path | None = None,
 ) -> ModelComparison:
@@ -72,7 +74,7 @@ def compare(
         if out:
             # Now, and not after an hour of extraction.
             Path(out).mkdir(parents=True, exist_ok=True)
-        encoders = [named_encoder(model, views, resize) for model in models]
+        encoders = [named_encoder(model, views, resize, precision) for model in models]
         found = _compare(table, encoders, chosen, split, folds, copies, cache_folder(cache), workers)
         found = replace(found, notes=[" ".join(text.split()) for text in notes])
         if out:
@@ -121,9 +123,9 @@ def _compare(
 
     folds = len(divided.splits) if protocol.learns and not side else None
     counts |= {"missing": clips.missing, "unreadable": len(clips.unreadable), "copies": repeats}
-    return ModelComparison.of(
-        results, divided.classes, Setting(protocol.description(), side, split, folds, copies), counts
-    )
+    precisions = {name: encoder.precision for name, encoder in models}
+    setting = Setting(protocol.description(), side, split, folds, copies, precisions)
+    return ModelComparison.of(results, divided.classes, setting, counts)
 
 
 def _worth_encoding(table: ClipTable, split: int | None, learns: bool) -> ClipTable:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from bcn_mm.apps.encoded import json_rows
 from bcn_mm.core.keys import Json
+from bcn_mm.core.precision import Precision
 from bcn_mm.results.claims import INCONCLUSIVE, verdict_on
 from bcn_mm.results.records import Record, SplitResult
 from bcn_mm.results.scores import gap, score
@@ -35,6 +36,7 @@ class Setting:
     split: int
     folds: int | None
     copies_searched: bool
+    precisions: dict[str, Precision]  # by model
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -106,6 +108,7 @@ class ModelComparison:
     def as_json(self) -> dict[str, Json]:
         clips: dict[str, Json] = {"listed": self.listed, "scored": self.scored, "trained": self.trained}
         found: dict[str, Json] = {"side": self.setting.side, "counts": {**self.counts}, "notes": [*self.notes]}
+        found["precision"] = {**self.setting.precisions}
         return {**clips, **found, "rows": json_rows(self.models), "pairs": json_rows(self.pairs)}
 
     def __repr__(self) -> str:

@@ -19,6 +19,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import make_key
 from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import spans
+from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import note, track
 from bcn_mm.core.stored import manifest_path, own_folder, staged_folder
 from bcn_mm.encoders.batches import note_failures
@@ -46,6 +47,7 @@ def build_index(
     part: str | None = None,
     views: int | None = None,
     window: float | None = None,
+    precision: Precision | None = None,
     cache: str | Path | None = None,
     workers: int = 1,
 ) -> Index:
@@ -56,8 +58,8 @@ def build_index(
     table, folder = read_videos(Path(videos), format, part).videos, Path(out)
     names = [model] if isinstance(model, str | Path) else model or []
     with own_folder("index", folder), writing(folder):
-        builder = _IndexBuilder(folder, _earlier_model(folder).changed(names, views, window), cache, workers)
-        changes = builder.write(table)
+        chosen = _earlier_model(folder).changed(names, views, window, precision)
+        changes = _IndexBuilder(folder, chosen, cache, workers).write(table)
     counts = "Added {added:,}, updated {updated:,}, dropped {dropped:,}; {unchanged:,} unchanged."
     note(counts.format_map(vars(changes)))
     return Index(folder, changes)
@@ -93,8 +95,10 @@ class _IndexBuilder:
     """
 
     def __init__(self, folder: Path, model: IndexModel, cache: str | Path | None, workers: int) -> None:
-        self.folder, self.model, self.cache, self.workers = folder, model, cache_folder(cache), workers
+        self.folder, self.cache, self.workers = folder, cache_folder(cache), workers
         self.encoder = model.load()
+        # Settled, so that an update on another machine keeps the vectors.
+        self.model = replace(model, precision=self.encoder.precision)
         self.key = _NOT_TO_BE_REUSED
         if not model.is_trained:
             self.key = make_key([__name__], model.window, encoder=self.encoder.key().digest).digest
@@ -204,7 +208,7 @@ def _earlier_model(folder: Path) -> IndexModel:
     """The default one, unless the folder has a whole manifest."""
     with suppress(InputError):
         return IndexManifest.read(folder).model
-    return IndexModel()
+    return IndexModel(precision="auto")
 
 
 def _in_windows(videos: ClipTable, window: float) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ValidationError, model_validator
 
 from bcn_mm.core.errors import InputError
+from bcn_mm.core.precision import Precision
 from bcn_mm.core.stored import manifest_path, read_manifest
 from bcn_mm.encoders import Encoder, load_encoder, parse_model
 from bcn_mm.encoders.notation import is_search_model, located_model
@@ -24,13 +25,16 @@ class IndexModel:
     names: tuple[str, ...] = (DEFAULT_MODEL,)
     views: int | None = None
     window: float | None = None
+    precision: Precision = "float32"
 
     @property
     def is_trained(self) -> bool:
         return self.window is None
 
-    def changed(self, names: Sequence[str | Path], views: int | None, window: float | None) -> "IndexModel":
-        """With what the user gave, and the rest as it is."""
+    def changed(
+        self, names: Sequence[str | Path], views: int | None, window: float | None, precision: Precision | None
+    ) -> "IndexModel":
+        """With what the user gave, and the rest as it is. Another model settles its precision anew."""
         located = tuple(located_model(str(name), Path.cwd()) for name in names) or self.names
         if not located:
             raise InputError("this index does not say where its trained models came from; give them with --model")
@@ -44,7 +48,8 @@ class IndexModel:
             raise InputError(f"a window has 1 view or more, not {views}")
         if Path(located[0]).suffix == ".npz":
             raise InputError.at(located[0], "holds features and no model, so it cannot encode a query")
-        return IndexModel(located, views or self.views or DEFAULT_VIEWS, float(window or self.window or DEFAULT_WINDOW))
+        views, window = views or self.views or DEFAULT_VIEWS, float(window or self.window or DEFAULT_WINDOW)
+        return IndexModel(located, views, window, precision or (self.precision if located == self.names else "auto"))
 
     def load(self) -> Encoder:
         if self.is_trained:
@@ -52,7 +57,7 @@ class IndexModel:
             from bcn_mm.retrieval.search_encoder import SearchEncoder
 
             return SearchEncoder(*map(Path, self.names))
-        return load_encoder(self.names[0], views=self.views)
+        return load_encoder(self.names[0], views=self.views, precision=self.precision)
 
 
 class IndexManifest(BaseModel):
@@ -90,7 +95,7 @@ class IndexManifest(BaseModel):
             return IndexModel(tuple(str(folder / name) for name in self.copies)).load()
         name = self.model.names[0]
         pinned = f"{name.partition('@')[0]}@{self.identity}" if parse_model(name).hub_names else name
-        encoder = load_encoder(pinned, views=self.model.views)
+        encoder = load_encoder(pinned, views=self.model.views, precision="float32")
         if self.identity not in encoder.known_as:
             raise InputError.at(folder, f"was made with other weights of {name}; run `bcn-mm index` again")
         return encoder

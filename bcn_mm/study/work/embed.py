@@ -41,7 +41,7 @@ def write_features(
     clips = pd.concat([table.clips[["id"]] for table in tables], ignore_index=True)
     if len(repeated := clips["id"][clips["id"].duplicated()]):
         raise InputError.at(path, f"cannot hold two different clips with the one id {repeated.iloc[0]}")
-    encoder = load_encoder(model, views=views, resize=resize)
+    encoder = load_encoder(model, views=views, resize=resize, precision="float32")
     values: list[np.ndarray] = []
     failures: dict[int, str] = {}
     for table in tables:
@@ -50,7 +50,7 @@ def write_features(
         failures |= {first + row: reason for row, reason in features.failures.items()}
         values.append(features.values)
     joined, seen = VideoRows(np.concatenate(values), failures), np.concatenate(list(map(encoder.has_seen, tables)))
-    save_features(path, replace(tables[0], clips=clips), joined, encoder.identity, seen)
+    save_features(path, replace(tables[0], clips=clips), joined, encoder.identity, seen, encoder.precision)
 
 
 def _distinct(table: ClipTable) -> ClipTable:

@@ -120,7 +120,8 @@ def write_drawn_corpus(
     from bcn_mm.encoders import load_encoder
 
     limit_threads(threads)
-    table, encoder = replace(read_corpus(path), root=videos), load_encoder(model, views=views, resize=resize)
+    table = replace(read_corpus(path), root=videos)
+    encoder = load_encoder(model, views=views, resize=resize, precision="float32")
     rows = encoder.extract(table, cache=feature_cache)
     _write_fold(FeatureTable.of(table, rows.values, rows.failures, encoder.identity), text, cache, folder / "1")
 

@@ -74,7 +74,8 @@ def write_given(
 
     for test in tests:
         name = test["benchmark"]
-        encoder = load_encoder(model, views=test["settings"].views, interval=test["settings"].interval)
+        settings = test["settings"]
+        encoder = load_encoder(model, views=settings.views, interval=settings.interval, precision="float32")
         listed, table = read_dataset(**sources[name]), read_feature_table(test["folder"])
         seen = with_their_sources(table, encoder.has_seen(listed))
         scored = test["settings"].splits if test["shots"] else table.splits

@@ -21,4 +21,5 @@ def write_set_vectors(
     from bcn_mm.retrieval.zero_shot import write_vectors
 
     limit_threads(threads)
-    write_vectors(load_encoder(model, views=samples), parse_settings(TestSet, test, "set"), most_captions, cache, path)
+    encoder = load_encoder(model, views=samples, precision="float32")
+    write_vectors(encoder, parse_settings(TestSet, test, "set"), most_captions, cache, path)
