@@ -17,7 +17,7 @@ from bcn_mm.core.code import PLUMBING_MODULES
 from bcn_mm.core.errors import InputError
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import write_relabelled
-from bcn_mm.results.bundles import read_bundle, write_bundle
+from bcn_mm.results.bundles import read_bundle, read_stored, write_bundle
 from bcn_mm.results.records import load_record
 from bcn_mm.study.doctor import examine
 from bcn_mm.study.explain import explain
@@ -120,7 +120,7 @@ def test_the_tables_wait_for_the_runs(folder):
 
 @pytest.mark.slow
 def test_a_record_is_stored_in_its_short_form(folder):
-    stored = json.loads(record(folder, "clean", 0, "bcn.k400").path.read_text())
+    stored = read_stored(record(folder, "clean", 0, "bcn.k400").path)
     assert "ids" not in stored["splits"][0]
     assert len(record(folder, "clean", 0, "bcn.k400").items().ids) == 3 * 4
 
