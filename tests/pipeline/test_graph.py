@@ -14,6 +14,7 @@ def test_the_committed_graph_is_the_declared_one(folder, tmp_path):
     assert (REPOSITORY / folder / "dvc.yaml").read_text() == (tmp_path / "dvc.yaml").read_text(), "run `bcn-mm graph`"
 
 
+@pytest.mark.slow
 def test_both_runners_refuse_a_graph_that_is_out_of_date(run, chores):
     replace_text(chores / "my_chores.py", '{reports}/{name}.txt"]', '{reports}/{name}.md"]')
     for command in (("bcn-mm", "run"), ("dvc", "repro")):

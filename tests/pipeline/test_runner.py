@@ -105,6 +105,7 @@ def test_a_run_with_nothing_to_do_loads_neither_torch_nor_dvc(run, chores):
         assert "bcn_mm.pipeline.forecast" in loaded and not {"torch", "dvc"} & set(loaded)
 
 
+@pytest.mark.slow
 def test_a_second_run_gives_way_and_a_stopped_one_ends_its_stages(run, chores):
     with started(chores, "a") as (runner, (chore_id, _)):
         refusal = run("bcn-mm", "run", "tidy", cwd=chores, succeeds=False).stderr

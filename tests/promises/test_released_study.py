@@ -29,6 +29,7 @@ def test_every_profile_gets_todays_graph(release, tmp_path, monkeypatch):
         assert (tmp_path / "dvc.yaml.old").read_text() == old_graph
 
 
+@pytest.mark.slow
 def test_the_first_releases_graph_names_the_step_that_it_needs(run, tmp_path):
     link = unpack_released_study(FIRST_RELEASE, tmp_path) / "bcn_mm"
     # After an upgrade in place, it still leads to the code.
