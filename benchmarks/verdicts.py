@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
-from bcn_mm.encoders.batches import VideoRows
+from bcn_mm.encoders.rows import VideoRows
 from bcn_mm.evaluation.benchmark import feature_protocol
 from bcn_mm.evaluation.division import in_folds
 from bcn_mm.evaluation.scoring import pooled

@@ -15,8 +15,8 @@ from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import note
 from bcn_mm.corpus.copies import NOT_SEARCHED, OwnCopies, find_own_copies
 from bcn_mm.encoders import Encoder, load_encoder
-from bcn_mm.encoders.batches import note_failures
 from bcn_mm.encoders.notation import in_precision
+from bcn_mm.encoders.rows import note_failures
 from bcn_mm.evaluation.division import Rows, note_seen
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import NO_FILE

@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 
-_UNSUPPORTED = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.EINVAL)
+UNSUPPORTED = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.EINVAL)
 _LONGEST_COMMAND = 200
 _held: set[tuple[int, int, Path]] = set()  # by process and thread
 
@@ -72,7 +72,7 @@ def _holding(path: Path, give_way: Callable[[str], None]) -> Iterator[None]:
             give_way(_holder(path))
             lock.blocking = True
         except OSError as error:
-            if error.errno in _UNSUPPORTED:
+            if error.errno in UNSUPPORTED:
                 _say_once_that_locks_are_missing()
                 break
             if error.errno != errno.ESTALE:

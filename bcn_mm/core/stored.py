@@ -20,6 +20,7 @@ FORMAT_VERSIONS = {
     "checkpoint": 1,
     "corpus": 2,
     "diagnosis": 1,
+    "entries": 1,
     "feature-table": 1,
     "features": 1,
     "generated": 1,

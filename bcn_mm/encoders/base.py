@@ -23,7 +23,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from torch import Tensor
 
-    from bcn_mm.encoders.batches import VideoRows, Videos
+    from bcn_mm.encoders.batches import Videos
+    from bcn_mm.encoders.rows import VideoRows
     from bcn_mm.formats import ClipTable
 
 Batch = TypeVar("Batch")
@@ -77,8 +78,8 @@ class Encoder(Generic[Batch]):
         """A row for each readable video among these files and below these folders, by its path."""
         import pandas as pd
 
-        from bcn_mm.encoders.batches import note_failures
         from bcn_mm.encoders.cache import cache_folder
+        from bcn_mm.encoders.rows import note_failures
         from bcn_mm.formats.folders import read_loose_videos
 
         table = read_loose_videos(list(map(Path, paths)))

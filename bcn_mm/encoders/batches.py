@@ -1,7 +1,6 @@
 """A model over every video of a data set, shared among processes, with no video dropped or counted twice."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -12,16 +11,12 @@ from torch.utils.data import DataLoader, Dataset
 
 from bcn_mm.core import shared_memory  # noqa: F401  (for the loader's workers)
 from bcn_mm.core.device import keep_freed_memory
-from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes
-from bcn_mm.core.progress import note, track
-from bcn_mm.formats import ClipTable
-from bcn_mm.formats.clip_table import NO_FILE
+from bcn_mm.core.progress import track
+from bcn_mm.encoders.rows import VideoRows
 from bcn_mm.video import VideoError
 
 Batch = TypeVar("Batch", covariant=True)
-
-_FAILURES_NAMED = 10
 
 
 class Videos(Protocol[Batch]):
@@ -33,18 +28,6 @@ class Videos(Protocol[Batch]):
 
     @property
     def collate(self) -> Callable[[list[Any]], Batch]: ...
-
-
-@dataclass(frozen=True)
-class VideoRows:
-    """One row a video; zeros where `failures` gives the reason."""
-
-    values: NDArray[np.float32]
-    failures: dict[int, str]
-
-    @property
-    def readable(self) -> NDArray[np.bool_]:
-        return ~np.isin(np.arange(len(self.values)), list(self.failures))
 
 
 class Computed(NamedTuple):
@@ -92,21 +75,6 @@ def join_batches(batches: Sequence[Computed], count: int) -> VideoRows:
         if batch.rows:
             values[batch.rows] = batch.values
     return VideoRows(values, failures)
-
-
-def note_failures(table: ClipTable, failures: Mapping[int, str]) -> None:
-    """Counts the missing and the unreadable clips, and names the first few. It is an error if that is all of them."""
-    ids = table.clips["id"]
-    missing = [row for row, reason in failures.items() if reason == NO_FILE]
-    unreadable = [row for row, reason in failures.items() if reason != NO_FILE]
-    lines = [f"{ids.iat[row]}: {failures[row]}" for row in (unreadable or missing)[:_FAILURES_NAMED]]
-    if len(failures) == len(table):
-        raise InputError.at(table.root, f"none of its {len(table):,} videos can be read, such as {lines[0]}")
-    if missing:
-        note(f"Skipped {len(missing):,} of {len(table):,} videos that are missing, such as {ids.iat[missing[0]]}.")
-    if unreadable:
-        present = len(table) - len(missing)
-        note("\n  ".join([f"Skipped {len(unreadable):,} of {present:,} videos that cannot be read:", *lines]))
 
 
 def digest_weights(weights: Mapping[str, torch.Tensor]) -> str:

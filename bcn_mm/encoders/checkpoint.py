@@ -21,9 +21,10 @@ from bcn_mm.core.tensor_files import read_header
 from bcn_mm.datasets.transforms import ClipShape
 from bcn_mm.datasets.views import VideoViews
 from bcn_mm.encoders.base import Encoder, Provenance
-from bcn_mm.encoders.batches import VideoRows, digest_weights
+from bcn_mm.encoders.batches import digest_weights
 from bcn_mm.encoders.feature_file import FeatureFile
 from bcn_mm.encoders.notation import load_encoder
+from bcn_mm.encoders.rows import VideoRows
 from bcn_mm.engine.checkpoint import RUN_KEY, load_checkpoint
 from bcn_mm.engine.memory import memory_in, read_memory
 from bcn_mm.engine.monitor import CHECKPOINT_KEY as MONITOR_KEY

@@ -16,7 +16,7 @@ from bcn_mm.core.keys import Json
 from bcn_mm.core.precision import Precision
 from bcn_mm.core.stored import check_stamp, stamp
 from bcn_mm.encoders.base import Encoder
-from bcn_mm.encoders.batches import VideoRows
+from bcn_mm.encoders.rows import VideoRows
 from bcn_mm.formats import ClipTable
 
 _ABSENT = -1

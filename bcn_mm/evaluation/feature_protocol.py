@@ -15,7 +15,7 @@ from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.results.records import Record, SplitResult, describe_environment, mean_metrics
 
 if TYPE_CHECKING:
-    from bcn_mm.encoders.batches import VideoRows
+    from bcn_mm.encoders.rows import VideoRows
     from bcn_mm.formats import ClipTable
 
 
@@ -58,7 +58,7 @@ class FeatureProtocol:
         # Imported here, so that a module that defines a protocol stays light.
         from mmengine.dist import is_main_process
 
-        from bcn_mm.encoders.batches import note_failures
+        from bcn_mm.encoders.rows import note_failures
         from bcn_mm.evaluation.division import without_seen
 
         self.check(encoder)

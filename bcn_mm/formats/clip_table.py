@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bcn_mm.core.content import digest_contents
+from bcn_mm.core.content import MISSING, UNREADABLE, digest_contents
+from bcn_mm.core.entries import NO_KEY, Keys, keys_of
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_bytes, digest_texts
 from bcn_mm.core.limits import DECODING_SECONDS
@@ -200,6 +201,13 @@ class ClipTable:
         sections = digest_frame(self.clips.reindex(columns=["start", "end"]))
         return digest_texts([sections, digest_texts(digest_contents(self._paths()))])
 
+    def clip_keys(self) -> Keys:
+        """What caches know each clip by: its content and section. One that is absent or has failed has `NO_KEY`."""
+        keys = keys_of(self._clip_states())
+        if "failure" in self.clips:
+            keys[(self.clips["failure"] != "").to_numpy(bool)] = NO_KEY
+        return keys
+
     def restrict(self, classes: Sequence[str]) -> "ClipTable":
         """The clips of the named classes only, labelled in the order given."""
         if unknown := [name for name in classes if name not in self.classes]:
@@ -223,6 +231,11 @@ class ClipTable:
         if len(repeats := repeats[~pd.Index(marks[repeats]).duplicated()]):
             marks[np.isin(marks, marks[repeats[self.take(repeats).checked().clips["failure"] != ""]])] = UNKNOWN
         return marks
+
+    def _clip_states(self) -> Iterator[str]:
+        sections = self.clips.reindex(columns=["start", "end"]).to_numpy(float)
+        for content, (start, end) in zip(digest_contents(self._paths()), sections, strict=True):
+            yield "" if content in (MISSING, UNREADABLE) else f"{content} {start} {end}"
 
     def _paths(self) -> Iterator[Path]:
         return map(self.root.joinpath, self.clips["video"])

@@ -1,6 +1,7 @@
 """The `pack` format: a clip table together with its transcoded clips."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -52,6 +53,9 @@ class PackedTable(ClipTable):
 
     def video_state(self) -> str:
         return digest_bytes([self.content_digest.encode(), self.clips["packed_row"].to_numpy().tobytes()])
+
+    def _clip_states(self) -> Iterator[str]:
+        return (self.shards.clip(row).digest() for row in self.clips["packed_row"])
 
     def _find_content_marks(self) -> Marks:
         """Of a pack that was written without them. They hold only within that pack."""

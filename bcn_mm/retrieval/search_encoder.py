@@ -24,7 +24,7 @@ from bcn_mm.retrieval.sources import load_source
 from bcn_mm.retrieval.words import STOP_WORDS
 
 if TYPE_CHECKING:
-    from bcn_mm.encoders.batches import VideoRows
+    from bcn_mm.encoders.rows import VideoRows
 
 _SENTENCES_CHECKED = 100
 
@@ -55,7 +55,7 @@ class SearchEncoder(Encoder[None]):
         return {}
 
     def extract(self, table: ClipTable, *, workers: int = 1, cache: Path | None = None) -> "VideoRows":
-        from bcn_mm.encoders.batches import VideoRows
+        from bcn_mm.encoders.rows import VideoRows
 
         features = {source: one.extract(table, workers=workers, cache=cache) for source, one in self._sources.items()}
         failures = dict(sorted(failure for one in features.values() for failure in one.failures.items()))

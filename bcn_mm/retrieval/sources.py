@@ -13,7 +13,7 @@ from bcn_mm.formats.feature_store import FeatureStore
 from bcn_mm.retrieval.settings import FeatureSource
 
 if TYPE_CHECKING:
-    from bcn_mm.encoders.batches import VideoRows
+    from bcn_mm.encoders.rows import VideoRows
 
 
 class StoredFeatures(Encoder[None]):
@@ -26,7 +26,7 @@ class StoredFeatures(Encoder[None]):
         return [FeatureStore(root / "FeatureData" / name) for name in self.names]
 
     def extract(self, table: ClipTable, *, workers: int = 1, cache: Path | None = None) -> "VideoRows":
-        from bcn_mm.encoders.batches import VideoRows
+        from bcn_mm.encoders.rows import VideoRows
 
         # A large collection comes in blocks, and its million ids are read once.
         if table.root not in self._opened:

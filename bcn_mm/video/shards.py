@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, pairwise
@@ -13,6 +14,7 @@ from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike
 
 from bcn_mm.core.arrays import map_array
+from bcn_mm.core.hashing import digest_bytes
 from bcn_mm.video.decode import Frames, VideoError, distinct_indices
 from bcn_mm.video.pack import INDEX_FILE, OFFSET_DTYPE, shard_path
 
@@ -58,6 +60,12 @@ class PackedClip:
     def pictures(self) -> Iterator[Frames]:
         """Every frame in turn. Finish one clip before reading another, since a process has one decoder."""
         return self._checked(list(range(self.count_frames())))
+
+    def digest(self) -> str:
+        """Of its packets, so it is the same in any pack. Empty if they cannot be read."""
+        with suppress(OSError, ValueError, IndexError):
+            return digest_bytes(self._read_packets(0, self.frames))
+        return ""
 
     def _checked(self, wanted: list[int]) -> Iterator[Frames]:
         try:

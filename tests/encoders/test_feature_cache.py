@@ -2,17 +2,23 @@ import shutil
 import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from support import TESTS
 from support.colours import Neighbourly, write_grey
 
+from bcn_mm.core import repeatable
 from bcn_mm.encoders import cache
+from bcn_mm.formats import ClipTable
 from bcn_mm.formats.captions import read_plain_folder
+from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.video import Segment, VideoError
+from bcn_mm.video.encode import write_video
+from bcn_mm.video.pack import PackSettings
 
 EXPECTED = [[10, 60], [20, 60], [30, 60], [40, 150], [50, 150], [60, 150], [70, 150], [80, 150]]
 WORKER = """
@@ -35,16 +41,22 @@ if "RANK" in os.environ:
 
 @pytest.fixture
 def clips(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "PART_CLIPS", 5)
+    monkeypatch.setattr(cache, "CLIPS_AT_ONCE", 5)
     for number in range(8):
         write_grey(tmp_path / f"clips/{number}.mp4", 10 * (number + 1))
     return tmp_path / "clips"
 
 
-def extract(folder, encoder=None):
-    """The features, and the batches that were computed for them."""
+@pytest.fixture
+def repeatable_mode(monkeypatch):
+    monkeypatch.setattr(repeatable, "is_on", lambda: True)
+
+
+def extract(clips, encoder=None):
+    """The features of a folder or a table, and the batches that were computed for them."""
+    table = clips if isinstance(clips, ClipTable) else read_plain_folder(clips).videos
     encoder = encoder or Neighbourly()
-    features = encoder.extract(read_plain_folder(folder).videos, workers=0, cache=folder.parent / "cache")
+    features = encoder.extract(table, workers=0, cache=table.root.parent / "cache")
     return features, encoder.batches
 
 
@@ -67,11 +79,75 @@ def test_moved_data_hits_the_cache_and_batches_are_those_without_one(clips):
     assert (features.values.tolist(), batches) == (EXPECTED, [])
 
 
-def test_a_replaced_clip_costs_only_its_part(clips):
+def test_a_new_or_replaced_clip_is_the_only_one_encoded(clips):
     extract(clips)
     write_grey(clips / "7.mp4", 200)
+    assert extract(clips)[1] == [[200]]
+    write_grey(clips / "0a.mp4", 90)
     features, batches = extract(clips)
-    assert (features.values.tolist(), batches) == ([*EXPECTED[:6], [70, 270], [200, 270]], [[70, 200]])
+    assert (features.values.tolist(), batches) == ([EXPECTED[0], [90, 90], *EXPECTED[1:7], [200, 200]], [[90]])
+
+
+def test_a_clip_is_found_through_any_list_and_after_it_was_away(clips):
+    table = read_plain_folder(clips).videos
+    extract(clips)
+    away = clips.rename(clips.with_name("away"))
+    assert extract(table)[0].failures == dict.fromkeys(range(8), "missing")
+    away.rename(clips)
+    features, batches = extract(table.take(np.array([6, 1, 1, 3])))
+    assert (features.values.tolist(), batches) == ([EXPECTED[row] for row in (6, 1, 1, 3)], [])
+    assert len([path for path in (clips.parent / "cache").rglob("*") if path.is_file()]) == 1
+
+
+def test_copies_are_encoded_once_and_fail_together(clips):
+    shutil.copy(clips / "0.mp4", clips / "8.mp4")
+    for name in ("9a.mp4", "9b.mp4"):
+        (clips / name).write_text("an error page")
+    features, batches = extract(clips)
+    assert (features.values.tolist(), sum(map(len, batches))) == ([*EXPECTED, EXPECTED[0], [0, 0], [0, 0]], 8)
+    assert list(features.failures) == [9, 10]
+    assert extract(clips)[0].failures == features.failures
+
+
+def test_each_section_of_a_video_has_its_own_entry(tmp_path):
+    write_video(tmp_path / "clips/a.mp4", np.repeat(np.uint8([20, 90]), 5 * 16 * 16 * 3).reshape(10, 16, 16, 3), rate=5)
+    table = read_plain_folder(tmp_path / "clips").videos
+    for start, level, encoded in ((0, 20, 1), (1, 90, 1), (0, 20, 0)):
+        features, batches = extract(replace(table, clips=table.clips.assign(start=start, end=start + 1)))
+        assert (features.values.tolist(), len(batches)) == ([[level, level]], encoded)
+
+
+def test_a_packed_clip_is_found_in_another_pack(clips):
+    table = read_plain_folder(clips).videos
+    for name, rows, expected in (("some", slice(1, None), 7), ("all", slice(None), 1)):
+        write_pack(table.take(rows), clips.with_name(name), PackSettings(short_side=16))
+        features, batches = extract(read_pack(clips.with_name(name)))
+        assert sum(map(len, batches)) == expected
+    assert features.values[:, 0].tolist() == list(range(10, 90, 10))
+
+
+def test_a_clip_that_is_replaced_while_it_is_encoded_is_not_kept(clips):
+    class Overtaken(Neighbourly):
+        def read_clips(self, table):
+            write_grey(clips / "0.mp4", 200)
+            return super().read_clips(table)
+
+        def key(self):
+            return Neighbourly().key()
+
+    original = (clips / "0.mp4").read_bytes()
+    assert extract(clips, Overtaken())[0].values[0, 0] == 200
+    (clips / "0.mp4").write_bytes(original)
+    assert extract(clips)[0].values[0, 0] == 10
+
+
+def test_in_the_repeatable_mode_the_cache_changes_no_feature(clips, repeatable_mode):
+    table = read_plain_folder(clips).videos
+    for rows, encoded in (([1, 2, 3, 4], 4), (range(8), 8), (range(7), 1), ([0, 0, 1, 3, 4, 5], 3), (range(8), 0)):
+        listed = table.take(np.array(rows))
+        features, batches = extract(listed)
+        assert features.values.tolist() == Neighbourly().extract(listed, workers=0).values.tolist()
+        assert sum(map(len, batches)) == encoded
 
 
 def test_ctrl_c_loses_no_finished_batch(clips):
@@ -81,7 +157,16 @@ def test_ctrl_c_loses_no_finished_batch(clips):
     assert (features.values.tolist(), batches) == (EXPECTED, [[40, 50, 60], [70, 80]])
 
 
-def test_a_failed_clip_is_tried_again_and_then_rejoins_its_batch(clips, monkeypatch):
+def test_a_failed_clip_is_tried_again_alone(clips, monkeypatch):
+    with monkeypatch.context() as patch:
+        fail_on(patch, "1")
+        (first, _), (second, batches) = extract(clips), extract(clips)
+    assert (list(first.failures), second.failures, batches) == ([1], first.failures, [])
+    features, batches = extract(clips)
+    assert (features.values[:, 0].tolist(), features.failures, batches) == (list(range(10, 90, 10)), {}, [[20]])
+
+
+def test_in_the_repeatable_mode_a_failed_clip_rejoins_its_batch(clips, monkeypatch, repeatable_mode):
     with monkeypatch.context() as patch:
         fail_on(patch, "1")
         (first, _), (second, batches) = extract(clips), extract(clips)
@@ -91,7 +176,7 @@ def test_a_failed_clip_is_tried_again_and_then_rejoins_its_batch(clips, monkeypa
     assert (features.values.tolist(), features.failures, batches) == (EXPECTED, {}, [[10, 20, 30]])
 
 
-def test_a_library_does_not_remember_a_failure_either(clips, monkeypatch):
+def test_a_library_does_not_remember_a_failure_either(clips, monkeypatch, repeatable_mode):
     library, source = FeatureLibrary(clips.parent / "cache", 0), FeatureSource(model="support.colours:Neighbourly")
     with monkeypatch.context() as patch:
         fail_on(patch, "1")
@@ -113,9 +198,10 @@ def test_every_other_video_replaced_changes_a_collections_digest(clips):
 
 def test_a_damaged_file_of_the_cache_is_made_again(clips):
     extract(clips)
-    for file in (clips.parent / "cache").rglob("*.npz"):
+    for file in (clips.parent / "cache").rglob("*.sqlite"):
         file.write_bytes(file.read_bytes()[:100])
     assert extract(clips)[0].values.tolist() == EXPECTED
+    assert extract(clips)[1] == []
 
 
 @pytest.mark.slow

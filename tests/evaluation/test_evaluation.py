@@ -142,7 +142,7 @@ def test_cached_features_give_the_same_records_under_any_protocol(study, bcn_che
     )
     assert linear == plain
     assert (neighbours.protocol["name"], neighbours.splits) == ("knn", plain.knn)
-    assert len(list(tmp_path.rglob("*.npz"))) == 1
+    assert len(list(tmp_path.rglob("*.sqlite"))) == 1
 
 
 def test_weights_loaded_into_an_encoder_do_not_get_its_old_features(study, bcn_checkpoint, tmp_path):

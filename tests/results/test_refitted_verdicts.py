@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from bcn_mm.encoders.batches import VideoRows
+from bcn_mm.encoders.rows import VideoRows
 from bcn_mm.evaluation.division import in_folds
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
 from bcn_mm.evaluation.protocols.on_features import FewShot

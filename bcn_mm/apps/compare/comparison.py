@@ -23,8 +23,8 @@ from bcn_mm.core.outputs import own_outputs
 from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import kept_notes, note, track
 from bcn_mm.encoders import Encoder
-from bcn_mm.encoders.batches import VideoRows
 from bcn_mm.encoders.cache import cache_folder
+from bcn_mm.encoders.rows import VideoRows
 from bcn_mm.evaluation.benchmark import feature_protocol
 from bcn_mm.evaluation.division import divide, most_folds, scored_side, testable_rows, with_only_split, with_splits
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol

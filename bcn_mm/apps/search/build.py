@@ -22,8 +22,8 @@ from bcn_mm.core.parts import spans
 from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import note, track
 from bcn_mm.core.stored import manifest_path, own_folder, staged_folder
-from bcn_mm.encoders.batches import note_failures
 from bcn_mm.encoders.cache import cache_folder
+from bcn_mm.encoders.rows import note_failures
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.captions import Collection, read_collection, read_plain_folder
 from bcn_mm.formats.clip_table import TEXT, with_arrow_text

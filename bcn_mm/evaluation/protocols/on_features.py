@@ -17,7 +17,7 @@ from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.results.records import SplitResult
 
 if TYPE_CHECKING:
-    from bcn_mm.encoders.batches import VideoRows
+    from bcn_mm.encoders.rows import VideoRows
     from bcn_mm.formats import ClipTable
 
 PROMPT = "a video of {}"

@@ -30,8 +30,8 @@ def write_features(
 ) -> None:
     """A folder's videos go by their paths from the file's own folder, so that it serves from any other."""
     from bcn_mm.encoders import load_encoder
-    from bcn_mm.encoders.batches import VideoRows, note_failures
     from bcn_mm.encoders.feature_file import save_features
+    from bcn_mm.encoders.rows import VideoRows, note_failures
 
     tables = [_distinct(read_dataset(**source)) for source in sources]
     if folders:

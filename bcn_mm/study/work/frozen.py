@@ -24,8 +24,8 @@ from bcn_mm.results.origin import Method
 
 if TYPE_CHECKING:
     from bcn_mm.encoders.base import Provenance
-    from bcn_mm.encoders.batches import VideoRows
     from bcn_mm.encoders.checkpoint import AdaptedEncoder
+    from bcn_mm.encoders.rows import VideoRows
     from bcn_mm.study.work.pack import Listing
 
 
