@@ -99,6 +99,7 @@ def test_every_command_is_covered():
     assert names == {*WRITERS, *OTHER_WRITERS, *IN_STUDIES, *READERS}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_command_replaces_its_own_files_and_no_others(command, monkeypatch, name):
     command(name)
@@ -192,6 +193,7 @@ def test_a_kill_between_the_note_and_the_renaming_blocks_no_rerun(tmp_path, monk
     assert (tmp_path / "a.csv").read_text() == "third"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["embed", "export", "features", "index", "pack", "prototypes"])
 def test_what_bears_our_stamp_is_replaced_without_a_note(command, name):
     command(name)

@@ -40,7 +40,7 @@ def run_here(**changes):
     return params
 
 
-@pytest.mark.slow
+@pytest.mark.needs("hub")
 def test_class_folders_run_with_no_edit(run):
     write_classes(Path("my clips"))
     write_colour(Path("my clips/lone/0.mp4"), "red", "blue")
@@ -56,6 +56,7 @@ def test_class_folders_run_with_no_edit(run):
     assert "not run" not in Path("study/reports/own/claims.md").read_text()
 
 
+@pytest.mark.slow
 def test_a_corpus_with_titles_and_sections_trains_bcn(text_model):
     rows = []
     for number in range(9):
@@ -71,6 +72,7 @@ def test_a_corpus_with_titles_and_sections_trains_bcn(text_model):
     assert (record.classes, sum(record.outcomes("top1"))) == (["blue", "lone", "red"], 18)
 
 
+@pytest.mark.needs("hub")
 def test_a_split_is_kept_and_only_copies_of_its_test_clips_are_left_out(capsys):
     write_classes(Path("clips/train"), 4)
     write_texture(Path("clips/train/red/leak.webm"), 0)
@@ -85,6 +87,7 @@ def test_a_split_is_kept_and_only_copies_of_its_test_clips_are_left_out(capsys):
     assert "1 of 13 training clips share a source with a test clip or copy one" in capsys.readouterr().err
 
 
+@pytest.mark.needs("hub")
 def test_with_val_and_test_every_row_learns_from_train_alone_and_val_is_named():
     for part, shades in {"train": (0, 3, 6), "val": (9,), "test": (12, 15)}.items():
         for colour in ("red", "blue"):
@@ -98,6 +101,7 @@ def test_with_val_and_test_every_row_learns_from_train_alone_and_val_is_named():
     assert any("the data's own val side" in page.read_text() for page in params.reports.glob("*.md"))
 
 
+@pytest.mark.needs("hub")
 def test_copies_share_a_fold_and_another_benchmarks_test_clips_leave_the_corpus():
     write_classes(Path("clips"), 6)
     for number in range(6):
@@ -135,6 +139,7 @@ def test_a_backbones_corpus_keeps_the_training_side_of_its_own_benchmark(study, 
     assert "Left out 2 of 6 clips as copies of test clips" in capsys.readouterr().err
 
 
+@pytest.mark.needs("hub")
 def test_init_refuses_what_cannot_run_and_replaces_nothing():
     write_colour(Path("clips/red/0.mp4"), "red")
     with pytest.raises(InputError, match="only the class 'red'"):

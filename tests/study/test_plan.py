@@ -65,6 +65,7 @@ def test_only_the_plan_asks_what_kind_of_study_it_is():
     assert asking == {"plan.py"}
 
 
+@pytest.mark.slow
 def test_planning_imports_no_torch():
     script = """
 import sys
