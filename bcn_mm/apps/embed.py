@@ -55,5 +55,5 @@ def write_embedding(
             note(f"{video['id']}: {video['reason']}")
         if len(unreadable) == len(table):
             raise InputError("no video could be read")
-        save_features(out, table, features, encoder.identity, encoder.has_seen(table), encoder.precision)
-    return Embedded(len(table), len(table) - len(unreadable), features.values.shape[1], encoder.precision, unreadable)
+        save_features(out, table, features, encoder.identity, encoder.has_seen(table), encoder.runs_in)
+    return Embedded(len(table), len(table) - len(unreadable), features.values.shape[1], encoder.runs_in, unreadable)

@@ -64,7 +64,7 @@ def encode_clips(
     features = []
     failures: dict[int, str] = {}
     for name, encoder in models:
-        if encoder.precision == "bfloat16":
+        if encoder.runs_in == "bfloat16":
             note(f"The features of {name} are computed in bfloat16.")
         extracted = encoder.extract(table, workers=workers, cache=cache)
         failures |= extracted.failures

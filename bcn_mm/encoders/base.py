@@ -59,7 +59,7 @@ class Encoder(Generic[Batch]):
     files: Sequence[str | Path] = ()
     batch_size = 1
     device = "cpu"
-    precision: Precision = "float32"
+    runs_in: Precision = "float32"
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -144,7 +144,7 @@ class Encoder(Generic[Batch]):
         return self
 
     def with_precision(self, precision: Precision) -> Self:
-        """As far as the model allows a choice. Its `precision` then says what it runs in."""
+        """As far as the model allows a choice. `runs_in` then says which it is."""
         return self
 
     def at_own_size(self) -> Self:

@@ -28,7 +28,7 @@ class FeatureFile(Encoder[None]):
     def __init__(self, path: Path) -> None:
         self.path, self._digest = path, digest_content(path)
         # The values are read again when they are used, so that many files can be open at once.
-        self.ids, values, made_by, self._seen, self.precision = _read(path)
+        self.ids, values, made_by, self._seen, self.runs_in = _read(path)
         self.made_by = made_by or self._digest  # the identity of the model behind the features, if the file says
         self.width = values.shape[1]
 

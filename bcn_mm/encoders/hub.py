@@ -58,25 +58,25 @@ class _HubEncoder(Encoder[list[torch.Tensor]]):
         return self.model.reads_text
 
     @cached_property
-    def precision(self) -> Precision:  # type: ignore[override]
+    def runs_in(self) -> Precision:  # type: ignore[override]
         key = partial(make_key, self.modules(), type(self).__name__, identity=self.identity)
         return settled_precision(self._asked, key, self._try_bfloat16)
 
     def with_precision(self, precision: Precision) -> Self:
         other = copy(self)
         other._asked = precision
-        vars(other).pop("precision", None)
+        vars(other).pop("runs_in", None)
         return other
 
     def settings(self) -> Json:
         settings: dict[str, Json] = {"sampling": self.sampling, "batch_size": self.batch_size}
         # Stored records hold the digest of float32's settings.
-        if self.precision != "float32":
-            settings["precision"] = self.precision
+        if self.runs_in != "float32":
+            settings["precision"] = self.runs_in
         return settings | {"kind": type(self).__name__}
 
     def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
-        with computing_in(self.precision):
+        with computing_in(self.runs_in):
             return self._encode_videos(batch).float()
 
     def _encode_videos(self, batch: list[torch.Tensor]) -> torch.Tensor:

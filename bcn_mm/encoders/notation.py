@@ -74,7 +74,7 @@ def load_encoder(
 def in_precision(encoder: Encoder, precision: Precision) -> Encoder:
     check_precision(precision)
     encoder = encoder.with_precision(precision)
-    if precision == "bfloat16" and encoder.precision != precision:
+    if precision == "bfloat16" and encoder.runs_in != precision:
         note(f"warning: bfloat16 has no effect on {encoder.name} here.")
     return encoder
 

@@ -81,7 +81,7 @@ def test_every_architecture_keeps_its_features(clips, tmp_path, monkeypatch, arc
 )
 def test_a_pretrained_model_gets_bfloat16_only_if_it_keeps_its_features(clips, name, takes_bfloat16):
     expected = "bfloat16" if takes_bfloat16 and kernels.has_fast_bfloat16() else "float32"
-    assert load_encoder(name).precision == expected
+    assert load_encoder(name).runs_in == expected
     assert lowest_cosine(features(name, clips, "auto", 1), features(name, clips, "float32", 1)) > 0.999
 
 
@@ -93,16 +93,16 @@ def test_the_cache_keeps_the_precisions_apart(model, clips, tmp_path):
 
 
 def test_a_trial_is_made_once_a_machine(model, monkeypatch):
-    assert load_encoder(model).precision == "bfloat16"
+    assert load_encoder(model).runs_in == "bfloat16"
     monkeypatch.setattr(hub, "has_fast_bfloat16", lambda: False)
-    assert load_encoder(model).precision == "bfloat16"
+    assert load_encoder(model).runs_in == "bfloat16"
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
-    assert load_encoder(model).precision == "float32"
+    assert load_encoder(model).runs_in == "float32"
 
 
 def test_a_model_whose_features_move_stays_in_float32(model, monkeypatch):
     monkeypatch.setattr(precision, "LEAST_TRIAL_COSINE", 1 - 1e-9)
-    assert load_encoder(model).precision == "float32"
+    assert load_encoder(model).runs_in == "float32"
 
 
 def test_a_model_that_cannot_take_bfloat16_runs_as_it_is(model, clips, monkeypatch):
@@ -121,7 +121,7 @@ def test_the_repeatable_mode_has_neither_bfloat16_nor_other_kernels(model, monke
     monkeypatch.setattr(repeatable, "is_on", lambda: True)
     monkeypatch.setattr(kernels, "_LEAST_WIDTH", 1)
     encoder = load_encoder(model, precision="bfloat16")
-    assert encoder.precision == "float32"
+    assert encoder.runs_in == "float32"
     assert not any(isinstance(layer, kernels.PackedLinear) for layer in encoder.model.network.modules())
 
 
@@ -141,7 +141,7 @@ def test_results_name_their_precision(model, clips, tmp_path):
     for options, used in [((), "bfloat16"), (("--precision", "float32"), "float32")]:
         out = tmp_path / f"{used}.npz"
         assert answer("embed", model, clips, "--out", out, "--workers", 0, *options)[0]["precision"] == used
-        assert load_encoder(out).precision == used
+        assert load_encoder(out).runs_in == used
     found = compare(clips, [model, out], protocol="knn", copies=False, workers=0)
     assert found.as_json()["precision"] == {str(model): "bfloat16", str(out): "float32"}
 

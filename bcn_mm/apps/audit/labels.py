@@ -59,7 +59,7 @@ def audit(
         ranking, wrong_share = _rank(clips, text_model if titles else None, cache)
         unreadable = _described(table, list(clips.unreadable)).drop(columns="label")
         unreadable["reason"] = pd.array(list(clips.unreadable.values()), "string")
-        duplicates, used = _duplicates(table, clips.copies), models[0][1].precision
+        duplicates, used = _duplicates(table, clips.copies), models[0][1].runs_in
         found = LabelAudit(ranking, duplicates, unreadable, clips.missing, wrong_share, used, [*notes])
         if out:
             write_audit(found, clips.table, Path(out))

@@ -123,7 +123,7 @@ def _compare(
 
     folds = len(divided.splits) if protocol.learns and not side else None
     counts |= {"missing": clips.missing, "unreadable": len(clips.unreadable), "copies": repeats}
-    precisions = {name: encoder.precision for name, encoder in models}
+    precisions = {name: encoder.runs_in for name, encoder in models}
     setting = Setting(protocol.description(), side, split, folds, copies, precisions)
     return ModelComparison.of(results, divided.classes, setting, counts)
 

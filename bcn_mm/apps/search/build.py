@@ -98,7 +98,7 @@ class _IndexBuilder:
         self.folder, self.cache, self.workers = folder, cache_folder(cache), workers
         self.encoder = model.load()
         # Settled, so that an update on another machine keeps the vectors.
-        self.model = replace(model, precision=self.encoder.precision)
+        self.model = replace(model, precision=self.encoder.runs_in)
         self.key = _NOT_TO_BE_REUSED
         if not model.is_trained:
             self.key = make_key([__name__], model.window, encoder=self.encoder.key().digest).digest

@@ -50,7 +50,7 @@ def write_features(
         failures |= {first + row: reason for row, reason in features.failures.items()}
         values.append(features.values)
     joined, seen = VideoRows(np.concatenate(values), failures), np.concatenate(list(map(encoder.has_seen, tables)))
-    save_features(path, replace(tables[0], clips=clips), joined, encoder.identity, seen, encoder.precision)
+    save_features(path, replace(tables[0], clips=clips), joined, encoder.identity, seen, encoder.runs_in)
 
 
 def _distinct(table: ClipTable) -> ClipTable:
