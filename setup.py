@@ -28,7 +28,7 @@ setup(
     packages=find_packages(include=["bcn_mm*"]),
     package_data={
         "bcn_mm": ["py.typed"],
-        "bcn_mm.apps": ["*.html", "*/*.html", "*/*.js"],
+        "bcn_mm.apps": ["*.html", "*.js", "*/*.html", "*/*.js", "*/*.css"],
         "bcn_mm.reporting": ["published.yaml"],
         "bcn_mm.study": ["template.txt", "own_params.yaml"],
     },
