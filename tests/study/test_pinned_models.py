@@ -1,6 +1,7 @@
 """Every hub model that a study uses is named by its commit."""
 
 import re
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -8,8 +9,10 @@ from support import REPOSITORY
 from support.commands import invoke
 from support.palette import write_classes
 
+from bcn_mm.pipeline.receipts import Receipts
 from bcn_mm.study.checks.chain import chain_problems
 from bcn_mm.study.params import load_params
+from bcn_mm.study.stages import find_stage
 
 NAMED = re.compile(r"""\b(?:\w+_)?model(?:: |=")([\w.-]+/[\w.-]+(?:@\w+)?)(?![\w./-])""")
 
@@ -23,9 +26,14 @@ def test_what_is_shipped_pins_its_models(files):
     assert [name for name in names if not re.fullmatch(".+@[0-9a-f]{40}", name)] == []
 
 
-def test_verify_names_a_pin_that_is_not_the_revision_which_ran():
-    params = load_params(REPOSITORY / "params.yaml")
+def test_verify_names_a_pin_that_is_not_the_revision_which_ran(tmp_path):
+    (tmp_path / "configs").symlink_to(REPOSITORY / "configs")
+    params = load_params(shutil.copyfile(REPOSITORY / "params.yaml", tmp_path / "params.yaml"))
     name, _, commit = params.text.model.partition("@")
+    stage = find_stage(params, "prototypes@small")
+    job = next(job for job in stage.jobs if "text.model" in job.inputs)
+    Receipts(stage).add(job, job.key(lambda source: commit), [], [])
+    assert not list(chain_problems(params))
     other = replace(params, text=replace(params.text, model=f"{name}@{'a' * 40}"))
     assert f"text.model: revision {commit} against {'a' * 40}" in " ".join(chain_problems(other))
 
