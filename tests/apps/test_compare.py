@@ -115,6 +115,25 @@ def test_broken_videos_and_a_class_of_one_are_counted_skips_for_every_model():
     assert "Skipped 1 clips in 1 classes" in noted
 
 
+@pytest.mark.parametrize("sides", [False, True])
+def test_each_skipped_clip_is_named_with_its_cause(sides):
+    write_classes(Path("clips"), 3)
+    write_colour(Path("clips/lone/0.mp4"), "red", "blue")
+    Path("clips/red/bad.mp4").touch()
+    shutil.copyfile("clips/blue/0.mp4", "clips/blue/copy.mp4")
+    rows = [(path.as_posix(), path.parent.name) for path in Path("clips").rglob("*.mp4")]
+    table = pd.DataFrame([*rows, ("gone.mp4", "red"), ("clips/red/1.mp4", "green")], columns=["video", "query"])
+    table["split"] = np.where(table["video"].str.endswith("0.mp4") & sides, "val", "train")
+    table.to_csv("corpus.csv", index=False)
+    found = compare("corpus.csv", MODEL, protocol="knn", cache="cache", folds=None if sides else 2)
+    assert found.skipped.to_numpy().tolist() == [
+        ["clips/red/bad.mp4", "unreadable", "empty file"],
+        ["clips/blue/copy.mp4", "leaking", ""] if sides else ["clips/lone/0.mp4", "untestable", ""],
+        ["clips/red/1.mp4", "several_labels", ""],
+        ["gone.mp4", "missing", ""],
+    ]
+
+
 @pytest.mark.parametrize("command", [["compare", "corpus.csv", MODEL], ["audit", "corpus.csv", "--model", MODEL]])
 def test_absent_files_are_missing_before_any_work_and_the_copy_is_called_partial(command):
     write_classes(Path("clips"), 4)

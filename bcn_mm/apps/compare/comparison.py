@@ -6,10 +6,12 @@ from inspect import signature
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from bcn_mm.apps.compare.findings import ModelComparison, Setting
+from bcn_mm.apps.compare.findings import SEVERAL_LABELS, ModelComparison, Setting
 from bcn_mm.apps.compare.page import FILES, write_comparison
 from bcn_mm.apps.encoded import (
+    EncodedClips,
     NamedEncoder,
     encode_clips,
     named_encoder,
@@ -38,7 +40,7 @@ from bcn_mm.formats.own import read_labelled
 FOLDS = 5
 _OTHER_SPELLINGS = {"few-shot": "few_shot", "zero-shot": "zero_shot", "kNN": "knn"}
 
-Counts = dict[str, int]
+Skipped = dict[str, pd.Series]  # the clips' ids, by cause
 
 
 def compare(
@@ -106,13 +108,16 @@ def _compare(
         table.require_splits([split])
     side = None if folds else scored_side(table, split)
     listed = len(table.held_out(split)) if side else len(table)
+    wanted = _wanted(table, split if side else None, protocol.learns)
     table = _worth_encoding(with_seen(table, models), split if side else None, protocol.learns)
     clips = encode_clips(table, models, copies=copies, cache=cache, workers=workers)
     readable = clips.table.take(clips.readable)
     repeats = named_sources(table).iloc[clips.readable].nunique() - readable.sources().nunique()
     if repeats:
         note(f"{repeats:,} videos are copies of others, and count as one source with them.")
-    divided, counts = _in_sides(readable, protocol.learns) if side else _in_folds(readable, protocol.learns, folds)
+    divided, set_aside = _in_sides(readable) if side else _in_folds(readable, protocol.learns, folds)
+    counts = {"copies": repeats, "unlearnable": _count_unlearnable(divided) if side and protocol.learns else 0}
+    skipped = _skipped(clips, set_aside | {SEVERAL_LABELS: wanted[~wanted.isin(table.clips["id"])].drop_duplicates()})
 
     results = []
     for (name, encoder), values in zip(models, clips.features, strict=True):
@@ -122,10 +127,17 @@ def _compare(
         results.append((name, pooled([bound.score_with_refits(divided, features, n) for n in splits], split, listed)))
 
     folds = len(divided.splits) if protocol.learns and not side else None
-    counts |= {"missing": clips.missing, "unreadable": len(clips.unreadable), "copies": repeats}
     precisions = {name: encoder.runs_in for name, encoder in models}
     setting = Setting(protocol.description(), side, split, folds, copies, precisions)
-    return ModelComparison.of(results, divided.classes, setting, counts)
+    return ModelComparison.of(results, divided.classes, setting, counts, skipped)
+
+
+def _wanted(table: ClipTable, split: int | None, learns: bool) -> pd.Series:
+    """The ids of the clips that would be used, if none had to be skipped."""
+    if not split:
+        return table.clips["id"]
+    trained = table.rows("train", split) if learns else np.empty(0, np.intp)
+    return table.clips["id"].iloc[np.union1d(table.held_out(split), trained)]
 
 
 def _worth_encoding(table: ClipTable, split: int | None, learns: bool) -> ClipTable:
@@ -139,22 +151,34 @@ def _worth_encoding(table: ClipTable, split: int | None, learns: bool) -> ClipTa
     return table
 
 
-def _in_sides(table: ClipTable, learns: bool) -> tuple[ClipTable, Counts]:
+def _in_sides(table: ClipTable) -> tuple[ClipTable, Skipped]:
     seen, models = seen_clips(table)
     table = divide(table, None, seen=seen, model=models)
-    counts = {"seen": len(table.rows(SEEN)), "leaking": len(table.rows(LEAKING))}
-    table = _with_used_classes(table.for_evaluation())
-    return table, counts | {"unlearnable": _count_unlearnable(table) if learns else 0}
+    skipped = {part: table.clips["id"].iloc[table.rows(part)] for part in (SEEN, LEAKING)}
+    return _with_used_classes(table.for_evaluation()), skipped
 
 
-def _in_folds(table: ClipTable, learns: bool, folds: int | None) -> tuple[ClipTable, Counts]:
+def _in_folds(table: ClipTable, learns: bool, folds: int | None) -> tuple[ClipTable, Skipped]:
     """A protocol that learns nothing tests all clips at once."""
     fresh = unseen(table)
     usable = _with_used_classes(fresh.take(testable_rows(fresh)) if learns else fresh)
-    counts = {"seen": len(table) - len(fresh), "untestable": len(fresh) - len(usable)}
+    skipped = {SEEN: _ids_lost(table, fresh), "untestable": _ids_lost(fresh, usable)}
     if not learns:
-        return with_splits(usable, [(np.empty(0, np.intp), np.arange(len(usable)))]), counts
-    return divide(usable, most_folds(usable, folds or FOLDS)), counts
+        return with_splits(usable, [(np.empty(0, np.intp), np.arange(len(usable)))]), skipped
+    return divide(usable, most_folds(usable, folds or FOLDS)), skipped
+
+
+def _ids_lost(before: ClipTable, after: ClipTable) -> pd.Series:
+    return before.clips["id"][~before.clips["feature_row"].isin(after.clips["feature_row"])]
+
+
+def _skipped(clips: EncodedClips, set_aside: Skipped) -> pd.DataFrame:
+    ids, unreadable = clips.table.clips["id"], list(clips.unreadable)
+    missing = np.setdiff1d(np.arange(len(ids)), np.append(clips.readable, unreadable))
+    causes = {"unreadable": ids.iloc[unreadable], **set_aside, "missing": ids.iloc[missing]}
+    parts = {cause: pd.DataFrame({"clip": own, "cause": cause, "reason": ""}) for cause, own in causes.items()}
+    parts["unreadable"]["reason"] = pd.array(list(clips.unreadable.values()), str)
+    return pd.concat(parts.values(), ignore_index=True)
 
 
 def _with_used_classes(table: ClipTable) -> ClipTable:

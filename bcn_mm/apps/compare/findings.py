@@ -24,6 +24,7 @@ COUNTED = {
     "unlearnable": "scored, though their class has no training clip",
     "copies": "held together with a video that they copy",
 }
+SEVERAL_LABELS = "several_labels"
 _PAIR_COLUMNS = ["a", "b", "gap", "low", "high", "verdict", "p", "clips_needed"]
 
 
@@ -48,6 +49,7 @@ class ModelComparison:
     clips: the `label` and `source` of each scored clip.
     predictions: the class that each model gave each scored clip.
     counts: the clips that were set aside, by cause.
+    skipped: the `clip` and `cause` of each that was not used, and for an unreadable one the `reason`.
     notes: what was said on standard error, but for the progress.
     """
 
@@ -58,14 +60,20 @@ class ModelComparison:
     listed: int
     trained: int
     counts: dict[str, int]
+    skipped: pd.DataFrame
     setting: Setting
     notes: Sequence[str] = ()
 
     @classmethod
     def of(
-        cls, results: Sequence[tuple[str, SplitResult]], classes: list[str], setting: Setting, counts: Mapping[str, int]
+        cls,
+        results: Sequence[tuple[str, SplitResult]],
+        classes: list[str],
+        setting: Setting,
+        counts: Mapping[str, int],
+        skipped: pd.DataFrame,
     ) -> Self:
-        """The named `results` have the same clips in the same order."""
+        """The named `results` have the same clips in the same order. `counts` has the causes that skip no clip."""
         names, first = [name for name, _ in results], results[0][1]
         protocol = setting.protocol | {"folds": setting.folds}
         records = [Record(protocol=protocol, classes=classes, splits=[result]) for _, result in results]
@@ -79,8 +87,8 @@ class ModelComparison:
         guesses = ([best[0] for best in result.predictions] for _, result in results)
         by_place = {place: pd.Categorical.from_codes(own, dtype=kind) for place, own in enumerate(guesses)}
         predictions = pd.DataFrame(by_place, ids).set_axis(names, axis="columns")
-        every_count = {cause: counts.get(cause, 0) for cause in COUNTED}
-        return cls(models, pairs, clips, predictions, first.listed, first.trained, every_count, setting)
+        every_count = {cause: counts.get(cause, int((skipped["cause"] == cause).sum())) for cause in COUNTED}
+        return cls(models, pairs, clips, predictions, first.listed, first.trained, every_count, skipped, setting)
 
     @property
     def scored(self) -> int:
@@ -102,6 +110,17 @@ class ModelComparison:
         return f"Top-1 in percent [95% interval] under the {setting.protocol['name']} protocol: {scored}{division}."
 
     @property
+    def verdict_sentences(self) -> list[str]:
+        sentences = []
+        for a, b, mean, low, high, verdict, _, needed in self.pairs.itertuples(index=False):
+            if verdict == INCONCLUSIVE:
+                ending = f"about {needed:,} clips would show a gap of {max(abs(mean), SMALLEST_PLANNED_GAP):.1f}"
+            else:
+                ending = f"{a if mean > 0 else b} is better"
+            sentences.append(f"{a} - {b}: {with_interval(mean, low, high, '+z.1f')}, {verdict}; {ending}.")
+        return sentences
+
+    @property
     def count_sentences(self) -> list[str]:
         return [f"{count:,} clips are {COUNTED[cause]}." for cause, count in self.counts.items() if count]
 
@@ -115,13 +134,7 @@ class ModelComparison:
         width, lines = self.models["model"].str.len().max(), [self.introduction]
         for model, top1, low, high in self.models.itertuples(index=False):
             lines.append(f"  {model:<{width}}  {with_interval(top1, low, high)}")
-        for a, b, mean, low, high, verdict, _, needed in self.pairs.itertuples(index=False):
-            if verdict == INCONCLUSIVE:
-                ending = f"about {needed:,} clips would show a gap of {max(abs(mean), SMALLEST_PLANNED_GAP):.1f}"
-            else:
-                ending = f"{a if mean > 0 else b} is better"
-            lines.append(f"{a} - {b}: {with_interval(mean, low, high, '+z.1f')}, {verdict}; {ending}.")
-        return "\n".join([*lines, *self.count_sentences])
+        return "\n".join([*lines, *self.verdict_sentences, *self.count_sentences])
 
 
 def with_interval(value: float, low: float, high: float, form: str = ".1f") -> str:
