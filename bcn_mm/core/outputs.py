@@ -96,6 +96,15 @@ def written_by(command: str, folder: Path) -> list[str]:
     return [name for name, entry in read_ledger(folder).items() if entry.command == command]
 
 
+def delete_own(command: str, folder: Path, names: Iterable[str]) -> None:
+    """Those of the named files that `command` wrote, and that have not changed since."""
+    with editing_ledger(folder) as ledger:
+        for name in ledger.keys() & set(names):
+            if not _why_kept(command, folder / name, lambda path, noted: False):
+                (folder / name).unlink(missing_ok=True)
+                del ledger[name]
+
+
 def in_the_way(path: Path, why: str, others: Sequence[Path] = ()) -> InputError:
     cause = f"is in the way, since {why}; move or delete it, or choose another place for the output"
     names = [other.name for other in others[:_NAMES_SHOWN]] + ["..."] * (len(others) > _NAMES_SHOWN)

@@ -1,5 +1,8 @@
 """Video files from RGB frames."""
 
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import chain
 from pathlib import Path
 
 import av
@@ -18,17 +21,19 @@ CODECS = {
 }
 
 
-def write_video(path: Path, frames: Frames, *, rate: int) -> None:
-    """Encode (T, H, W, 3) frames, with even sides, in the container that the suffix names."""
+def write_video(path: Path, frames: Iterable[Frames], *, rate: int | Fraction) -> None:
+    """Encode (H, W, 3) frames, with even sides, in the container that the suffix names."""
     codec, options = CODECS[path.suffix]
+    pictures = iter(frames)
+    first = next(pictures)
     path.parent.mkdir(parents=True, exist_ok=True)
     reformatter = VideoReformatter()
     with av.open(str(path), "w", container_options={"fflags": "+bitexact"}) as container:
         stream = container.add_stream(codec, rate=rate, options=dict(options))
         assert isinstance(stream, av.VideoStream)
-        stream.height, stream.width = frames.shape[1:3]
+        stream.height, stream.width = first.shape[:2]
         stream.pix_fmt, stream.thread_count = "yuv420p", 1
-        for picture in frames:
+        for picture in chain([first], pictures):
             container.mux(stream.encode(to_yuv(picture, reformatter)))
         container.mux(stream.encode())
 
