@@ -34,7 +34,7 @@ def write_embedding(
     interval: int | None,
     precision: Precision,
     cache: Path | None,
-    workers: int,
+    workers: int | None,
 ) -> Embedded:
     """Unreadable videos are named and left out."""
     if out.suffix != ".npz":
@@ -43,7 +43,7 @@ def write_embedding(
     if spec.needs_mmaction:
         from bcn_mm.engine.resources import configure_process
 
-        configure_process(None, workers)
+        configure_process(None, workers or 0)
     with own_outputs("bcn-mm embed", out, inputs=spec.files, replaceable=stamped_as("features")):
         encoder = in_precision(spec.load(views=views, interval=interval), precision)
         for option, value in (("views", views), ("interval", interval)):

@@ -22,6 +22,7 @@ from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import NO_FILE
 from bcn_mm.formats.feature_table import with_stand_ins
 from bcn_mm.formats.groups import with_groups, with_their_sources
+from bcn_mm.video.sketch import Sketches
 
 NamedEncoder = tuple[str, Encoder]
 
@@ -58,9 +59,11 @@ def named_encoder(model: str | Path | Encoder, views: int | None, resize: bool, 
 
 
 def encode_clips(
-    table: ClipTable, models: Sequence[NamedEncoder], *, copies: bool, cache: Path, workers: int
+    table: ClipTable, models: Sequence[NamedEncoder], *, copies: bool, cache: Path, workers: int | None
 ) -> EncodedClips:
     """A clip that one model cannot read counts as read by none. `copies` searches the others for look-alikes."""
+    if copies:
+        table = replace(table, watcher=Sketches(cache, len(table)).watch)
     features = []
     failures: dict[int, str] = {}
     for name, encoder in models:

@@ -9,6 +9,7 @@ from bcn_mm.core.repeatable import usable_threads
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 KEPT_BYTES = 2**30
+_LARGEST_BATCH_SCALE = 16
 
 
 def compute_device() -> str:
@@ -27,6 +28,13 @@ def count_gpus() -> int:
 def has_bfloat16() -> bool:
     """A CPU always has. torch would also count the emulation on older cards, which is slower than float32."""
     return not on_gpu() or torch.cuda.is_bf16_supported(including_emulation=False)
+
+
+def batch_scale(device: str) -> int:
+    """How many times a CPU's batch to compute at once. On a card, which small ones leave idle, once for each 4 GB."""
+    if device != "cuda":
+        return 1
+    return min(max(1, torch.cuda.get_device_properties(device).total_memory // 2**32), _LARGEST_BATCH_SCALE)
 
 
 def limit_threads(threads: int | None) -> None:

@@ -9,11 +9,12 @@ from typing import Self, TypeVar
 
 from rich.console import Console
 from rich.markup import escape
+from rich.progress import BarColumn, TaskProgressColumn
 from rich.progress import Progress as Bars
 
 Item = TypeVar("Item")
 
-SECONDS_BETWEEN_LINES = 30
+SECONDS_BETWEEN_LINES, _SECONDS_TO_JUDGE_PACE = 30, 3
 
 
 _keepers: list[list[str]] = []
@@ -40,13 +41,18 @@ def _say(message: str) -> None:
 
 
 class Progress:
-    """A bar on a terminal, and in a log a plain line now and then. Both give the time left."""
+    """A bar on a terminal, and in a log a plain line now and then. Both give the time left.
+
+    The pace is counted from the first result on, since that one also waits for models and workers to start.
+    """
 
     def __init__(self, description: str, total: int) -> None:
         self.description, self.total, self.done = description, total, 0
-        self.bars = Bars(console=Console(stderr=True), transient=True, redirect_stdout=False, speed_estimate_period=600)
-        self.task = self.bars.add_task(escape(description), total=total)
-        self.started = self.last_line = monotonic()
+        columns = ("{task.description}", BarColumn(), TaskProgressColumn(), "{task.fields[left]}")
+        self.bars = Bars(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+        self.task = self.bars.add_task(escape(description), total=total, left="")
+        self.last_line = monotonic()
+        self.first: tuple[float, int] | None = None  # when the first results came, and how many
         self.on_terminal = sys.stderr.isatty()
 
     def __enter__(self) -> Self:
@@ -60,14 +66,24 @@ class Progress:
         if self.on_terminal:
             self.bars.stop()
 
-    def advance(self) -> None:
-        self.done += 1
+    def advance(self, count: int = 1) -> None:
+        """Results that come at once, as a batch's do, are counted in one call."""
+        if not count:
+            return
+        now, self.done = monotonic(), self.done + count
+        left = self._time_left(now)
         if self.on_terminal:
-            self.bars.advance(self.task)
-        elif (now := monotonic()) - self.last_line >= SECONDS_BETWEEN_LINES and self.done < self.total:
+            self.bars.update(self.task, completed=self.done, left=left)
+        elif now - self.last_line >= SECONDS_BETWEEN_LINES and self.done < self.total:
             self.last_line = now
-            left = timedelta(seconds=round((now - self.started) * (self.total - self.done) / self.done))
-            _say(f"{self.description}: {self.done:,} of {self.total:,}, {left} left")
+            _say(f"{self.description}: {self.done:,} of {self.total:,}, {left}")
+
+    def _time_left(self, now: float) -> str:
+        since, done_then = self.first = self.first or (now, self.done)
+        if now - since < _SECONDS_TO_JUDGE_PACE:
+            return "time left not known yet"
+        seconds = (now - since) * max(0, self.total - self.done) / (self.done - done_then)
+        return f"{timedelta(seconds=round(seconds))} left"
 
 
 def track(items: Iterable[Item], description: str, total: int) -> Iterator[Item]:

@@ -17,10 +17,10 @@ from bcn_mm.corpus.rules import OverlapRule
 from bcn_mm.corpus.settings import THRESHOLDS
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.marks import UNKNOWN
-from bcn_mm.video.decode import Clip
 from bcn_mm.video.fingerprint import DECODED_SHORT_SIDE
-from bcn_mm.video.footage import SIDE, Footage, footage, same_footage
+from bcn_mm.video.footage import SIDE, Footage, same_footage
 from bcn_mm.video.isolation import journal_clips
+from bcn_mm.video.sketch import footage_bytes
 
 Pairs = NDArray[np.intp]  # (pairs, 2) row numbers: a clip, and an earlier one
 
@@ -68,7 +68,7 @@ def _sharing_frames(prints: Fingerprints) -> Pairs:
 
 
 def _same_footage(table: ClipTable, pairs: Pairs, cache: Path) -> Pairs:
-    """Those of the pairs that are copies. Only their clips are decoded again, and these wait on disk."""
+    """Those of the pairs that are copies. Only their clips are looked at again, and these wait on disk."""
     if not len(pairs):
         return pairs
     key = make_key([__name__, type(table).__module__], digest_bytes([pairs.tobytes()]), clips=table.video_state())
@@ -77,7 +77,7 @@ def _same_footage(table: ClipTable, pairs: Pairs, cache: Path) -> Pairs:
         return stored.load(0)["pairs"]
     clips = {row: table.clip(row, DECODED_SHORT_SIDE) for row in np.unique(pairs).tolist()}
     with writing(stored.path(0)), journal_of(stored.path(0)) as journal:
-        failed = journal_clips(_footage_bytes, clips, journal, "Comparing clips that share frames")
+        failed = journal_clips(footage_bytes, clips, journal, "Comparing clips that share frames")
 
         def read(row: int) -> Footage:
             return np.frombuffer(journal[row], np.uint8).reshape(-1, SIDE**2)
@@ -87,10 +87,6 @@ def _same_footage(table: ClipTable, pairs: Pairs, cache: Path) -> Pairs:
         if not failed:
             stored.save(0, pairs=copies)
     return copies
-
-
-def _footage_bytes(clip: Clip) -> bytes:
-    return footage(clip).tobytes()
 
 
 def _first_with_same_bytes(table: ClipTable) -> NDArray[np.intp]:

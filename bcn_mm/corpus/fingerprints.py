@@ -14,8 +14,9 @@ from bcn_mm.core.locks import writing
 from bcn_mm.core.parts import EVERY_PART, Parts, Shard, spans
 from bcn_mm.formats import ClipTable
 from bcn_mm.video.decode import Clip, UnreadableClip
-from bcn_mm.video.fingerprint import BITS, DECODED_SHORT_SIDE, PAPER_BITS, Codes, Fingerprint, fingerprint
+from bcn_mm.video.fingerprint import BITS, DECODED_SHORT_SIDE, PAPER_BITS, Codes, Fingerprint
 from bcn_mm.video.isolation import journal_clips
+from bcn_mm.video.sketch import fingerprint_bytes
 
 PART_CLIPS = 4096
 NOTHING = Fingerprint(np.empty((0, BITS // 8), np.uint8), np.zeros(PAPER_BITS, np.float16))
@@ -88,26 +89,15 @@ def _due(clips: ClipTable, earlier: Fingerprints | None) -> dict[int, Clip]:
 def _complete(parts: Parts, part: int, clips: ClipTable) -> None:
     earlier, description = _stored(parts, part), f"Fingerprinting part {part + 1} of {parts.count}"
     with journal_of(parts.path(part)) as journal:
-        journal_clips(_fingerprint_bytes, _due(clips, earlier), journal, description)
+        journal_clips(fingerprint_bytes, _due(clips, earlier), journal, description)
         if earlier and not len(journal):
             return
         results: list[Fingerprint | str] = []
         for row in range(len(clips)):
             if row in journal:
-                results.append(_from_bytes(journal[row]))
+                results.append(Fingerprint.from_bytes(journal[row]))
             elif earlier and earlier.readable[row]:
                 results.append(Fingerprint(earlier.of(row), earlier.bit_means[row]))
             else:
                 results.append("unreadable")
         parts.save(part, **Fingerprints.gather(results).arrays)
-
-
-def _fingerprint_bytes(clip: Clip) -> bytes:
-    keyframes, bit_means = fingerprint(clip)
-    return bit_means.tobytes() + keyframes.tobytes()
-
-
-def _from_bytes(data: bytes) -> Fingerprint:
-    bit_means = np.frombuffer(data, np.float16, PAPER_BITS)
-    keyframes = np.frombuffer(data[bit_means.nbytes :], np.uint8).reshape(-1, BITS // 8)
-    return Fingerprint(keyframes, bit_means)

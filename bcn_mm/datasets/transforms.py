@@ -14,7 +14,7 @@ from mmaction.registry import TRANSFORMS
 from numpy.typing import NDArray
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.video.decode import Frames
+from bcn_mm.video.decode import Frames, pick_frames
 
 Sample = dict[str, Any]
 
@@ -56,15 +56,14 @@ class DecodeUniformClips:
         self.views = views
 
     def __call__(self, sample: Sample) -> Sample:
-        shape, count = sample["shape"], sample["frame_count"]
+        shape = sample["shape"]
+        count, frames = pick_frames(sample["clip"], lambda count: np.unique(self._indices(shape, count)))
+        _, view_frames = np.unique(self._indices(shape, count), return_inverse=True)
+        return {**sample, "frames": frames[None], "view_frames": view_frames.reshape(self.views, -1)}
+
+    def _indices(self, shape: ClipShape, count: int) -> NDArray[np.int64]:
         places = np.linspace(0, 1, self.views) if self.views > 1 else np.array([0.5])
-        starts = np.rint(places * shape.last_start(count)).astype(np.int64)
-        distinct, view_frames = np.unique(shape.indices(starts, count), return_inverse=True)
-        return {
-            **sample,
-            "frames": sample["clip"].read(distinct)[None],
-            "view_frames": view_frames.reshape(self.views, -1),
-        }
+        return shape.indices(np.rint(places * shape.last_start(count)).astype(np.int64), count)
 
 
 @TRANSFORMS.register_module()

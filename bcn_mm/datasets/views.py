@@ -15,7 +15,7 @@ class VideoViews(Dataset[dict[str, Any]]):
     """An item holds `frames` of (views, T, size, size, 3)."""
 
     def __init__(self, table: ClipTable, shape: ClipShape, views: int) -> None:
-        self.table, self.shape = table.checked(), shape
+        self.table, self.shape = table, shape
         self.decode, self.crop = DecodeUniformClips(views), CentreCropResize()
 
     def __len__(self) -> int:
@@ -23,7 +23,7 @@ class VideoViews(Dataset[dict[str, Any]]):
 
     def __getitem__(self, row: int) -> dict[str, Any]:
         clip = self.table.clip(row, self.shape.short_side)
-        sample = self.crop(self.decode({"clip": clip, "frame_count": clip.count_frames(), "shape": self.shape}))
+        sample = self.crop(self.decode({"clip": clip, "shape": self.shape}))
         return {"frames": sample["frames"][0][sample["view_frames"]]}
 
     @staticmethod

@@ -74,7 +74,7 @@ class Encoder(Generic[Batch]):
         """N sentences -> (N, width), in the space of the clips."""
         raise InputError(f"the model {self.name} does not encode sentences")
 
-    def embed(self, *paths: str | Path, workers: int = 1, cache: str | Path | None = None) -> "pd.DataFrame":
+    def embed(self, *paths: str | Path, workers: int | None = None, cache: str | Path | None = None) -> "pd.DataFrame":
         """A row for each readable video among these files and below these folders, by its path."""
         import pandas as pd
 
@@ -87,7 +87,7 @@ class Encoder(Generic[Batch]):
         note_failures(table, features.failures)
         return pd.DataFrame(features.values, pd.Index(table.clips["id"]))[features.readable]
 
-    def extract(self, table: "ClipTable", *, workers: int = 1, cache: Path | None = None) -> "VideoRows":
+    def extract(self, table: "ClipTable", *, workers: int | None = None, cache: Path | None = None) -> "VideoRows":
         """One row a clip. Several processes share the work, and each gets every row. Only `cache` is written to."""
         from bcn_mm.encoders.cache import extract_features
 

@@ -63,7 +63,7 @@ def cache_folder(given: str | Path | None) -> Path:
     return Path(given) if given else user_cache_path("bcn_mm")
 
 
-def extract_features(encoder: ClipModel, table: ClipTable, cache: Path | None, workers: int) -> VideoRows:
+def extract_features(encoder: ClipModel, table: ClipTable, cache: Path | None, workers: int | None) -> VideoRows:
     """Every process calls this and gets every row. Only the first reads and writes `cache`."""
     if cache and "__main__" in encoder.modules():
         note(f"The features of {encoder.name} are not kept, since edits to it would go unseen; put it in a module.")
@@ -79,7 +79,7 @@ def extract_features(encoder: ClipModel, table: ClipTable, cache: Path | None, w
 class _Extraction:
     """A row is `lacking` until it has its feature or its failure."""
 
-    def __init__(self, encoder: ClipModel, table: ClipTable, cache: Path, workers: int) -> None:
+    def __init__(self, encoder: ClipModel, table: ClipTable, cache: Path, workers: int | None) -> None:
         self.encoder, self.table, self.workers = encoder, table, workers
         self.rank, self.processes = _place()
         # The table's own code counts too, since it decodes the clips.
@@ -153,8 +153,7 @@ class _Extraction:
                 clips, encoder.encode_batch, batch_size=encoder.batch_size, workers=self.workers
             ):
                 own.append(batch)
-                for _ in range(len(batch.rows) + len(batch.failures)):
-                    progress.advance()
+                progress.advance(len(batch.rows) + len(batch.failures))
                 if monotonic() - saved_at > _SECONDS_BETWEEN_SAVES:
                     self._save(rows, own[saved:])
                     saved, saved_at = len(own), monotonic()

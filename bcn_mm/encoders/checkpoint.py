@@ -13,7 +13,7 @@ from mmaction.registry import MODELS
 from numpy.typing import NDArray
 from safetensors.torch import load_file
 
-from bcn_mm.core.device import compute_device
+from bcn_mm.core.device import batch_scale, compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json, plain
 from bcn_mm.core.stored import check_stamp
@@ -95,7 +95,8 @@ class VideoEncoder(Encoder[_Inputs]):
 
     @property
     def batch_size(self) -> int:  # type: ignore[override]
-        return max(1, PIXELS_PER_BATCH // (self.views * self.shape.length * self.shape.size**2))
+        pixels = self.views * self.shape.length * self.shape.size**2
+        return max(1, batch_scale(self.device) * PIXELS_PER_BATCH // pixels)
 
     def resampled(self, views: int | None = None, interval: int | None = None) -> Self:
         """`interval` replaces the training one, for videos of another frame rate."""
@@ -156,7 +157,7 @@ class AdaptedEncoder(VideoEncoder):
         """The adapter knows only the trunk's features as it met them in training."""
         return copy(self)
 
-    def extract(self, table: ClipTable, *, workers: int = 1, cache: Path | None = None) -> VideoRows:
+    def extract(self, table: ClipTable, *, workers: int | None = None, cache: Path | None = None) -> VideoRows:
         made_by: tuple[str, ...]
         if isinstance(table, FeatureTable):
             features, made_by = VideoRows(table.values, table.failures), (table.model,)

@@ -44,7 +44,7 @@ class FeatureFile(Encoder[None]):
     def sampling(self) -> dict[str, Json]:
         return {}
 
-    def extract(self, table: ClipTable, *, workers: int = 1, cache: Path | None = None) -> VideoRows:
+    def extract(self, table: ClipTable, *, workers: int | None = None, cache: Path | None = None) -> VideoRows:
         """Only a clip that cannot be read may be absent, as `embed` leaves those out."""
         places = self.places(table)
         absent = np.flatnonzero(places == _ABSENT)

@@ -1,36 +1,42 @@
 """Clips as evenly spread frames."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from bcn_mm.formats import ClipTable
-from bcn_mm.video.decode import Clip, Frames, Segment
+from bcn_mm.video.decode import Clip, Frames, pick_frames, spread
 
 _BLANK_FRAMES, _BLANK_SIDE = 32, 224
 
 
 class SpreadFrames:
-    """An item is (count, H, W, 3): the middle frame of each of `count` equal parts. A short clip repeats some."""
+    """An item is (count, H, W, 3): the middle frame of each of `count` equal parts.
+
+    Only with `repeats` does a short clip give any twice.
+    """
 
     collate = list
 
-    def __init__(self, table: ClipTable, count: int) -> None:
-        self.table, self.count = table.checked(), count
+    def __init__(self, table: ClipTable, count: int, repeats: bool = True) -> None:
+        self.table, self.count, self.repeats = table, count, repeats
 
     def __len__(self) -> int:
         return len(self.table)
 
     def __getitem__(self, row: int) -> torch.Tensor:
-        clip = self.table.clip(row)
-        return torch.from_numpy(clip.read(self.places(clip)))
+        return torch.from_numpy(self.read(row))
 
-    def places(self, clip: Clip) -> NDArray[np.int64]:
-        middles = (np.arange(self.count) + 0.5) * clip.count_frames() / self.count
-        return middles.astype(np.int64)
+    def read(self, row: int) -> Frames:
+        return pick_frames(self.table.clip(row), self._places).frames
+
+    def _places(self, frames: int) -> ArrayLike:
+        places = spread(self.count)(frames)
+        return places if self.repeats else np.unique(places)
 
 
 def blank_table() -> ClipTable:
@@ -41,9 +47,15 @@ def blank_table() -> ClipTable:
 
 class _BlankTable(ClipTable):
     def clip(self, row: int, short_side: int | None = None) -> Clip:
-        return _BlankClip(Path(), known_frames=_BLANK_FRAMES)
+        return _BlankClip()
 
 
-class _BlankClip(Segment):
+class _BlankClip:
+    def count_frames(self) -> int:
+        return _BLANK_FRAMES
+
+    def pictures(self) -> Iterator[Frames]:
+        return iter(self.read(np.arange(_BLANK_FRAMES)))
+
     def read(self, indices: ArrayLike) -> Frames:
         return np.zeros((*np.shape(indices), _BLANK_SIDE, _BLANK_SIDE, 3), np.uint8)

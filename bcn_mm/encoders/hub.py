@@ -12,7 +12,7 @@ import torch
 from numpy.typing import NDArray
 from PIL import Image
 
-from bcn_mm.core.device import compute_device
+from bcn_mm.core.device import batch_scale, compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json, make_key
 from bcn_mm.core.precision import Precision, settled_precision
@@ -164,8 +164,9 @@ class ImageEncoder(_HubEncoder):
         for number, frames in enumerate(batch):
             by_size[frames.shape[2:]].append(number)
         for size, numbers in by_size.items():
-            videos = [batch[number] for number in numbers]
-            pictures, most = torch.cat(videos), max(1, PIXELS_AT_ONCE // size.numel())
+            # Before they are joined, while they are still pinned.
+            videos = [batch[number].to(self.device, non_blocking=True) for number in numbers]
+            pictures, most = torch.cat(videos), max(1, batch_scale(self.device) * PIXELS_AT_ONCE // size.numel())
             chunks = pictures.tensor_split(math.ceil(len(pictures) / most))
             pooled = torch.cat([self._pooled(chunk) for chunk in chunks]).float()
             for number, frames in zip(numbers, pooled.split([len(video) for video in videos]), strict=True):
@@ -222,7 +223,7 @@ class ClipEncoder(_HubEncoder):
         return _ProcessedFrames(table, self.frames, self.model, resize=True, repeats=True)
 
     def _encode_videos(self, batch: list[torch.Tensor]) -> torch.Tensor:
-        network, clips = self._network, torch.stack(batch).to(self.device)
+        network, clips = self._network, torch.stack([video.to(self.device, non_blocking=True) for video in batch])
         try:
             if self.model.reads_text:
                 return network.get_video_features(pixel_values=clips).pooler_output  # type: ignore[operator]
@@ -232,22 +233,19 @@ class ClipEncoder(_HubEncoder):
 
 
 class _ProcessedFrames(SpreadFrames):
-    """Frames as the model's own processor prepares them. Only with `repeats` does a short clip give any twice."""
+    """Frames as the model's own processor prepares them."""
 
     def __init__(self, table: ClipTable, count: int, model: HubModel, resize: bool, repeats: bool = False) -> None:
-        super().__init__(table, count)
+        super().__init__(table, count, repeats)
         if not resize and (model.is_timm or model.is_naflex):
             raise InputError(f"the model {model.name} always resizes its frames")
-        self.processor, self.repeats, self.is_timm = model.image_processor, repeats, model.is_timm
+        self.processor, self.is_timm = model.image_processor, model.is_timm
         self.options: dict = {"return_tensors": "pt", "input_data_format": "channels_last"}
         if not resize:
             self.options |= {"do_resize": False, "do_center_crop": False}
 
     def __getitem__(self, row: int) -> torch.Tensor:
-        clip = self.table.clip(row)
-        places = self.places(clip)
-        frames = clip.read(places if self.repeats else np.unique(places))
-        return self.prepared(frames)
+        return self.prepared(self.read(row))
 
     def prepared(self, frames: Frames) -> torch.Tensor:
         # timm's processor takes no options.

@@ -15,7 +15,7 @@ from bcn_mm.results.records import Record
 
 
 def run_protocol(
-    protocol: str, model: str, name: str, benchmark: Benchmark, *, workers: int = 1, cache: Path | None = None
+    protocol: str, model: str, name: str, benchmark: Benchmark, *, workers: int | None = None, cache: Path | None = None
 ) -> Record | None:
     """Any MODEL on the benchmark that is called `name`. Of several processes, only the first gets a record."""
     kind, table = feature_protocol(protocol), read_benchmark(benchmark)
@@ -30,7 +30,7 @@ def feature_protocol(name: str) -> type[FeatureProtocol]:
     return kind
 
 
-def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: int = 1) -> dict[str, Record]:
+def evaluate(checkpoint: Path, benchmarks: Mapping[str, Benchmark], *, workers: int | None = None) -> dict[str, Record]:
     """One record for each named benchmark. Several processes share the extraction; only the first gets records."""
     # Imported here, since other models do without mmaction2.
     from bcn_mm.encoders.checkpoint import open_checkpoint
@@ -46,5 +46,5 @@ def read_benchmark(benchmark: Benchmark) -> ClipTable:
     return without_leaks(table.for_evaluation(), benchmark.protocol.splits)
 
 
-def evaluate_encoder(encoder: Encoder, name: str, benchmark: Benchmark, workers: int) -> Record | None:
+def evaluate_encoder(encoder: Encoder, name: str, benchmark: Benchmark, workers: int | None) -> Record | None:
     return Linear("linear", benchmark.protocol).run(encoder, read_benchmark(benchmark), name, workers=workers)

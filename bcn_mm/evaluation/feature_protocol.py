@@ -52,7 +52,13 @@ class FeatureProtocol:
         return None
 
     def run(
-        self, encoder: Encoder, table: "ClipTable", dataset: str, *, workers: int = 1, cache: Path | None = None
+        self,
+        encoder: Encoder,
+        table: "ClipTable",
+        dataset: str,
+        *,
+        workers: int | None = None,
+        cache: Path | None = None,
     ) -> Record | None:
         """Several processes share the extraction; only the first gets a record."""
         # Imported here, so that a module that defines a protocol stays light.

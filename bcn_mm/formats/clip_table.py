@@ -1,8 +1,8 @@
 """The clip table: what every reader returns and every later stage reads."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -43,6 +43,8 @@ class ClipTable:
     root: Path
     classes: list[str]
     clips: pd.DataFrame
+    # Is given each segment, and gives one that notes what else is wanted of it while it is decoded.
+    watcher: Callable[[Segment], Segment] | None = field(default=None, kw_only=True, compare=False, repr=False)
 
     def __len__(self) -> int:
         return len(self.clips)
@@ -142,7 +144,10 @@ class ClipTable:
     def segment(self, row: int, short_side: int | None = None) -> Segment:
         start, end = (self._seconds(column, row) for column in ("start", "end"))
         path = self.root / self.clips["video"].iat[row]
-        return (FrameFolder if path.is_dir() else Segment)(path, start, end, short_side)
+        if path.is_dir():
+            return FrameFolder(path, start, end, short_side)
+        segment = Segment(path, start, end, short_side)
+        return self.watcher(segment) if self.watcher else segment
 
     def clip(self, row: int, short_side: int | None = None) -> Clip:
         segment = self.segment(row, short_side)
@@ -154,9 +159,13 @@ class ClipTable:
     def found(self) -> NDArray[np.bool_]:
         return np.fromiter((path.exists() for path in self._paths()), bool, len(self))
 
+    @property
+    def is_checked(self) -> bool:
+        return "failure" in self.clips
+
     def checked(self, time_limit: float = DECODING_SECONDS) -> Self:
         """Decodes every clip once, in other processes. One that fails there is not decoded again through the result."""
-        if "failure" in self.clips:
+        if self.is_checked:
             return self
         found = self.found()
         frames, failures = np.zeros(len(self), np.int64), np.where(found, "", NO_FILE).astype(object)

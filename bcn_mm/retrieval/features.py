@@ -52,7 +52,7 @@ class VideoFeatures:
 class FeatureLibrary:
     """Finds a collection's features in its own stores, or gets them through the feature cache."""
 
-    def __init__(self, cache: Path, workers: int = 1) -> None:
+    def __init__(self, cache: Path, workers: int | None = None) -> None:
         self.cache, self.workers = cache, workers
         self._encoders: dict[FeatureSource, Encoder] = {}
         self._opened: dict[tuple[FeatureSource, str, str], FeatureStore] = {}
@@ -82,7 +82,7 @@ class FeatureLibrary:
 
 
 def write_collection(
-    collection: Collection, source: FeatureSource, out: Path, *, with_lists: bool, workers: int
+    collection: Collection, source: FeatureSource, out: Path, *, with_lists: bool, workers: int | None
 ) -> tuple[Path, list[dict[str, str]]]:
     """In the authors' layout, with a store of `source.name`. Returns its folder, and the videos that are left out."""
     store = out / "FeatureData" / source.name
@@ -92,7 +92,7 @@ def write_collection(
         return store, extract_store(collection.videos, source, store, workers)
 
 
-def extract_store(videos: ClipTable, source: FeatureSource, folder: Path, workers: int) -> list[dict[str, str]]:
+def extract_store(videos: ClipTable, source: FeatureSource, folder: Path, workers: int | None) -> list[dict[str, str]]:
     """A stopped run continues. Returns the unreadable videos, which are left out."""
     encoder, unreadable = load_source(source), list[dict[str, str]]()
     with writing(folder):
@@ -103,7 +103,7 @@ def extract_store(videos: ClipTable, source: FeatureSource, folder: Path, worker
 
 
 def _extract_blocks(
-    videos: ClipTable, encoder: Encoder, cache: Path, workers: int, unreadable: list[dict[str, str]]
+    videos: ClipTable, encoder: Encoder, cache: Path, workers: int | None, unreadable: list[dict[str, str]]
 ) -> Blocks:
     """A few thousand videos at a time, to bound the memory. Those that fail are added to `unreadable`."""
     for rows in spans(len(videos), PART_VIDEOS):

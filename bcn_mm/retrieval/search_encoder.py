@@ -54,7 +54,7 @@ class SearchEncoder(Encoder[None]):
     def sampling(self) -> dict[str, Json]:
         return {}
 
-    def extract(self, table: ClipTable, *, workers: int = 1, cache: Path | None = None) -> "VideoRows":
+    def extract(self, table: ClipTable, *, workers: int | None = None, cache: Path | None = None) -> "VideoRows":
         from bcn_mm.encoders.rows import VideoRows
 
         features = {source: one.extract(table, workers=workers, cache=cache) for source, one in self._sources.items()}

@@ -25,7 +25,7 @@ class StoredFeatures(Encoder[None]):
     def stores(self, root: Path) -> list[FeatureStore]:
         return [FeatureStore(root / "FeatureData" / name) for name in self.names]
 
-    def extract(self, table: ClipTable, *, workers: int = 1, cache: Path | None = None) -> "VideoRows":
+    def extract(self, table: ClipTable, *, workers: int | None = None, cache: Path | None = None) -> "VideoRows":
         from bcn_mm.encoders.rows import VideoRows
 
         # A large collection comes in blocks, and its million ids are read once.

@@ -2,6 +2,7 @@
 
 import mmap
 from codecs import BOM_UTF8
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO
 
@@ -62,7 +63,11 @@ def first_damage(path: Path, container: str, start: int, stop: int | None) -> in
 
     `container` is FFmpeg's name for it. A damaged MP4 needs no check, since its index leads the decoder to the hole.
     """
-    check = {"avi": _in_avi, "matroska,webm": _in_matroska, "mpegts": _in_transport_stream}.get(container)
+    if container == "avi":
+        status = path.stat()
+        place = _in_avi_file(path, status.st_size, status.st_ctime_ns)
+        return place if place is not None and (stop is None or place + 12 <= stop) else None
+    check = {"matroska,webm": _in_matroska, "mpegts": _in_transport_stream}.get(container)
     if not check and container not in ("flv", "gif", "mpeg", "ogg"):
         return None
     with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
@@ -71,9 +76,16 @@ def first_damage(path: Path, container: str, start: int, stop: int | None) -> in
         return _zeroed_end(data) if stop is None else None
 
 
-def _in_avi(data: mmap.mmap, start: int, stop: int) -> int | None:
+@lru_cache(maxsize=1)
+def _in_avi_file(path: Path, *_state: int) -> int | None:
+    """Its chunks can only be followed from the first, so that is done once for all its sections."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        return _in_avi(data)
+
+
+def _in_avi(data: mmap.mmap) -> int | None:
     place, frames_end = 0, 0
-    while place + 12 <= stop:
+    while place + 12 <= len(data):
         name, size = data[place : place + 4], int.from_bytes(data[place + 4 : place + 8], "little")
         if not name.replace(b" ", b"").isalnum():
             return place if place < frames_end else None

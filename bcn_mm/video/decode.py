@@ -1,35 +1,33 @@
 """Frames from video files as users have them. Frame i is the i-th frame that decodes, whatever the header says."""
 
 import math
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, NoReturn, Protocol
 
 import av
 import numpy as np
-from av.container import InputContainer
 from av.video.reformatter import VideoReformatter
 from numpy.typing import ArrayLike, NDArray
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.limits import LONGEST_CLIP_HOURS, LONGEST_SIDE
+from bcn_mm.core.limits import LONGEST_CLIP_HOURS
 from bcn_mm.video.appearance import Appearance
-from bcn_mm.video.damage import download_fault, first_damage
+from bcn_mm.video.damage import first_damage
+from bcn_mm.video.opening import VideoError, check_frame_size, open_video
 from bcn_mm.video.picture import PICTURE_SUFFIXES, PictureError, read_picture
-from bcn_mm.video.timeline import Timed, Timeline, first_moving
+from bcn_mm.video.skipping import Misjudged, Shortcut
+from bcn_mm.video.timeline import Timed, Timeline, stated_duration
 
 Frames = NDArray[np.uint8]
+Choice = Callable[[int], ArrayLike]  # a clip's number of frames -> the numbers of those that are wanted
 
 
-class VideoError(InputError):
-    """A video that cannot be read; `reason` says why."""
-
-    def __init__(self, path: Path | str, reason: str = "") -> None:
-        # A loader worker's exception is rebuilt from its message alone.
-        super().__init__(f"{path}: {reason}" if reason else str(path))
-        self.reason = reason
+class Picked(NamedTuple):
+    of: int  # frames in the whole clip
+    frames: Frames
 
 
 class Decoded(NamedTuple):
@@ -98,6 +96,23 @@ class Segment:
             pictures = list(self._convert(self._select(frames, set(wanted))))
         return np.stack(pictures)[positions]
 
+    def pick(self, choose: Choice) -> Picked:
+        """The whole clip is checked, but what no chosen frame builds on is not decoded where that is safe."""
+        with self._open() if self.has_times else nullcontext() as timeline:
+            if timeline and (picked := self._pick_by_shortcut(timeline, choose)):
+                return picked
+            guess, frames = self._scan(timeline)
+            picker = Picker(self, choose, guess)
+            for decoded in frames:
+                picker.see(decoded)
+        return picker.picked()
+
+    @contextmanager
+    def scan(self) -> Iterator[tuple[int, Iterator[Decoded]]]:
+        """A guess at the number of frames, and every frame."""
+        with self._open() if self.has_times else nullcontext() as timeline:
+            yield self._scan(timeline)
+
     def seconds_of(self, duration: float) -> float:
         """How much of a video that lasts `duration` this is."""
         return max(0.0, min(duration, self.end or math.inf) - (self.start or 0))
@@ -116,16 +131,7 @@ class Segment:
         raise VideoError(self.path, f"frame {last} was asked for, but there are {number + 1}")
 
     def _convert(self, frames: Iterable[Decoded]) -> Iterator[Frames]:
-        reformatter, appearance = VideoReformatter(), None
-        for frame, pixel_ratio in frames:
-            # The first frame sets the size, since a stream may change it midway.
-            appearance = appearance or Appearance.of(frame, pixel_ratio, self.short_side)
-            check_frame_size(self.path, appearance.width, appearance.height)
-            try:
-                picture = appearance.show(frame, reformatter)
-            except av.FFmpegError as error:
-                raise VideoError(self.path, f"its colours cannot be converted: {error.strerror}") from error
-            yield picture
+        return map(Converter(self.path, self.short_side), frames)
 
     def _decode(self) -> Generator[Decoded, None, None]:
         return self._decode_video() if self.has_times else self._decode_picture(self.path)
@@ -138,83 +144,106 @@ class Segment:
             raise VideoError(self.path, str(error) if file == self.path else f"{file.name} {error}") from error
 
     def _decode_video(self) -> Generator[Decoded, None, None]:
-        with open_video(self.path) as (container, stream):
-            if self.seconds_of(stated_duration(container, stream) or 0) > 3600 * LONGEST_CLIP_HOURS:
+        with self._open() as timeline:
+            yield from self._in_range(timeline, timeline.frames(*self._times))
+
+    @property
+    def _times(self) -> tuple[float, float]:
+        return self.start or 0, math.inf if self.end is None else self.end
+
+    @contextmanager
+    def _open(self) -> Iterator[Timeline]:
+        with open_video(self.path) as timeline:
+            if self.seconds_of(stated_duration(timeline.container, timeline.stream) or 0) > 3600 * LONGEST_CLIP_HOURS:
                 limit = f"longer than the limit of {LONGEST_CLIP_HOURS} hours"
                 raise VideoError(self.path, f"{limit}; give a start and an end")
-            timeline = Timeline(container, stream)
-            frames = timeline.frames_from_before(self.start) if self.start and timeline.can_seek else timeline.frames()
-            if frames is not None:
-                yield from self._in_range(timeline, frames)
-                return
-        # Only a file that is opened anew surely stands at its first frame.
-        with open_video(self.path) as (container, stream):
-            timeline = Timeline(container, stream)
-            yield from self._in_range(timeline, timeline.frames())
+            yield timeline
+
+    def _scan(self, timeline: Timeline | None) -> tuple[int, Iterator[Decoded]]:
+        if timeline is None:
+            return self.count_frames() if self.path.is_dir() else 1, self._decode()
+        frames = self._in_range(timeline, timeline.frames(*self._times))
+        return self.known_frames or timeline.guess_frames(*self._times), frames
+
+    def _pick_by_shortcut(self, timeline: Timeline, choose: Choice) -> Picked | None:
+        if (shortcut := Shortcut.find(timeline, *self._times)) is None:
+            return None
+        wanted, positions = distinct_indices(choose(len(shortcut)))
+        pixel_ratio = float(timeline.stream.sample_aspect_ratio or 1)
+        try:
+            pictures = list(self._convert(Decoded(frame, pixel_ratio) for frame in shortcut.frames(wanted)))
+        except Misjudged:
+            return None
+        self._check_structure(timeline)
+        return Picked(len(shortcut), np.stack(pictures)[positions])
 
     def _in_range(self, timeline: Timeline, frames: Iterable[Timed]) -> Iterator[Decoded]:
-        pixel_ratio, last_byte, is_empty = float(timeline.stream.sample_aspect_ratio or 1), None, True
+        pixel_ratio, is_empty = float(timeline.stream.sample_aspect_ratio or 1), True
         for seconds, frame in frames:
             check_frame_size(self.path, frame.width, frame.height)
-            if self.end is not None and seconds >= self.end:
-                last_byte = timeline.last_byte
-                break
             if not self.start or seconds >= self.start:
                 is_empty = False
                 yield Decoded(frame, pixel_ratio)
-        if (place := first_damage(self.path, timeline.kind, timeline.first_byte, last_byte)) is not None:
-            raise VideoError(self.path, f"damaged at byte {place:,} of {self.path.stat().st_size:,}")
+        self._check_structure(timeline)
         if is_empty:
             raise VideoError(self.path, f"no frames from {self.start} s on" if self.start else "no frames")
 
-
-@contextmanager
-def open_video(path: Path) -> Iterator[tuple[InputContainer, av.VideoStream]]:
-    """Any failure of FFmpeg or of the file system inside the block becomes a `VideoError`."""
-    try:
-        if fault := download_fault(path) if path.is_file() else "missing":
-            raise VideoError(path, fault)
-        with _open(path) as container:
-            yield container, _video_stream(path, container)
-    except av.FFmpegError as error:
-        raise VideoError(path, f"does not decode: {error.strerror}") from error
-    except OSError as error:
-        raise VideoError(path, f"cannot be read: {error.strerror}") from error
+    def _check_structure(self, timeline: Timeline) -> None:
+        last_byte = None if timeline.has_ended else timeline.last_byte
+        if (place := first_damage(self.path, timeline.kind, timeline.first_byte, last_byte)) is not None:
+            raise VideoError(self.path, f"damaged at byte {place:,} of {self.path.stat().st_size:,}")
 
 
-def _open(path: Path) -> InputContainer:
-    name = str(path.absolute())  # never taken for a URL
-    # PyAV 19 opens a file whose tags are not UTF-8 by itself, and has dropped the option for that.
-    return av.open(name, metadata_errors="ignore") if av.__version__.startswith("18.") else av.open(name)
+class Converter:
+    """Turns a segment's frames into pictures. The first sets the size, since a stream may change it midway."""
+
+    def __init__(self, path: Path, short_side: int | None) -> None:
+        self.path, self.short_side, self.reformatter = path, short_side, VideoReformatter()
+        self.appearance: Appearance | None = None
+
+    def __call__(self, decoded: Decoded) -> Frames:
+        if self.appearance is None:
+            self.appearance = Appearance.of(*decoded, self.short_side)
+            check_frame_size(self.path, self.appearance.width, self.appearance.height)
+        try:
+            return self.appearance.show(decoded.frame, self.reformatter)
+        except av.FFmpegError as error:
+            raise VideoError(self.path, f"its colours cannot be converted: {error.strerror}") from error
 
 
-def _video_stream(path: Path, container: InputContainer) -> av.VideoStream:
-    # A sound file's cover picture is a video stream too.
-    cover = av.stream.Disposition.attached_pic
-    streams = {stream.index: stream for stream in container.streams.video if not stream.disposition & cover}
-    if not streams:
-        raise VideoError(path, "no video stream")
-    stream = streams[min(streams)]
-    if len(streams) > 1:
-        # In Matroska a cover may also be an ordinary track.
-        with _open(path) as again:
-            stream = streams[first_moving(again, list(streams))]
-    if stream.codec_context is None:
-        raise VideoError(path, "no decoder for its codec")
-    check_frame_size(path, stream.width, stream.height)
-    stream.thread_count = 1  # callers run one process a core
-    return stream
+class Picker:
+    """Keeps the chosen frames as all pass by, although the choice follows from their number."""
+
+    def __init__(self, segment: Segment, choose: Choice, guess: int) -> None:
+        self.segment, self.choose, self.count = segment, choose, 0
+        self.convert = Converter(segment.path, segment.short_side)
+        # Many an AVI has one packet that holds no frame.
+        self.likely = {number for count in (guess - 1, guess) for number in distinct_indices(choose(max(1, count)))[0]}
+        self.pictures: dict[int, Frames] = {}
+
+    def see(self, decoded: Decoded) -> None:
+        if self.count in self.likely:
+            self.pictures[self.count] = self.convert(decoded)
+        self.count += 1
+
+    def picked(self) -> Picked:
+        """After a wrong guess, they are decoded again."""
+        wanted, positions = distinct_indices(indices := self.choose(self.count))
+        if not all(number in self.pictures for number in wanted):
+            return Picked(self.count, self.segment.read(indices))
+        return Picked(self.count, np.stack([self.pictures[number] for number in wanted])[positions])
 
 
-def check_frame_size(path: Path, width: int, height: int) -> None:
-    if max(width, height) > LONGEST_SIDE:
-        raise VideoError(path, f"{width}x{height} is above the limit of {LONGEST_SIDE:,} pixels a side")
+def spread(frames: int) -> Choice:
+    """The middle frame of each of that many equal parts. A short clip repeats some."""
+    return lambda count: ((np.arange(frames) + 0.5) * count / frames).astype(np.int64)
 
 
-def stated_duration(container: InputContainer, stream: av.VideoStream) -> float | None:
-    if stream.duration:
-        return float(stream.duration * (stream.time_base or 1))
-    return container.duration / av.time_base if container.duration else None
+def pick_frames(clip: Clip, choose: Choice) -> Picked:
+    """Like `read` after `count_frames`, but a file is checked and read in one pass."""
+    if isinstance(clip, Segment):
+        return clip.pick(choose)
+    return Picked(count := clip.count_frames(), clip.read(choose(count)))
 
 
 def read_frames(path: Path | str, indices: ArrayLike) -> Frames:

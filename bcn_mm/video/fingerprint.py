@@ -3,7 +3,7 @@
 import hashlib
 from functools import cache
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,10 +26,22 @@ class Fingerprint(NamedTuple):
     keyframes: Codes
     bit_means: NDArray[np.float16]  # (PAPER_BITS,) over all hashed frames
 
+    def to_bytes(self) -> bytes:
+        return self.bit_means.tobytes() + self.keyframes.tobytes()
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        bit_means = np.frombuffer(data, np.float16, PAPER_BITS)
+        return cls(np.frombuffer(data[bit_means.nbytes :], np.uint8).reshape(-1, BITS // 8), bit_means)
+
 
 def fingerprint(clip: Clip) -> Fingerprint:
     """A clip without detail has no keyframes."""
-    codes = frame_codes(np.stack([_thumbnail(picture) for picture in clip.pictures()]))
+    return fingerprint_of([grey_thumbnail(picture) for picture in clip.pictures()])
+
+
+def fingerprint_of(thumbnails: list[NDArray[np.float32]]) -> Fingerprint:
+    codes = frame_codes(np.stack(thumbnails))
     ones = np.unpackbits(codes, axis=1, count=PAPER_BITS).sum(axis=0)
     return Fingerprint(_keyframes(codes), (ones / max(1, len(codes))).astype(np.float16))
 
@@ -59,7 +71,7 @@ def hamming(first: Codes, second: Codes) -> NDArray[np.integer]:
     return np.bitwise_count(words).sum(axis=2, dtype=np.int16)
 
 
-def _thumbnail(picture: Frames) -> NDArray[np.float32]:
+def grey_thumbnail(picture: Frames) -> NDArray[np.float32]:
     grey = Image.fromarray(picture).convert("F")
     return np.asarray(grey.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
 

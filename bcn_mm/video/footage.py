@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bcn_mm.video.decode import Clip
+from bcn_mm.video.decode import Clip, Frames
 
 Footage = NDArray[np.uint8]  # (frames, SIDE * SIDE), grey
 
@@ -19,9 +19,12 @@ LEAST_SHARED_MOTION = 2 / 3
 
 
 def footage(clip: Clip) -> Footage:
-    greys = (Image.fromarray(picture).convert("L") for picture in clip.pictures())
-    small = (grey.resize((2 * SIDE, 2 * SIDE), Image.Resampling.BILINEAR).reduce(2) for grey in greys)
-    return np.stack([np.asarray(grey).ravel() for grey in small])
+    return np.stack([footage_frame(picture) for picture in clip.pictures()])
+
+
+def footage_frame(picture: Frames) -> NDArray[np.uint8]:
+    grey = Image.fromarray(picture).convert("L")
+    return np.asarray(grey.resize((2 * SIDE, 2 * SIDE), Image.Resampling.BILINEAR).reduce(2)).ravel()
 
 
 def same_footage(first: Footage, second: Footage) -> bool:

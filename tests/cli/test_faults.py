@@ -130,6 +130,17 @@ def test_a_log_gets_plain_lines_with_the_time_left(monkeypatch, capsys):
     assert capsys.readouterr().err == "Reading (4)\nReading: 2 of 4, 0:00:40 left\n"
 
 
+def test_the_time_left_is_not_judged_by_the_start_up(monkeypatch, capsys):
+    """A model loads for 50 seconds, and then takes 10 for each batch of 16."""
+    clock = iter([0, 60, 70, 80, 90])
+    monkeypatch.setattr(progress, "monotonic", lambda: next(clock))
+    with progress.Progress("Encoding", 1600) as encoding:
+        for _ in range(4):
+            encoding.advance(16)
+    first, second = capsys.readouterr().err.splitlines()[1:]
+    assert (first, second) == ("Encoding: 16 of 1,600, time left not known yet", "Encoding: 64 of 1,600, 0:16:00 left")
+
+
 def test_tensorboard_is_one_config_key(train_tiny):
     backend = {"type": "Visualizer", "vis_backends": [{"type": "TensorboardVisBackend"}]}
     checkpoint = train_tiny("bcn", {"visualizer": backend, "default_hooks.logger.interval": 5})

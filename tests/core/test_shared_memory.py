@@ -4,6 +4,7 @@ import pytest
 import torch
 from torch.utils.data import DataLoader
 
+from bcn_mm.core import shared_memory  # noqa: F401
 from bcn_mm.encoders.batches import map_videos
 
 

@@ -19,7 +19,7 @@ from bcn_mm.formats import read_dataset
 from bcn_mm.formats.folders import read_loose_videos
 from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.text.prototypes import build_prototypes
-from bcn_mm.video import Segment
+from bcn_mm.video import opening
 from bcn_mm.video.pack import PackSettings
 
 FRAMES = dict.fromkeys(AWKWARD, 40) | {"one_frame.mp4": 1, "rotated.mp4": 40}
@@ -100,16 +100,16 @@ def test_evaluation_scores_the_awkward_and_counts_the_broken(videos, bcn_checkpo
 @pytest.fixture
 def with_fatal_clips(tmp_path, monkeypatch):
     """The decoder crashes on `b` and, holding the interpreter's lock, hangs on `d`."""
-    decode = Segment._decode
+    download_fault = opening.download_fault
 
-    def fatal(segment):
-        if segment.path.stem == "b":
+    def fatal(path):
+        if path.stem == "b":
             os.kill(os.getpid(), signal.SIGSEGV)
-        if segment.path.stem == "d":
+        if path.stem == "d":
             ctypes.PyDLL(None).sleep(600)
-        return decode(segment)
+        return download_fault(path)
 
-    monkeypatch.setattr(Segment, "_decode", fatal)
+    monkeypatch.setattr(opening, "download_fault", fatal)
     return read_loose_videos([write_numbered(tmp_path / f"{name}.mp4", 5) for name in "abcde"])
 
 

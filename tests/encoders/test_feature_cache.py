@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from support import TESTS
 from support.colours import Neighbourly, write_grey
+from support.videos import fail_to_read
 
 from bcn_mm.core import repeatable
 from bcn_mm.encoders import cache
@@ -16,7 +17,6 @@ from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.retrieval.features import FeatureLibrary
 from bcn_mm.retrieval.settings import FeatureSource
-from bcn_mm.video import Segment, VideoError
 from bcn_mm.video.encode import write_video
 from bcn_mm.video.pack import PackSettings
 
@@ -58,18 +58,6 @@ def extract(clips, encoder=None):
     encoder = encoder or Neighbourly()
     features = encoder.extract(table, workers=0, cache=table.root.parent / "cache")
     return features, encoder.batches
-
-
-def fail_on(monkeypatch, stem):
-    real = Segment.check
-
-    def check(segment):
-        if segment.path.stem == stem:
-            raise VideoError(segment.path, "the server is away")
-        return real(segment)
-
-    check.__module__, check.__qualname__ = real.__module__, real.__qualname__
-    monkeypatch.setattr(Segment, "check", check)
 
 
 def test_moved_data_hits_the_cache_and_batches_are_those_without_one(clips):
@@ -159,7 +147,7 @@ def test_ctrl_c_loses_no_finished_batch(clips):
 
 def test_a_failed_clip_is_tried_again_alone(clips, monkeypatch):
     with monkeypatch.context() as patch:
-        fail_on(patch, "1")
+        fail_to_read(patch, "1.mp4")
         (first, _), (second, batches) = extract(clips), extract(clips)
     assert (list(first.failures), second.failures, batches) == ([1], first.failures, [])
     features, batches = extract(clips)
@@ -168,7 +156,7 @@ def test_a_failed_clip_is_tried_again_alone(clips, monkeypatch):
 
 def test_in_the_repeatable_mode_a_failed_clip_rejoins_its_batch(clips, monkeypatch, repeatable_mode):
     with monkeypatch.context() as patch:
-        fail_on(patch, "1")
+        fail_to_read(patch, "1.mp4")
         (first, _), (second, batches) = extract(clips), extract(clips)
     assert first.values.tolist() == second.values.tolist() == [[10, 40], [0, 0], [30, 40], *EXPECTED[3:]]
     assert (first.failures, second.failures, batches) == ({1: "the server is away"}, first.failures, [])
@@ -179,7 +167,7 @@ def test_in_the_repeatable_mode_a_failed_clip_rejoins_its_batch(clips, monkeypat
 def test_a_library_does_not_remember_a_failure_either(clips, monkeypatch, repeatable_mode):
     library, source = FeatureLibrary(clips.parent / "cache", 0), FeatureSource(model="support.colours:Neighbourly")
     with monkeypatch.context() as patch:
-        fail_on(patch, "1")
+        fail_to_read(patch, "1.mp4")
         assert len(library.of(read_plain_folder(clips), [source])) == 7
     assert library.of(read_plain_folder(clips), [source])[:].tolist() == EXPECTED
 

@@ -1,13 +1,16 @@
 """Small videos whose every frame shows its own number."""
 
 import wave
+from collections import Counter
 from fractions import Fraction
+from pathlib import Path
 
 import av
 import numpy as np
 from pebble import ProcessPool
 
-from bcn_mm.video import decode
+from bcn_mm.video import opening
+from bcn_mm.video.timeline import Timeline
 
 BITS = 8
 
@@ -143,13 +146,44 @@ def record_decoding(monkeypatch):
     return paths
 
 
+def count_reading(monkeypatch, folder):
+    """Returns a function that gives, by file name, how often it was opened and how many packets were read for decoding.
+
+    Forked workers count too, since each step leaves a line in `folder`.
+    """
+    log, open_file, next_packet = folder / "reading.log", av.open, Timeline._next_packet
+    log.touch()
+
+    def write(step, path):
+        with log.open("a") as file:
+            file.write(f"{step} {Path(path).name}\n")
+
+    def opening_file(path, mode="r", **options):
+        if mode == "r":
+            write("opened", path)
+        return open_file(path, mode, **options)
+
+    def reading_packet(timeline):
+        if (packet := next_packet(timeline)) is not None and packet.size:
+            write("read", timeline.container.name)
+        return packet
+
+    def counts():
+        steps = Counter(tuple(line.split(" ", 1)) for line in log.read_text().splitlines())
+        return {name: (steps["opened", name], steps["read", name]) for _, name in steps}
+
+    monkeypatch.setattr(av, "open", opening_file)
+    monkeypatch.setattr(Timeline, "_next_packet", reading_packet)
+    return counts
+
+
 def fail_to_read(monkeypatch, name):
     """The file of this name is refused as it would be to a user without permission."""
-    real = decode.download_fault
+    real = opening.download_fault
 
     def refusing(path):
         if path.name == name:
             raise PermissionError(13, "Permission denied")
         return real(path)
 
-    monkeypatch.setattr(decode, "download_fault", refusing)
+    monkeypatch.setattr(opening, "download_fault", refusing)

@@ -39,6 +39,7 @@ LAYOUTS = {
     "live.webm": (20, "-c:v libvpx -g 16 -live 1"),
     "mpeg4.avi": (25, "-c:v mpeg4 -q:v 2 -g 12"),
     "mpeg4_b.avi": (25, "-c:v mpeg4 -q:v 2 -g 12 -bf 2"),
+    "h264.avi": (25, f"{X264} -g 12 -bf 0"),
     "h264_b.avi": (25, f"{X264} -g 12 {B_FRAMES}"),
     "h264.flv": (25, f"{X264} -g 25 {B_FRAMES}"),
     "mpeg2.mpg": (25, "-c:v mpeg2video -q:v 2 -g 12 -bf 2"),

@@ -37,7 +37,7 @@ def audit(
     views: int | None = None,
     resize: bool = True,
     precision: Precision = "auto",
-    workers: int = 1,
+    workers: int | None = None,
     cache: str | Path | None = None,
 ) -> LabelAudit:
     """The labels in `data`, ranked by how likely they are to be wrong. No file in it is changed.

@@ -15,13 +15,12 @@ from bcn_mm.core.spreadsheet import quoted_cell, write_csv
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.corpus import corpus_rows
 from bcn_mm.reporting.table import Table
-from bcn_mm.video.thumbnail import thumbnails
+from bcn_mm.video.sketch import strip_addresses
 
 PAGE, CORRECTED = "audit.html", "corrected.csv"
 _TABLES = ("audit.csv", "duplicates.csv", "unreadable.csv")
 FILES = (*_TABLES, PAGE)
 FEWEST_CARDS, MOST_CARDS, MOST_LISTED = 50, 2000, 200
-_STRIP_FRAMES, _STRIP_HEIGHT = 3, 112
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -74,8 +73,8 @@ def _cards(found: LabelAudit, table: ClipTable) -> Iterator[dict[str, object]]:
     """All flagged clips. If those are few, the next most doubtful with another suggestion too."""
     ranking, count = found.ranking, int(np.clip(len(found.flagged), FEWEST_CARDS, MOST_CARDS))
     shown = ranking[ranking["suggested"] != ranking["label"]].head(count)
-    clips = [table.segment(row, _STRIP_HEIGHT) for row in shown.index]
-    pictures = thumbnails(clips, _STRIP_FRAMES)
+    clips = [table.segment(row) for row in shown.index]
+    pictures = strip_addresses(clips)
     for row, judged, clip, picture in zip(shown.index, shown.to_dict("records"), clips, pictures, strict=True):
         votes = {witness: judged.get(f"by_{witness}") for witness in ("picture", "title")}
         yield {

@@ -58,7 +58,7 @@ def compare(
     views: int | None = None,
     resize: bool = True,
     precision: Precision = "auto",
-    workers: int = 1,
+    workers: int | None = None,
     cache: str | Path | None = None,
 ) -> ModelComparison:
     """Which of the `models` is better on the labelled clips in `data`, and how sure that is.
@@ -100,7 +100,7 @@ def _compare(
     folds: int | None,
     copies: bool,
     cache: Path,
-    workers: int,
+    workers: int | None,
 ) -> ModelComparison:
     for _, encoder in models:
         protocol.check(encoder)

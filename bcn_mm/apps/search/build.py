@@ -49,7 +49,7 @@ def build_index(
     window: float | None = None,
     precision: Precision | None = None,
     cache: str | Path | None = None,
-    workers: int = 1,
+    workers: int | None = None,
 ) -> Index:
     """Of a folder of videos, or with `format` of a collection. An option that is None stays as `out` has it.
 
@@ -94,7 +94,7 @@ class _IndexBuilder:
     A trained model may look a video up by its id. That then stands for the content, and nothing is reused.
     """
 
-    def __init__(self, folder: Path, model: IndexModel, cache: str | Path | None, workers: int) -> None:
+    def __init__(self, folder: Path, model: IndexModel, cache: str | Path | None, workers: int | None) -> None:
         self.folder, self.cache, self.workers = folder, cache_folder(cache), workers
         self.encoder = model.load()
         # Settled, so that an update on another machine keeps the vectors.

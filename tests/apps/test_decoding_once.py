@@ -1,0 +1,107 @@
+"""A command opens each file once, and gives each of its packets to the decoder at most once."""
+
+import base64
+import io
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+from scipy.ndimage import zoom
+from support.commands import invoke
+from support.palette import MODEL
+from support.videos import count_reading, frame_numbers, write_numbered
+
+from bcn_mm.corpus.fingerprints import Fingerprints, load_fingerprints
+from bcn_mm.encoders import Encoder
+from bcn_mm.formats import ClipTable
+from bcn_mm.formats.folders import read_loose_videos
+from bcn_mm.video import Segment, sketch
+from bcn_mm.video.decode import spread
+from bcn_mm.video.encode import write_video
+from bcn_mm.video.fingerprint import fingerprint
+from bcn_mm.video.footage import footage
+
+FRAMES = 20
+
+
+def panning(seed, tint):
+    landscape = zoom(np.random.default_rng(seed).uniform(0, 150, (8, 20, 3)), (8, 8, 1), order=1) + tint
+    return np.stack([landscape[:, 3 * frame : 3 * frame + 80] for frame in range(FRAMES)]).astype(np.uint8)
+
+
+@pytest.fixture
+def names(tmp_path, monkeypatch):
+    """Of twelve clips in two classes, one of them under the wrong one, and of a copy in another codec."""
+    monkeypatch.chdir(tmp_path)
+    clips = {f"red/{n}.mp4": panning(n, (100, 0, 0)) for n in range(6)}
+    clips |= {f"blue/{n}.avi": panning(n, (0, 0, 100) if n > 6 else (100, 0, 0)) for n in range(6, 12)}
+    for name, frames in (clips | {"red/copy.webm": clips["red/0.mp4"]}).items():
+        write_video(Path("clips", name), frames, rate=10)
+    return [path.name for path in Path("clips").glob("*/*")]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [("embed", MODEL, "clips", "--out", "a.npz"), ("compare", "clips", MODEL, "--out", "out", "--folds", "2")],
+)
+def test_embed_and_compare(names, tmp_path, monkeypatch, command):
+    reading = count_reading(monkeypatch, tmp_path)
+    invoke(*command, "--cache", "cache")
+    assert reading() == dict.fromkeys(names, (1, FRAMES))
+
+
+def test_an_audit_with_its_copies_and_thumbnails_and_then_only_a_new_clip(names, tmp_path, monkeypatch):
+    reading, command = count_reading(monkeypatch, tmp_path), ("audit", "clips", "--model", MODEL, "--cache", "cache")
+    invoke(*command, "--out", "out")
+    assert reading() == dict.fromkeys(names, (1, FRAMES))
+    assert "copy.webm" in Path("out/duplicates.csv").read_text()
+    strip = re.search(r"data:image/jpeg;base64,([\w+/=]+)", Path("out/audit.html").read_text())[1]
+    shown = np.asarray(Image.open(io.BytesIO(base64.b64decode(strip))), float)
+    assert np.abs(shown - np.hstack(panning(6, (100, 0, 0))[[3, 10, 16]])).mean() < 6
+
+    write_video(Path("clips/blue/new.mp4"), panning(12, (0, 0, 100)), rate=10)
+    invoke(*command, "--out", "again")
+    assert reading() == dict.fromkeys([*names, "new.mp4"], (1, FRAMES))
+
+
+class Numbers(Encoder):
+    frames = 2
+
+    def encode(self, frames):
+        return frame_numbers(frames)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("b_frames.avi", {"codec": "mpeg4", "options": {"bf": "2"}}),
+        ("b_frames.mpg", {"codec": "mpeg2video", "options": {"bf": "2"}}),
+        ("vp8.webm", {"codec": "libvpx"}),
+    ],
+)
+def test_the_windows_of_a_long_video(tmp_path, monkeypatch, name, encoding):
+    """An index also opens it to learn its length, which decodes nothing."""
+    path = write_numbered(tmp_path / "videos" / name, 200, **encoding)
+    reading = count_reading(monkeypatch, tmp_path)
+    options = ["--model", f"{__name__}:Numbers", "--views", 2, "--window", 2, "--workers", 1]
+    invoke("index", path.parent, "--out", tmp_path / "index", "--cache", tmp_path / "cache", *options)
+    assert reading() == {name: (2, 200)}
+    expected = np.array([[5, 15]]) + 20 * np.arange(10)[:, None]
+    vectors = np.load(tmp_path / "index/vectors.npy")
+    np.testing.assert_allclose(vectors, expected / np.linalg.norm(expected, axis=1, keepdims=True), rtol=1e-6)
+
+
+@pytest.mark.parametrize("most_whole", [100, 0])
+def test_a_sketch_has_the_values_of_separate_passes(names, tmp_path, monkeypatch, most_whole):
+    monkeypatch.setattr(sketch, "MOST_WHOLE_SKETCHES", most_whole)
+    plain = read_loose_videos([Path("clips/red")])
+    watched = ClipTable(plain.root, plain.classes, plain.clips, watcher=sketch.Sketches(tmp_path, len(plain)).watch)
+    for row in range(len(plain)):
+        np.testing.assert_array_equal(watched.segment(row).pick(spread(2)).frames, plain.clip(row).read([5, 15]))
+        assert sketch.footage_bytes(watched.clip(row, 64)) == footage(plain.clip(row, 64)).tobytes()
+    direct = Fingerprints.gather(fingerprint(plain.clip(row, 64)) for row in range(len(plain)))
+    assert sketch.strip_addresses([watched.segment(0)]) == sketch.strip_addresses([plain.segment(0)]) != [None]
+    monkeypatch.delattr(Segment, "_open")
+    np.testing.assert_equal(Fingerprints.join(load_fingerprints(watched, tmp_path)).arrays, direct.arrays)
