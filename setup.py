@@ -29,6 +29,7 @@ setup(
     package_data={
         "bcn_mm": ["py.typed"],
         "bcn_mm.apps": ["*.html", "*.js", "*/*.html", "*/*.js", "*/*.css"],
+        "bcn_mm.formats.public": ["catalogue.yaml"],
         "bcn_mm.reporting": ["published.yaml"],
         "bcn_mm.study": ["template.txt", "own_params.yaml"],
     },
@@ -44,6 +45,7 @@ setup(
         "importlib_metadata",  # mmaction2 needs it and does not say so
         "jinja2>=3.1",
         "joblib>=1.4",
+        "libarchive-c>=5.1",  # for RAR; it calls the system's libarchive
         "matplotlib>=3.9",
         "mmaction2==1.2.0",
         "mmcv-lite==2.1.0",  # mmaction2 refuses 2.2
@@ -61,6 +63,7 @@ setup(
         "psutil>=6",
         "pyarrow>=17",
         "pydantic>=2.12",
+        "requests>=2.32",
         "rich>=13",
         "ruamel.yaml>=0.18",
         "safetensors>=0.5",
@@ -73,6 +76,7 @@ setup(
         "transformers>=5.27,<6",  # some earlier ones load VideoMAE's biases as zeros
         "typer>=0.19",  # the first to take a Literal as a choice
         "typing-extensions>=4.12",
+        "urllib3>=2",  # earlier ones take a download that breaks off for whole
     ],
     extras_require={
         "collect": ["yt-dlp[default,deno]>=2025.11.12"],

@@ -4,6 +4,7 @@ import typer
 
 from bcn_mm.cli import checkpoints, collection, data, own_clips, provenance, retrieval, running, stages, study
 from bcn_mm.cli.dedup import dedup
+from bcn_mm.cli.get import get
 from bcn_mm.cli.gpu import check_gpu
 from bcn_mm.cli.output import plain_errors
 
@@ -19,7 +20,7 @@ for panel, commands in {
     "Studies": (study.init, running.run, running.graph, study.doctor, provenance.explain, provenance.verify),
     "Writing up": (provenance.quote,),
     "Your machine": (check_gpu,),
-    "Data": (data.sample, data.inspect, data.check, data.pack, data.prototypes, dedup),
+    "Data": (get, data.sample, data.inspect, data.check, data.pack, data.prototypes, dedup),
     "Collecting a corpus": (collection.queries, collection.collect, collection.fetch, collection.clips),
     "Checkpoints": (checkpoints.embed, checkpoints.export),
     "Search": (retrieval.features, retrieval.score),

@@ -1,4 +1,4 @@
-"""Videos or images with captions: the layout of SEA's authors, MSR-VTT, TGIF and Conceptual Captions."""
+"""Videos or images with captions: the layout of SEA's authors, MSR-VTT, MSVD, TGIF and Conceptual Captions."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -79,11 +79,16 @@ def read_caption_file(path: Path) -> Iterator[Caption]:
         yield caption.partition("#")[0], "".join(words)
 
 
+def msrvtt_annotations(files: Sequence[Path]) -> list[Path]:
+    """The official release has one `*videodatainfo.json` for train and val, and one for test. Mirrors join them."""
+    official = [file for file in files if file.name.endswith("videodatainfo.json")]
+    return official or [file for file in files if file.name == "MSRVTT_data.json"]
+
+
 def read_msrvtt(root: Path, part: str | None) -> Collection:
-    """The official release has one `*videodatainfo.json` for train and val, and one for test."""
     files = list(walk(root))
-    if not (lists := [file for file in files if file.name.endswith("videodatainfo.json")]):
-        raise InputError.at(root, "no videodatainfo.json here")
+    if not (lists := msrvtt_annotations(files)):
+        raise InputError.at(root, "no videodatainfo.json here, and no MSRVTT_data.json")
     splits: dict[str, str | None] = {}
     addresses: dict[str, str] = {}
     captions: list[Caption] = []
@@ -101,6 +106,22 @@ def read_msrvtt(root: Path, part: str | None) -> Collection:
     collection = _collection(root, ids, [c for c in captions if c[0] in ids or c[0] not in splits], files, part)
     collection.videos.clips[SOURCE_ADDRESS] = collection.ids.map(addresses).astype(TEXT)
     return collection
+
+
+def read_msvd(root: Path, part: str | None) -> Collection:
+    """`msvd_<part>.json` lists videos, each with its `video_id` and a list `caption`."""
+    files, name = list(walk(root)), f"msvd_{PART_NAMES.get(part, part) if part else '*'}.json"
+    if not (lists := [file for file in files if file.match(name)]):
+        raise InputError.at(root, f"no {name} here")
+    ids: list[str] = []
+    captions: list[Caption] = []
+    for path in lists:
+        for number, entry in enumerate(read_json(path, list), 1):
+            if not (isinstance(entry, dict) and entry.get("video_id") and isinstance(entry.get("caption"), list)):
+                raise InputError.at(path, f"entry {number} needs a video_id, and a list of sentences as its caption")
+            ids.append(str(entry["video_id"]).strip())
+            captions += [(ids[-1], str(text or "")) for text in entry["caption"]]
+    return _collection(root, ids, captions, files, part)
 
 
 def read_tgif(root: Path, part: str | None) -> Collection:
@@ -138,6 +159,7 @@ _BUILT_IN = {
     "conceptual": "bcn_mm.formats.captions:read_conceptual",
     "msrvtt": "bcn_mm.formats.captions:read_msrvtt",
     "msrvtt_1ka": "bcn_mm.formats.msrvtt:read_1ka",
+    "msvd": "bcn_mm.formats.captions:read_msvd",
     "tgif": "bcn_mm.formats.captions:read_tgif",
     "visualsearch": "bcn_mm.formats.captions:read_visualsearch",
 }

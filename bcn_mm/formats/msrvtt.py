@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from bcn_mm.core.errors import InputError
-from bcn_mm.formats.captions import Collection, read_msrvtt
+from bcn_mm.formats.captions import Collection, msrvtt_annotations, read_msrvtt
 from bcn_mm.formats.clip_table import TEXT, ClipTable
 from bcn_mm.formats.listing import PART_NAMES, walk
 from bcn_mm.formats.tables import read_table
@@ -84,7 +84,7 @@ def _read_clips(root: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _read_annotations(root: Path) -> pd.DataFrame:
     """By id: `label`, `group` and `split_1`. The clips of one YouTube video are a group."""
     rows: dict[str, tuple[int, str, str]] = {}
-    for path in (file for file in walk(root) if file.name.endswith("videodatainfo.json")):
+    for path in msrvtt_annotations(list(walk(root))):
         videos = read_json(path, dict)["videos"]
         try:
             for video in videos:

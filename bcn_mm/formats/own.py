@@ -10,13 +10,22 @@ from bcn_mm.formats import hmdb51, read_dataset, ucf101
 from bcn_mm.formats.clip_table import UNLABELLED, ClipTable
 from bcn_mm.formats.feature_table import FeatureTable
 from bcn_mm.formats.packed import PackedTable
+from bcn_mm.formats.public.catalogue import copy_in, find_public
 
-_LISTS = {"ucf101": ucf101.LISTS, "hmdb51": hmdb51.LISTS}
+# As their makers ship them, and as mmaction2 lays them out.
+_LISTS = {
+    "ucf101": (ucf101.LISTS, f"annotations/{ucf101.CLASS_INDEX}"),
+    "hmdb51": (hmdb51.LISTS, "annotations/*_test_split1.txt"),
+}
 
 
 def format_of(path: Path, format: str | None) -> str:
-    """A data set's own folder of lists says what it is."""
-    official = (name for name, lists in _LISTS.items() if (path / lists).is_dir())
+    """A data set's own lists say what it is, and so does the note that `bcn-mm get` leaves."""
+    if not format and (copy := copy_in(path)):
+        if not copy.finished:
+            raise InputError.at(path, f"is unfinished; `bcn-mm get {copy.name} --out {path}` carries on")
+        return find_public(copy.name).format
+    official = (name for name, patterns in _LISTS.items() if any(any(path.glob(one)) for one in patterns))
     return format or next(official, "corpus" if path.is_file() else "folders")
 
 

@@ -1,4 +1,4 @@
-"""The `ucf101` format: `ucfTrainTestlist/` beside `UCF-101/<class>/`."""
+"""The `ucf101` format: `ucfTrainTestlist/` beside `UCF-101/<class>/`, or as THUMOS and mmaction2 lay it out."""
 
 import re
 from collections.abc import Iterator
@@ -10,6 +10,7 @@ from bcn_mm.formats.listing import GatheredClips, label_of, labels_by_name, only
 from bcn_mm.formats.text_files import numbered_lines
 
 LISTS, VIDEOS, CLASS_INDEX = "ucfTrainTestlist", "UCF-101", "classInd.txt"
+OTHER_VIDEOS = ("videos", "UCF101")  # mmaction2's, and THUMOS's, which has no class folders
 LIST_NAME = re.compile(r"(train|test)list(\d+)\.txt")
 CLASS_LINE = re.compile(r"(\d+)\s+(\S.*)")
 LIST_LINE = re.compile(r"(?P<video>(?P<class>[^/]+)/[^/]+?\.\w+)(?:\s+(?P<label>\d+))?")
@@ -19,14 +20,21 @@ def read_ucf101(path: Path) -> ClipTable:
     index = only_file(path, [file for file in walk(path) if file.name == CLASS_INDEX], f"{LISTS}/{CLASS_INDEX}")
     classes, root = _read_classes(index), index.absolute().parents[1]
     # The archive and the lists differ in case for HandstandPushups.
-    on_disk = {f"{file.parent.name}/{file.name}".casefold(): file for file in walk(root / VIDEOS)}
+    files = [file for folder in (*OTHER_VIDEOS, VIDEOS) for file in walk(root / folder)]
+    on_disk = {_listed_name(file, root).casefold(): file for file in files}
     listing = GatheredClips(root)
     for file in sorted(index.parent.iterdir()):
         if name := LIST_NAME.fullmatch(file.name):
             for line, clip, label in _read_list(file, labels_by_name(classes)):
-                video = on_disk.get(clip.casefold(), root / VIDEOS / clip)
+                video = on_disk.get(clip.casefold()) or on_disk.get(
+                    clip.casefold().partition("/")[2], root / VIDEOS / clip
+                )
                 listing.add(clip, video, label, part=name[1], split=int(name[2]), source=(file, line))
     return listing.table(classes, group_suffix=r"_c\d+\.\w+$")
+
+
+def _listed_name(file: Path, root: Path) -> str:
+    return file.name if file.parents[1] == root else f"{file.parent.name}/{file.name}"
 
 
 def _read_classes(path: Path) -> list[str]:

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+from ctypes.util import find_library
 from functools import cache
 
 import joblib
@@ -27,6 +28,7 @@ NEEDS = {
         lambda: all(map(shutil.which, ["slurmctld", "slurmd", "sbatch", "munged", "mungekey"])),
         "Slurm on the PATH (apt-get install slurmctld slurmd slurm-client munge)",
     ),
+    "libarchive": (lambda: find_library("archive"), "libarchive (apt-get install libarchive-tools)"),
     "browser": (find_browser, "Chromium (apt-get install chromium)"),
     "qemu": (lambda: shutil.which(QEMU), "QEMU (apt-get install qemu-user)"),
     "hub": (reaches_the_hub, "the Hugging Face hub, or its models in the cache"),
