@@ -159,7 +159,7 @@ def test_in_the_repeatable_mode_a_failed_clip_rejoins_its_batch(clips, monkeypat
         fail_to_read(patch, "1.mp4")
         (first, _), (second, batches) = extract(clips), extract(clips)
     assert first.values.tolist() == second.values.tolist() == [[10, 40], [0, 0], [30, 40], *EXPECTED[3:]]
-    assert (first.failures, second.failures, batches) == ({1: "the server is away"}, first.failures, [])
+    assert (first.failures, second.failures, batches) == ({1: "cannot be read: Permission denied"}, first.failures, [])
     features, batches = extract(clips)
     assert (features.values.tolist(), features.failures, batches) == (EXPECTED, {}, [[10, 20, 30]])
 
