@@ -30,7 +30,7 @@ Views = Annotated[
     int | None,
     typer.Option(min=1, help="Clips a video, or an image model's frames.", show_default="10 clips, 8 frames"),
 ]
-Workers = Annotated[int, typer.Option(min=0, help="Processes that decode.")]
+Workers = Annotated[int | None, typer.Option(min=0, help="Processes that decode.", show_default="one a core")]
 
 
 def cache_folder(given: Path | None, inside: str = "") -> Path:
