@@ -52,6 +52,8 @@ setup(
         "mmengine>=0.11.0rc3,<0.12",  # 0.10 cannot load checkpoints under this torch
         "numpy>=2.2",
         "onedl-mim>=0.5.1",
+        "onnx>=1.17",
+        "onnxruntime>=1.20,<1.29",  # later ones come with telemetry
         "opencv-python",
         "openpyxl>=3.1",
         "openxlab==0.0.11",  # mim needs it, and later releases pin an old setuptools
@@ -72,6 +74,7 @@ setup(
         "sentencepiece>=0.2",  # SigLIP's tokenizer
         "submitit>=1.5.2",
         "threadpoolctl>=3",
+        "tokenizers>=0.22",
         "torch>=2.6",
         "transformers>=5.27,<6",  # some earlier ones load VideoMAE's biases as zeros
         "typer>=0.19",  # the first to take a Literal as a choice

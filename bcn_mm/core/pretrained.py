@@ -1,7 +1,9 @@
 """The parts of a transformers model, loaded whole or refused. A model's own code is never run.
 
-transformers is imported only by the call that needs it, since that takes seconds.
+torch and transformers are imported only by the call that needs them, since that takes seconds.
 """
+
+from __future__ import annotations
 
 import errno
 import os
@@ -11,15 +13,14 @@ from collections.abc import Collection, Mapping, Sequence
 from textwrap import shorten
 from typing import TYPE_CHECKING, Any
 
-import torch
 from safetensors import SafetensorError
-from torch import Tensor
 
 from bcn_mm.core.errors import InputError, first_few
 from bcn_mm.core.progress import note
 from bcn_mm.core.revisions import load_failure, read_model_json, split_revision
 
 if TYPE_CHECKING:
+    from torch import Tensor
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 # What DistributedDataParallel and torch.compile add to the names of weights.
@@ -43,7 +44,7 @@ def load_pretrained(kind: Any, name: str, **options: object) -> Any:
         raise load_failure(name, error) from error
 
 
-def load_tokenizer(name: str) -> "PreTrainedTokenizerBase":
+def load_tokenizer(name: str) -> PreTrainedTokenizerBase:
     from transformers import AutoTokenizer
 
     tokenizer = load_pretrained(AutoTokenizer, name)
@@ -53,14 +54,14 @@ def load_tokenizer(name: str) -> "PreTrainedTokenizerBase":
     return tokenizer
 
 
-def load_network(name: str, *, vision_only: bool = False, **settings: object) -> "PreTrainedModel":
+def load_network(name: str, *, vision_only: bool = False, **settings: object) -> PreTrainedModel:
     """In float32. `settings` replace the config's. With `vision_only`, any text side is left behind."""
     from transformers import AutoModel
 
     options = {"key_mapping": _WRAPPERS, "output_loading_info": True, "ignore_mismatched_sizes": True}
     settings = _old_clip_shape(read_model_json(name, "config.json")) | settings
     try:
-        network, report = load_pretrained(AutoModel, name, dtype=torch.float32, **options, **settings)
+        network, report = load_pretrained(AutoModel, name, dtype="float32", **options, **settings)
     except (SafetensorError, pickle.UnpicklingError, EOFError, RuntimeError) as error:
         raise _unreadable(name, error) from error
     except InputError as error:
@@ -81,8 +82,10 @@ def clip_frames(config: Mapping[str, Any]) -> int | None:
     return vision.get("num_frames") or vision.get("frames_per_clip") or vision.get("video_size", [None])[0]
 
 
-def picture_inputs(network: "PreTrainedModel", pictures: Tensor) -> dict[str, Tensor]:
+def picture_inputs(network: PreTrainedModel, pictures: Tensor) -> dict[str, Tensor]:
     """(N, 3, H, W) -> the network's arguments. SigLIP 2 NaFlex takes a row of patches and their grid."""
+    import torch
+
     if not network.config.model_type.startswith("siglip2"):
         return {"pixel_values": pictures}
     side = getattr(network.config, "vision_config", network.config).patch_size
@@ -95,7 +98,7 @@ def picture_inputs(network: "PreTrainedModel", pictures: Tensor) -> dict[str, Te
     }
 
 
-def last_layer_mean(network: "PreTrainedModel", pixels: Tensor, **options: object) -> Tensor:
+def last_layer_mean(network: PreTrainedModel, pixels: Tensor, **options: object) -> Tensor:
     """N pictures, or N clips of (T, 3, H, W), -> (N, width)."""
     # V-JEPA 2 would also run its predictor.
     if hasattr(network, "get_vision_features"):
@@ -145,7 +148,7 @@ def _every_patch(patches: Tensor, noise: Tensor | None = None) -> tuple[Tensor, 
     return patches, None, None
 
 
-def note_cuts(tokenizer: "PreTrainedTokenizerBase", texts: Sequence[str], limit: int) -> None:
+def note_cuts(tokenizer: PreTrainedTokenizerBase, texts: Sequence[str], limit: int) -> None:
     """Tells the user of the texts that a model with room for `limit` tokens does not read to their end."""
     room = limit - tokenizer.num_special_tokens_to_add()
     tokens = tokenizer(list(texts), add_special_tokens=False, verbose=False)["input_ids"]

@@ -36,6 +36,7 @@ FORMAT_VERSIONS = {
     "retrieval-record": 1,
     "status": 1,
     "test-list": 1,
+    "text-side": 1,
     "title-cache": 1,
     "weights": 1,
 }

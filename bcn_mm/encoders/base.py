@@ -74,6 +74,13 @@ class Encoder(Generic[Batch]):
         """N sentences -> (N, width), in the space of the clips."""
         raise InputError(f"the model {self.name} does not encode sentences")
 
+    def encode_query(self, sentence: str) -> NDArray[np.float32]:
+        """(1, width), as from `encode_sentences` but for rounding. It may take a way that is quicker to start."""
+        return self.encode_sentences([sentence])
+
+    def prepare_queries(self) -> None:
+        """Called once an index is built, for what `encode_query` would otherwise do at its first call."""
+
     def embed(self, *paths: str | Path, workers: int | None = None, cache: str | Path | None = None) -> "pd.DataFrame":
         """A row for each readable video among these files and below these folders, by its path."""
         import pandas as pd

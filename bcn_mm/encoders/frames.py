@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import ArrayLike
 
 from bcn_mm.formats import ClipTable
 from bcn_mm.video.decode import Clip, Frames, pick_frames, spread
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _BLANK_FRAMES, _BLANK_SIDE = 32, 224
 
@@ -28,7 +31,9 @@ class SpreadFrames:
     def __len__(self) -> int:
         return len(self.table)
 
-    def __getitem__(self, row: int) -> torch.Tensor:
+    def __getitem__(self, row: int) -> "Tensor":
+        import torch
+
         return torch.from_numpy(self.read(row))
 
     def read(self, row: int) -> Frames:

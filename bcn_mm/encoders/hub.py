@@ -1,4 +1,9 @@
-"""transformers models as encoders: of pictures, of videos, and of either together with text."""
+"""transformers models as encoders: of pictures, of videos, and of either together with text.
+
+torch is imported only by what computes, so that cached features and a search do without it.
+"""
+
+from __future__ import annotations
 
 import math
 from collections import defaultdict
@@ -8,31 +13,30 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 from PIL import Image
 
-from bcn_mm.core.device import batch_scale, compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json, make_key
 from bcn_mm.core.precision import Precision, settled_precision
-from bcn_mm.core.pretrained import last_layer_mean, note_cuts, picture_inputs, position_mean
+from bcn_mm.core.pretrained import last_layer_mean, picture_inputs, position_mean
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.encoders.frames import SpreadFrames, blank_table
-from bcn_mm.encoders.hub_model import HubModel, summary_only
-from bcn_mm.encoders.kernels import computing_in, has_fast_bfloat16, is_large
+from bcn_mm.encoders.hub_model import HubModel
+from bcn_mm.encoders.sentences import QueryEncoder, sentence_vectors
 from bcn_mm.formats import ClipTable
 from bcn_mm.video.decode import Frames
 
 if TYPE_CHECKING:
+    from torch import Tensor
     from transformers import BatchFeature, PreTrainedModel
 
 # On one thread, torch takes its faster 1x1 convolution only from 16 pictures on. This is 20 at 224x224.
 VIDEOS_AT_ONCE, PIXELS_AT_ONCE = 16, 2**20
-_CLIP_FRAMES_AT_ONCE, _SENTENCES_AT_ONCE = 32, 64
+_CLIP_FRAMES_AT_ONCE = 32
 
 
-def open_hub_model(name: str) -> "_HubEncoder":
+def open_hub_model(name: str) -> _HubEncoder:
     """The encoder that suits the model's config."""
     model = HubModel(name)
     if not model.reads_pictures:
@@ -40,9 +44,10 @@ def open_hub_model(name: str) -> "_HubEncoder":
     return ClipEncoder(model) if model.clip_frames else PictureEncoder(model)
 
 
-class _HubEncoder(Encoder[list[torch.Tensor]]):
+class _HubEncoder(Encoder[list["Tensor"]]):
     def __init__(self, model: str | HubModel) -> None:
-        self.model, self.device = HubModel(model) if isinstance(model, str) else model, compute_device()
+        self.model = HubModel(model) if isinstance(model, str) else model
+        self._queries = QueryEncoder(self.model)
         self._asked: Precision = "float32"
 
     @property
@@ -56,6 +61,12 @@ class _HubEncoder(Encoder[list[torch.Tensor]]):
     @property
     def reads_text(self) -> bool:
         return self.model.reads_text
+
+    @cached_property
+    def device(self) -> str:  # type: ignore[override]
+        from bcn_mm.core.device import compute_device
+
+        return compute_device()
 
     @cached_property
     def runs_in(self) -> Precision:  # type: ignore[override]
@@ -75,21 +86,26 @@ class _HubEncoder(Encoder[list[torch.Tensor]]):
             settings["precision"] = self.runs_in
         return settings | {"kind": type(self).__name__}
 
-    def encode_batch(self, batch: list[torch.Tensor]) -> torch.Tensor:
+    def encode_batch(self, batch: list[Tensor]) -> Tensor:
+        from bcn_mm.encoders.kernels import computing_in
+
         with computing_in(self.runs_in):
             return self._encode_videos(batch).float()
 
-    def _encode_videos(self, batch: list[torch.Tensor]) -> torch.Tensor:
+    def _encode_videos(self, batch: list[Tensor]) -> Tensor:
         """Each video is (frames, 3, H, W)."""
         raise NotImplementedError
 
     @property
-    def _network(self) -> "PreTrainedModel":
+    def _network(self) -> PreTrainedModel:
         return self.model.network
 
-    @torch.inference_mode()
     def _try_bfloat16(self) -> float:
         """The lowest cosine to float32 on two photographs; 0 if it would be no faster, or the model cannot take it."""
+        import torch
+
+        from bcn_mm.encoders.kernels import has_fast_bfloat16, is_large
+
         if not has_fast_bfloat16() or not is_large(self._network):
             return 0
         from sklearn.datasets import load_sample_images
@@ -97,31 +113,23 @@ class _HubEncoder(Encoder[list[torch.Tensor]]):
         count = self.frames if isinstance(self, ClipEncoder) else 1
         frames = _ProcessedFrames(blank_table(), count, self.model, resize=True)
         stills = [frames.prepared(np.stack([photograph] * count)) for photograph in load_sample_images().images]
-        exact = self._encode_videos(stills)
-        try:
-            rounded = self.with_precision("bfloat16").encode_batch(stills)
-        except (InputError, RuntimeError):
-            return 0
+        with torch.inference_mode():
+            exact = self._encode_videos(stills)
+            try:
+                rounded = self.with_precision("bfloat16").encode_batch(stills)
+            except (InputError, RuntimeError):
+                return 0
         return torch.cosine_similarity(exact, rounded).min().item()
 
-    @torch.inference_mode()
     def encode_sentences(self, sentences: Sequence[str]) -> NDArray[np.float32]:
-        if not self.model.reads_text:
-            return super().encode_sentences(sentences)
-        network, vectors = self.model.network, []
-        padding = "longest"
-        # SigLIP was trained on lower case, padded to the full length. SigLIP 2's tokenizer sees to neither.
-        if network.config.model_type.startswith("siglip"):
-            sentences, padding = [sentence.lower() for sentence in sentences], "max_length"
-        limit = network.config.text_config.max_position_embeddings
-        note_cuts(self.model.tokenizer, sentences, limit)
-        options = {"padding": padding, "truncation": True, "max_length": limit}
-        for start in range(0, len(sentences), _SENTENCES_AT_ONCE):
-            tokens = self.model.tokenizer(
-                list(sentences[start : start + _SENTENCES_AT_ONCE]), return_tensors="pt", **options
-            )
-            vectors.append(network.get_text_features(**tokens.to(self.device)).pooler_output.cpu())  # type: ignore[operator]
-        return torch.cat(vectors).numpy()
+        return sentence_vectors(self.model, sentences) if self.reads_text else super().encode_sentences(sentences)
+
+    def encode_query(self, sentence: str) -> NDArray[np.float32]:
+        return self._queries(sentence) if self.reads_text else super().encode_query(sentence)
+
+    def prepare_queries(self) -> None:
+        if self.reads_text and self.model.is_loaded:
+            self._queries.prepare()
 
 
 class ImageEncoder(_HubEncoder):
@@ -155,11 +163,15 @@ class ImageEncoder(_HubEncoder):
         return _ProcessedFrames(table, self.frames, self.model, self.resize)
 
     @property
-    def _network(self) -> "PreTrainedModel":
+    def _network(self) -> PreTrainedModel:
         return self.model.vision_network
 
-    def _encode_videos(self, batch: list[torch.Tensor]) -> torch.Tensor:
+    def _encode_videos(self, batch: list[Tensor]) -> Tensor:
         """Videos of one size share the model's batches."""
+        import torch
+
+        from bcn_mm.core.device import batch_scale
+
         by_size, features = defaultdict(list), dict[int, torch.Tensor]()
         for number, frames in enumerate(batch):
             by_size[frames.shape[2:]].append(number)
@@ -173,7 +185,9 @@ class ImageEncoder(_HubEncoder):
                 features[number] = frames.mean(dim=0)
         return torch.stack([features[number] for number in range(len(batch))])
 
-    def _pooled(self, pictures: torch.Tensor) -> torch.Tensor:
+    def _pooled(self, pictures: Tensor) -> Tensor:
+        import torch
+
         try:
             return self._vectors(pictures.to(self.device, memory_format=torch.channels_last))
         except InputError:
@@ -181,7 +195,7 @@ class ImageEncoder(_HubEncoder):
         except (AttributeError, TypeError, ValueError) as error:
             raise InputError(f"the model {self.name!r} cannot encode these pictures: {error}") from error
 
-    def _vectors(self, pictures: torch.Tensor) -> torch.Tensor:
+    def _vectors(self, pictures: Tensor) -> Tensor:
         """(N, 3, H, W) -> (N, width)."""
         return last_layer_mean(self._network, pictures)
 
@@ -190,10 +204,12 @@ class PictureEncoder(ImageEncoder):
     """A frame's feature is the model's own summary of a picture: with a text side, the one in their common space."""
 
     @property
-    def _network(self) -> "PreTrainedModel":
+    def _network(self) -> PreTrainedModel:
         return self.model.network
 
-    def _vectors(self, pictures: torch.Tensor) -> torch.Tensor:
+    def _vectors(self, pictures: Tensor) -> Tensor:
+        from bcn_mm.encoders.kernels import summary_only
+
         network = self._network
         inputs = picture_inputs(network, pictures)
         if self.model.reads_text:
@@ -222,7 +238,9 @@ class ClipEncoder(_HubEncoder):
     def read_clips(self, table: ClipTable) -> SpreadFrames:
         return _ProcessedFrames(table, self.frames, self.model, resize=True, repeats=True)
 
-    def _encode_videos(self, batch: list[torch.Tensor]) -> torch.Tensor:
+    def _encode_videos(self, batch: list[Tensor]) -> Tensor:
+        import torch
+
         network, clips = self._network, torch.stack([video.to(self.device, non_blocking=True) for video in batch])
         try:
             if self.model.reads_text:
@@ -244,10 +262,10 @@ class _ProcessedFrames(SpreadFrames):
         if not resize:
             self.options |= {"do_resize": False, "do_center_crop": False}
 
-    def __getitem__(self, row: int) -> torch.Tensor:
+    def __getitem__(self, row: int) -> Tensor:
         return self.prepared(self.read(row))
 
-    def prepared(self, frames: Frames) -> torch.Tensor:
+    def prepared(self, frames: Frames) -> Tensor:
         # timm's processor takes no options.
         if self.is_timm:
             return self.processor([Image.fromarray(frame) for frame in frames])["pixel_values"]
@@ -258,7 +276,7 @@ class _ProcessedFrames(SpreadFrames):
         return prepared["pixel_values"].flatten(end_dim=-4)
 
 
-def _joined_patches(prepared: "BatchFeature") -> torch.Tensor:
+def _joined_patches(prepared: BatchFeature) -> Tensor:
     """NaFlex's padded rows of patches -> (frames, 3, H, W), so that they are batched like any pictures."""
     rows, columns = prepared["spatial_shapes"][0].tolist()
     side = math.isqrt(prepared["pixel_values"].shape[-1] // 3)

@@ -1,24 +1,14 @@
-"""One revision of a transformers model, by hub name or folder. No code from the hub is run.
+"""One revision of a transformers model, by hub name or folder. No code from the hub is run."""
 
-It is spared some work that its features do not need, which changes them by rounding alone.
-"""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import torch
-from torch import Tensor, nn
-from torch.nn.utils.fusion import fuse_conv_bn_eval
-
-from bcn_mm.core.device import compute_device
+from bcn_mm.core.content import digest_contents, remembered
 from bcn_mm.core.errors import InputError
-from bcn_mm.core.hashing import digest_files
+from bcn_mm.core.hashing import digest_files, digest_texts
 from bcn_mm.core.pretrained import clip_frames, load_network, load_pretrained, load_tokenizer
 from bcn_mm.core.revisions import model_revision, read_model_json, split_revision
-from bcn_mm.encoders.kernels import use_fast_kernels
 
 if TYPE_CHECKING:
     from transformers import BaseImageProcessor, PreTrainedModel, PreTrainedTokenizerBase
@@ -28,7 +18,7 @@ _FRAME_SETTINGS = (*_STEPS, "size", "crop_size", "resample", "rescale_factor", "
 
 
 class HubModel:
-    """Its parts load when they are needed, so cached features need no transformers."""
+    """Its parts load when they are needed, so cached features need neither torch nor transformers."""
 
     def __init__(self, model: str) -> None:
         folder = Path(model)
@@ -37,14 +27,19 @@ class HubModel:
                 raise InputError.at(folder, "not a transformers model: config.json is missing")
             self.name, self._source = folder.resolve().name, model
             # Trained retrieval models hold this very digest.
-            self.revision = digest_files(sorted(path for path in folder.iterdir() if path.is_file()))
+            files = sorted(path for path in folder.iterdir() if path.is_file())
+            state = digest_texts(digest_contents(files))
+            self.revision = remembered(f"model {state}", state, lambda: digest_files(files))
         else:
             self.name, self.revision = model, model_revision(model)
             self._source = f"{split_revision(model)[0]}@{self.revision}"
 
+    def json(self, file: str) -> dict[str, Any]:
+        return read_model_json(self._source, file)
+
     @cached_property
     def config(self) -> dict[str, Any]:
-        return read_model_json(self._source, "config.json")
+        return self.json("config.json")
 
     @property
     def reads_text(self) -> bool:
@@ -80,12 +75,21 @@ class HubModel:
 
     @cached_property
     def network(self) -> "PreTrainedModel":
-        return _for_inference(load_network(self._source))
+        return self._load(vision_only=False)
 
     @cached_property
     def vision_network(self) -> "PreTrainedModel":
         """Without any text side."""
-        return _for_inference(load_network(self._source, vision_only=True))
+        return self._load(vision_only=True)
+
+    @property
+    def is_loaded(self) -> bool:
+        return "network" in vars(self)
+
+    def _load(self, *, vision_only: bool) -> "PreTrainedModel":
+        from bcn_mm.encoders.kernels import for_inference
+
+        return for_inference(load_network(self._source, vision_only=vision_only))
 
     def _processor_without_torchvision(self) -> "BaseImageProcessor | None":
         """In place of DINOv3's and the video processors, which need it. Their steps are the same, frame by frame."""
@@ -93,48 +97,12 @@ class HubModel:
 
         kind, settings = self.config.get("model_type", ""), {}
         if kind.startswith("dinov3"):
-            settings = read_model_json(self._source, "preprocessor_config.json")
+            settings = self.json("preprocessor_config.json")
         elif self.clip_frames:
-            settings = read_model_json(self._source, "video_preprocessor_config.json")
+            settings = self.json("video_preprocessor_config.json")
         if not settings:
             return None
         steps = {name: settings[name] for name in _FRAME_SETTINGS if settings.get(name) is not None}
         # ViViT's also subtracts 1 from every value.
         processor = VivitImageProcessor if kind == "vivit" else BitImageProcessorPil
         return processor.from_dict({"do_center_crop": False} | steps)
-
-
-def _for_inference(network: "PreTrainedModel") -> "PreTrainedModel":
-    _fold_normalisation(network.eval())
-    use_fast_kernels(network)
-    return network.to(compute_device())
-
-
-def _fold_normalisation(network: "PreTrainedModel") -> None:
-    """Each batch normalisation of a ResNet or RegNet becomes part of the convolution before it, for good."""
-    if network.config.model_type not in ("resnet", "regnet"):
-        return
-    for layer in list(network.modules()):
-        convolution, normalisation = getattr(layer, "convolution", None), getattr(layer, "normalization", None)
-        if isinstance(convolution, nn.Conv2d) and isinstance(normalisation, nn.BatchNorm2d):
-            folded = fuse_conv_bn_eval(convolution, normalisation)
-            # In the pictures' layout, so that they are not rearranged at every call.
-            folded.weight.data = folded.weight.data.contiguous(memory_format=torch.channels_last)
-            layer.convolution, layer.normalization = folded, nn.Identity()
-        if isinstance(layer, nn.ReLU):
-            layer.inplace = True
-
-
-@contextmanager
-def summary_only(network: "PreTrainedModel") -> Iterator[None]:
-    """Inside, only `pooler_output` may be read. DINOv2's is its first position, so its last MLP can skip the others."""
-    if network.config.model_type != "dinov2":
-        yield
-        return
-    last_mlp = network.get_submodule(f"encoder.layer.{network.config.num_hidden_layers - 1}.mlp")
-    with last_mlp.register_forward_pre_hook(_first_position):
-        yield
-
-
-def _first_position(_: nn.Module, inputs: tuple[Tensor]) -> tuple[Tensor]:
-    return (inputs[0][:, :1],)

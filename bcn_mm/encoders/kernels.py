@@ -1,14 +1,23 @@
-"""Faster kernels for a transformers network's pictures: oneDNN's linear layers on a CPU, and bfloat16 anywhere."""
+"""Faster kernels for a transformers network's pictures: oneDNN's linear layers on a CPU, and bfloat16 anywhere.
+
+It is also spared some work that its features do not need, which changes them by rounding alone.
+"""
 
 import platform
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
+from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 from bcn_mm.core import repeatable
 from bcn_mm.core.device import compute_device, has_bfloat16, on_gpu
 from bcn_mm.core.precision import Precision
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 # A narrower layer takes less time than a call of oneDNN does, and a smaller network less than its trial.
 _LEAST_WIDTH, _LEAST_PARAMETERS = 128, 10**6
@@ -17,6 +26,12 @@ _USUAL_ROWS = 4096
 _Activation = tuple[str, list[float], str]
 _NO_ACTIVATION: _Activation = ("none", [], "")
 _ACTIVATIONS: dict[str, _Activation] = {"GELUActivation": ("gelu", [], "none"), "GELUTanh": ("gelu", [], "tanh")}
+
+
+def for_inference(network: "PreTrainedModel") -> "PreTrainedModel":
+    _fold_normalisation(network.eval())
+    use_fast_kernels(network)
+    return network.to(compute_device())
 
 
 def computing_in(precision: Precision) -> AbstractContextManager[object]:
@@ -96,3 +111,33 @@ def _take_activation(mlp: nn.Module) -> _Activation:
         return _NO_ACTIVATION
     mlp.activation_fn = nn.Identity()
     return _ACTIVATIONS[type(parts["activation_fn"]).__name__]
+
+
+def _fold_normalisation(network: "PreTrainedModel") -> None:
+    """Each batch normalisation of a ResNet or RegNet becomes part of the convolution before it, for good."""
+    if network.config.model_type not in ("resnet", "regnet"):
+        return
+    for layer in list(network.modules()):
+        convolution, normalisation = getattr(layer, "convolution", None), getattr(layer, "normalization", None)
+        if isinstance(convolution, nn.Conv2d) and isinstance(normalisation, nn.BatchNorm2d):
+            folded = fuse_conv_bn_eval(convolution, normalisation)
+            # In the pictures' layout, so that they are not rearranged at every call.
+            folded.weight.data = folded.weight.data.contiguous(memory_format=torch.channels_last)
+            layer.convolution, layer.normalization = folded, nn.Identity()
+        if isinstance(layer, nn.ReLU):
+            layer.inplace = True
+
+
+@contextmanager
+def summary_only(network: "PreTrainedModel") -> Iterator[None]:
+    """Inside, only `pooler_output` may be read. DINOv2's is its first position, so its last MLP can skip the others."""
+    if network.config.model_type != "dinov2":
+        yield
+        return
+    last_mlp = network.get_submodule(f"encoder.layer.{network.config.num_hidden_layers - 1}.mlp")
+    with last_mlp.register_forward_pre_hook(_first_position):
+        yield
+
+
+def _first_position(_: nn.Module, inputs: tuple[Tensor]) -> tuple[Tensor]:
+    return (inputs[0][:, :1],)

@@ -15,7 +15,7 @@ from support.commands import answer
 
 from bcn_mm import InputError, build_index, compare, load_encoder
 from bcn_mm.core import precision, repeatable
-from bcn_mm.encoders import hub, kernels
+from bcn_mm.encoders import kernels
 from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.video.encode import write_video
 
@@ -38,7 +38,7 @@ def clips(tmp_path_factory):
 def model(tmp_path, monkeypatch):
     """A tiny DINOv2 that counts as large, on a machine that counts as having bfloat16."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
-    monkeypatch.setattr(hub, "has_fast_bfloat16", lambda: True)
+    monkeypatch.setattr(kernels, "has_fast_bfloat16", lambda: True)
     monkeypatch.setattr(kernels, "_LEAST_PARAMETERS", 0)
     return write_model(tmp_path / "model", "dinov2")
 
@@ -66,7 +66,7 @@ def lowest_cosine(first, second):
 def test_every_architecture_keeps_its_features(clips, tmp_path, monkeypatch, architecture):
     model = write_model(tmp_path, architecture)
     with monkeypatch.context() as patch:
-        patch.setattr("bcn_mm.encoders.hub_model.use_fast_kernels", lambda network: None)
+        patch.setattr("bcn_mm.encoders.kernels.use_fast_kernels", lambda network: None)
         plain = features(model, clips / "a", "float32")
     monkeypatch.setattr(kernels, "_LEAST_WIDTH", 1)
     np.testing.assert_allclose(features(model, clips / "a", "float32"), plain, atol=1e-5, rtol=1e-4)
@@ -94,7 +94,7 @@ def test_the_cache_keeps_the_precisions_apart(model, clips, tmp_path):
 
 def test_a_trial_is_made_once_a_machine(model, monkeypatch):
     assert load_encoder(model).runs_in == "bfloat16"
-    monkeypatch.setattr(hub, "has_fast_bfloat16", lambda: False)
+    monkeypatch.setattr(kernels, "has_fast_bfloat16", lambda: False)
     assert load_encoder(model).runs_in == "bfloat16"
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", "AVX2")
     assert load_encoder(model).runs_in == "float32"

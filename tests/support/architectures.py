@@ -3,6 +3,7 @@
 import torch
 import transformers as hf
 from safetensors.torch import load_file, save_file
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 
 LAYERS = {"hidden_size": 24, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
 PICTURES = LAYERS | {"image_size": 32, "patch_size": 8}
@@ -49,3 +50,16 @@ def without(part):
         return {name: one for name, one in weights.items() if part not in name}
 
     return change
+
+
+def write_search_model(folder, architecture):
+    """`siglip` or `clip`, with its processor and a tokenizer of a few words."""
+    network = write_network(folder, architecture)
+    vocabulary = {word: number for number, word in enumerate(["_", "?", "END", "a", "dog", "ball", "in", "red"])}
+    words = Tokenizer(models.WordLevel(vocabulary, "?"))
+    words.pre_tokenizer = pre_tokenizers.Whitespace()
+    words.post_processor = processors.TemplateProcessing("$A END", special_tokens=[("END", 2)])
+    inputs = ["input_ids"] if architecture == "siglip" else ["input_ids", "attention_mask"]
+    hf.PreTrainedTokenizerFast(tokenizer_object=words, pad_token="_", model_input_names=inputs).save_pretrained(folder)
+    hf.SiglipImageProcessorPil(size={"height": 32, "width": 32}).save_pretrained(folder)
+    return network

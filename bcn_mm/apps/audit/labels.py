@@ -21,6 +21,8 @@ from bcn_mm.evaluation.division import fold_numbers, most_folds, testable_rows
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import named_sources
 from bcn_mm.formats.own import read_labelled, require_files
+from bcn_mm.text.cache import TitleFeatures
+from bcn_mm.text.encoder import TitleEncoder
 
 FOLDS = 10
 
@@ -68,10 +70,6 @@ def audit(
 
 def title_features(titles: pd.Series, text_model: str, cache: Path) -> NDArray[np.float32]:
     """Zeros for an empty title."""
-    # Imported here, since transformers takes seconds.
-    from bcn_mm.text.cache import TitleFeatures
-    from bcn_mm.text.encoder import TitleEncoder
-
     numbers, distinct = pd.factorize(titles)
     cached = TitleFeatures(distinct, TitleEncoder(text_model), cache / "titles")
     cached.embed()

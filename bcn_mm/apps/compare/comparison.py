@@ -30,6 +30,7 @@ from bcn_mm.encoders.rows import VideoRows
 from bcn_mm.evaluation.benchmark import feature_protocol
 from bcn_mm.evaluation.division import divide, most_folds, scored_side, testable_rows, with_only_split, with_splits
 from bcn_mm.evaluation.feature_protocol import FeatureProtocol
+from bcn_mm.evaluation.protocols.on_features import Linear
 from bcn_mm.evaluation.scoring import pooled
 from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import ClipTable
@@ -104,6 +105,8 @@ def _compare(
 ) -> ModelComparison:
     for _, encoder in models:
         protocol.check(encoder)
+    if isinstance(protocol, Linear):
+        protocol.cache = cache
     if split != 1:
         table.require_splits([split])
     side = None if folds else scored_side(table, split)

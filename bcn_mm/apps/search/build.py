@@ -10,9 +10,8 @@ from typing import BinaryIO
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.preprocessing import normalize
 
-from bcn_mm.apps.search.index import VECTORS, Index, IndexChanges
+from bcn_mm.apps.search.index import VECTORS, Index, IndexChanges, unit_length
 from bcn_mm.apps.search.manifest import IndexManifest, IndexModel
 from bcn_mm.core.content import digest_contents
 from bcn_mm.core.errors import InputError
@@ -125,6 +124,7 @@ class _IndexBuilder:
                 columns=save_columns(with_arrow_text(rows), scratch),
             )
             stored.update(manifest.model_dump(mode="json", exclude={"vector_length"}))
+        self.encoder.prepare_queries()
         return self._changes(listed, indexed)
 
     def _reusable_index(self) -> Index | None:
@@ -182,7 +182,7 @@ class _IndexBuilder:
         if partly := clips["id"][clips["content"].isin(rows["content"]) & ~features.readable].unique().tolist():
             unread = f"parts of {len(partly):,} videos cannot be read and are not searched"
             note(f"warning: {unread}, such as of {partly[0]}.")
-        return _Windows(rows, normalize(vectors) if len(rows) else vectors)
+        return _Windows(rows, unit_length(vectors) if len(rows) else vectors)
 
     def _copy_models(self, scratch: Path) -> list[str]:
         """So that the index never meets other trained models than its own."""

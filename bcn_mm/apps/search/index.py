@@ -13,14 +13,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import torch
 from numpy.typing import NDArray
-from sklearn.preprocessing import normalize
 
 from bcn_mm.apps.search.manifest import IndexManifest
 from bcn_mm.apps.search.page import write_page
 from bcn_mm.core.arrays import map_array
-from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.outputs import own_outputs
 from bcn_mm.core.parts import spans
@@ -107,7 +104,7 @@ class Index:
             raise InputError(f"top is 1 or more, not {top}")
         if refusal := next(filter(None, map(self.refusal, queries)), None):
             raise InputError(refusal)
-        asked = normalize(np.concatenate(list(map(self._embed, queries)))) / np.float32(self.manifest.vector_length)
+        asked = unit_length(np.concatenate(list(map(self._embed, queries)))) / np.float32(self.manifest.vector_length)
         matches = top_matches(self.vectors, asked, top * self._most_windows)
         return [self._hits(rows, scores, top) for rows, scores in matches]
 
@@ -142,7 +139,7 @@ class Index:
     def _embed(self, query: Query) -> NDArray[np.float32]:
         """(1, width)."""
         if isinstance(query, str):
-            return np.asarray(self.encoder.encode_sentences([query]), np.float32)
+            return np.asarray(self.encoder.encode_query(query), np.float32)
         features = self.encoder.extract(read_loose_videos([query]), workers=0)
         if features.failures:
             raise InputError.at(query, features.failures[0])
@@ -179,15 +176,29 @@ def top_matches(
     vectors: NDArray[np.float32], queries: NDArray[np.float32], top: int
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float32]]]:
     """Each query's best rows and their dot products. `vectors` is streamed, so it may be larger than memory."""
-    # torch's product is faster than NumPy's for a few queries. It warns of a read-only map, which is only read here.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        mapped = torch.from_numpy(vectors)
-    device = compute_device()
     for some in spans(len(queries), max(1, SCORES_AT_ONCE // len(vectors))):
-        asked = torch.from_numpy(queries[some]).to(device)
-        scores = np.empty((len(asked), len(vectors)), np.float32)
-        for rows in spans(len(vectors), max(1, BLOCK_BYTES // vectors[0].nbytes)):
-            scores[:, rows] = (mapped[rows].to(device) @ asked.T).T.cpu().numpy()
-        for row in scores:
+        # One query takes as long as reading the vectors does, so it is not worth loading torch for.
+        for row in [vectors @ queries[0]] if len(queries) == 1 else _products(vectors, queries[some]):
             best = best_rows(row, top)
             yield best, row[best]
+
+
+def unit_length(rows: NDArray[np.float32]) -> NDArray[np.float32]:
+    """As scikit-learn's `normalize`, which takes seconds to load."""
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    return rows / np.where(lengths, lengths, 1)[:, None]
+
+
+def _products(vectors: NDArray[np.float32], queries: NDArray[np.float32]) -> NDArray[np.float32]:
+    """(queries, vectors), on a GPU if there is one. On a CPU too, torch is faster than NumPy for a few queries."""
+    import torch
+
+    from bcn_mm.core.device import compute_device
+
+    # It warns of a read-only map, which is only read here.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        mapped = torch.from_numpy(vectors)
+    asked, scores = torch.from_numpy(queries).to(compute_device()), np.empty((len(queries), len(vectors)), np.float32)
+    for rows in spans(len(vectors), max(1, BLOCK_BYTES // vectors[0].nbytes)):
+        scores[:, rows] = (mapped[rows].to(asked.device) @ asked.T).T.cpu().numpy()
+    return scores

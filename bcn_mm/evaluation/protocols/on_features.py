@@ -2,6 +2,7 @@
 
 import re
 from copy import copy
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
@@ -26,10 +27,12 @@ PROMPT = "a video of {}"
 class Linear(FeatureProtocol):
     """Of Section 4.2: an SVM, with kNN on the same features beside it."""
 
+    cache: Path | None = None  # for its fits
+
     def scores(
         self, train: NDArray[np.floating], labels: NDArray[np.integer], test: NDArray[np.floating]
     ) -> NDArray[np.float64]:
-        return linear_svm(train, labels, test, cost=self.settings.cost)
+        return linear_svm(train, labels, test, cost=self.settings.cost, cache=self.cache)
 
     def twin(self) -> FeatureProtocol | None:
         return NearestNeighbours("knn", self.settings)
