@@ -1,5 +1,6 @@
 """The `corpus` format: one table of `video`, `query` and optional `title`, `start`, `end`, `split`, `source_group`."""
 
+import os
 import re
 import unicodedata
 from contextlib import suppress
@@ -12,7 +13,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.formats.clip_table import ClipTable, with_arrow_text
 from bcn_mm.formats.listing import SIDE_NAMES, walk
-from bcn_mm.formats.tables import TABLE_SUFFIXES, read_header, read_table
+from bcn_mm.formats.tables import TABLE_SUFFIXES, read_header, read_table, read_whole_table
 from bcn_mm.formats.tables.sheet import NoHeader
 
 
@@ -24,6 +25,8 @@ DEFAULT_NAMES = [f"corpus{suffix}" for suffix in TABLE_SUFFIXES]
 TIME_COLUMNS = ("start", "end")
 # Not `group`, which users' tables may well have with another meaning, and whose cells would not show it.
 _GROUP = "source_group"
+# Where the clips lay when a table with absolute paths was written, so that they can be found once they have moved.
+CLIPS_FOLDER = "clips_folder"
 # The names under which each column is looked for, in this order.
 COLUMNS = {
     "video": _spellings("video video_path file_path clip_path path file_name video_file_name video_file file clip"),
@@ -31,6 +34,7 @@ COLUMNS = {
     "title": _spellings("title video_title"),
     "split_1": _spellings("split_1 split subset partition set"),
     _GROUP: _spellings(_GROUP),
+    CLIPS_FOLDER: (CLIPS_FOLDER,),
 }
 _NUMBERED_SPLIT = re.compile(r"split[ _-]?([1-9]\d*)")
 _SPREADSHEET_ERRORS = ["#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"]
@@ -43,7 +47,10 @@ _IN_OTHER_UNITS = "(frame|timestamp)({0})|({0})(time)?(frames?|ms|msec|milliseco
 def read_corpus(path: Path) -> ClipTable:
     """`path` is the table, or a folder that holds one named `corpus`."""
     path = _locate(path)
-    return labelled_table(path.parent, read_clip_rows(path))
+    rows = read_clip_rows(path)
+    for folder in filter(None, rows[CLIPS_FOLDER].unique()) if CLIPS_FOLDER in rows else ():
+        rows["video"] = _followed(path, rows["video"], folder.replace("\\", "/").rstrip("/") + "/")
+    return labelled_table(path.parent, rows)
 
 
 def read_titles(path: Path) -> ClipTable:
@@ -67,6 +74,21 @@ def read_clip_rows(path: Path) -> pd.DataFrame:
     repeated = rows.assign(query=_labels(rows["query"])[0]).duplicated(["video", "query", *times])
     _refuse_first(path, repeated, "this clip is already listed under this query")
     return rows
+
+
+def read_further_columns(path: Path) -> pd.DataFrame:
+    """The cells that a clip table has no place for, and the user's own names for sources. Indexed by line."""
+    path = _locate(path)
+    header = _find_header(path, ("video", "query"))
+    theirs = _their_names(header)
+    cells = read_whole_table(path, [theirs[name] for name in ("video", "query", "title") if name in theirs])
+    ours = {name: our_name for our_name, name in theirs.items() if our_name != _GROUP} | _time_columns(path, header)
+
+    def is_read(heading: str) -> bool:
+        name = ours.get(heading.lower(), "")
+        return bool(_sides(cells[heading]).notna().any() if name.startswith("split_") else name)
+
+    return cells.drop(columns=list(filter(is_read, cells.columns)))
 
 
 def labelled_table(root: Path, rows: pd.DataFrame) -> ClipTable:
@@ -103,11 +125,33 @@ def _find_header(path: Path, required: tuple[str, ...]) -> list[str]:
     return read_header(path, [COLUMNS[name] for name in required])
 
 
+def _followed(path: Path, videos: pd.Series, folder: str) -> pd.Series:
+    """If none of the videos in `folder` is there any more, they are looked for beside the table, and one folder up."""
+    inside = videos.str.startswith(folder)
+    names, parts = videos[inside].str.slice(len(folder)), folder.strip("/").split("/")
+    here = path.parent.resolve()
+    near = (top.joinpath(*parts[cut:]) for top in (here, here.parent) for cut in range(len(parts), -1, -1))
+    for place in (Path(folder), *filter(os.path.isdir, near)):
+        # Path.exists would raise for a folder of another user.
+        if any(os.path.exists(place / name) for name in names):  # noqa: PTH110
+            if place == Path(folder):
+                break
+            note(f"{path}: its clips are no longer in {folder}, and are read from {place}.")
+            return videos.mask(inside, f"{place.as_posix()}/" + names)
+    return videos
+
+
+def _their_names(header: list[str]) -> dict[str, str]:
+    """The table's name for each of our columns, but for the times."""
+    splits = {f"split_{split[1]}": name for name in header if (split := _NUMBERED_SPLIT.fullmatch(name))}
+    found = {ours: [name for name in names if name in header] for ours, names in COLUMNS.items()}
+    return splits | {ours: names[0] for ours, names in found.items() if names}
+
+
 def _read_rows(path: Path, header: list[str], required: tuple[str, ...], times: dict[str, str]) -> pd.DataFrame:
-    theirs = {f"split_{split[1]}": name for name in header if (split := _NUMBERED_SPLIT.fullmatch(name))}
+    theirs = _their_names(header)
     for ours, names in COLUMNS.items():
-        if found := [name for name in names if name in header]:
-            theirs[ours] = found[0]
+        found = [name for name in names if name in header]
         if len(found) > 1 and found[0] != ours:
             note(f"{path}: the column {found[0]!r} is read, and not {found[1]!r}. To choose, name one of them {ours}.")
     sure = [theirs[name] for name in (*required, "title") if name in theirs]
@@ -121,9 +165,13 @@ def _read_rows(path: Path, header: list[str], required: tuple[str, ...], times: 
     return rows.assign(**{name: parts for name, parts in splits.items() if parts is not None})
 
 
+def _sides(cells: pd.Series) -> pd.Series:
+    return cells.map({cell: SIDE_NAMES.get(search_form(cell)) for cell in cells.unique()})
+
+
 def _parts(path: Path, cells: pd.Series, column: str) -> pd.Series | None:
     """None for a column that has another meaning, which shows in that no cell names a part."""
-    parts = cells.map({cell: SIDE_NAMES.get(search_form(cell)) for cell in cells.unique()})
+    parts = _sides(cells)
     if parts.isna().all() and (column != "split_1" or (cells == "").all()):
         note(f"{path}: the column {column!r} is not read as a split, since no cell of it is train, val or test.")
         return None

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import pandas as pd
@@ -29,13 +30,19 @@ def read_folders(root: Path) -> ClipTable:
     files = {top: _files(top, whole=True) for top in sides or [root]}
     # Each video, with the names of the folders between it and its side.
     videos = {video: video.relative_to(top).parts[:-1] for top in files for video in _videos(files[top])}
-    above = {folder / name for top in sides for folder in (root, top.parent) for name in _METADATA}
-    tables = {*filter(Path.is_file, above), *(file for top in files for file in files[top] if file.name in _METADATA)}
-    if labelling := sorted(filter(_gives_labels, tables)):
+    if labelling := _labelling(root, sides, chain.from_iterable(files.values())):
         if len({folders[0] for folders in videos.values() if folders}) > 1:
             note(f"The classes are read from {labelling[0]}, and not from the folders' names.")
         return _from_metadata(root, labelling, sides, list(videos))
     return _from_class_folders(root, videos, sides)
+
+
+def metadata_tables(root: Path) -> list[Path]:
+    """Those whose rows `read_folders` gives, in that order. There is none if the folders are the classes."""
+    if not any(name in _METADATA for _, _, names in walk_folders(root) for name in names):
+        return []
+    sides = _side_folders(root)
+    return _labelling(root, sides, chain.from_iterable(map(_files, sides or [root])))
 
 
 def find_videos(folder: Path) -> list[Path]:
@@ -88,6 +95,12 @@ def _class_names(folders: list[str]) -> pd.Series:
     if joined := [(name, spelling) for spelling, name in names.items() if name != spelling]:
         note("Folders that differ only in spelling are one class, such as {!r} and {!r}.".format(*joined[0]))
     return spellings.map(names)
+
+
+def _labelling(root: Path, sides: dict[Path, str], files: Iterable[Path]) -> list[Path]:
+    above = {folder / name for top in sides for folder in (root, top.parent) for name in _METADATA}
+    tables = {*filter(Path.is_file, above), *(file for file in files if file.name in _METADATA)}
+    return sorted(filter(_gives_labels, tables))
 
 
 def _gives_labels(table: Path) -> bool:

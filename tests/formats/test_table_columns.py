@@ -1,5 +1,8 @@
 """A table's columns under their usual names."""
 
+import datetime
+
+import pandas as pd
 import pytest
 from support.videos import write_numbered
 
@@ -7,7 +10,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.corpus.sampling import write_clips
 from bcn_mm.corpus.settings import Sampling
 from bcn_mm.formats import read_dataset
-from bcn_mm.formats.corpus import read_titles
+from bcn_mm.formats.corpus import read_further_columns, read_titles
 
 
 @pytest.fixture
@@ -100,3 +103,34 @@ def test_clips_keep_the_side_and_the_source_of_their_video(read, tmp_path):
     each = [["a.mp4", 0, "train", "x"], ["b.mp4", 1, "test", "y"], ["c.mp4", 1, "test", "y"]]
     assert clips[["video", "label", "split_1", "group"]].to_numpy().tolist() == sorted(each * 2)
     assert clips["start"].tolist() == [0.5, 2.5] * 3
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx", ".parquet", ".jsonl"])
+def test_further_columns_keep_their_headings_and_cells(tmp_path, suffix):
+    read = {"Path": ["a.mp4", "b.mp4"], "Class": ["x", "y"], "Start (s)": [0, 1], "split_2": ["train", "test"]}
+    further = {"Seen By": ["Zoë", ""], "set": ["007", "-8"], "source_group": ["p", "q"], "Day": ["2020-01-02"] * 2}
+    rows, path = pd.DataFrame(read | further), tmp_path / f"t{suffix}"
+    if suffix == ".jsonl":
+        rows.to_json(path, orient="records", lines=True)
+    elif suffix == ".parquet":
+        rows.assign(Day=datetime.date(2020, 1, 2)).to_parquet(path)
+    else:
+        (rows.to_csv if suffix == ".csv" else rows.to_excel)(path, index=False)
+    assert read_further_columns(path).to_dict("list") == further
+
+
+@pytest.mark.parametrize("place", ["new/clips", "new", "new/audit"])
+def test_a_table_follows_its_clips_folder(tmp_path, place):
+    clip = tmp_path / "new/clips/dog/a.mp4"
+    clip.parent.mkdir(parents=True)
+    clip.touch()
+    (tmp_path / place).mkdir(exist_ok=True)
+    path, old = tmp_path / place / "t.csv", tmp_path / "old/clips"
+    path.write_text(f"video,query,clips_folder\n{old}/cat/absent.mp4,cat,{old}\n{old}/dog/a.mp4,dog,{old}\n")
+    assert read_dataset(path, "corpus").segment(1).path == clip
+    # Not while the clips are where it says, and never without that column.
+    (old / "dog").mkdir(parents=True)
+    (old / "dog/a.mp4").touch()
+    assert read_dataset(path, "corpus").segment(1).path == old / "dog/a.mp4"
+    path.write_text("video,query\n/nowhere/clips/dog/a.mp4,dog\n")
+    assert not read_dataset(path, "corpus").found().any()

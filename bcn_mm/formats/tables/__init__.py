@@ -16,7 +16,7 @@ from bcn_mm.core.spreadsheet import unguard
 from bcn_mm.formats.clip_table import TEXT
 from bcn_mm.formats.tables.numbers import with_decimal_points
 from bcn_mm.formats.tables.openers import open_delimited, open_json_lines, open_parquet, open_workbook
-from bcn_mm.formats.tables.sheet import NotText, Required, Sheet, column_names
+from bcn_mm.formats.tables.sheet import NotText, Required, Row, Sheet, column_names
 
 OPENERS = {".xlsx": open_workbook, ".parquet": open_parquet, ".jsonl": open_json_lines}
 TABLE_SUFFIXES = (".csv", ".tsv", *OPENERS)
@@ -41,6 +41,17 @@ def read_table(
     return table.assign(**with_decimal_points(path, table.filter(numbers), sheet.separator))
 
 
+def read_whole_table(path: Path, required: Required) -> pd.DataFrame:
+    """Every named column under its own heading, to be passed on. The rows are those of `read_table`."""
+    sheet = _open(path, required)
+    places: dict[str, int] = {}
+    for place, heading in enumerate(unguard(heading.strip()) for heading in sheet.headings):
+        if heading:
+            places[f"{heading} {place + 1}" if heading in places else heading] = place
+    rows = {line: [_as_written(cells[place]) for place in places.values()] for line, cells in _filled_rows(sheet)}
+    return pd.DataFrame(list(rows.values()), list(rows), list(places), dtype=TEXT)
+
+
 def read_header(path: Path, required: Required) -> list[str]:
     return _open(path, required).header
 
@@ -58,12 +69,19 @@ def _open(path: Path, required: Required) -> Sheet:
     return OPENERS.get(path.suffix.lower(), open_delimited)(path, required)
 
 
+def _filled_rows(sheet: Sheet) -> Iterator[Row]:
+    """Without empty rows, and the header again where two files were joined."""
+    header = sheet.header
+    return ((line, cells) for line, cells in sheet.rows if "".join(cells).strip() and column_names(cells) != header)
+
+
+def _as_written(cell: str) -> str:
+    return cell.value if isinstance(cell, NotText) else unguard(cell)
+
+
 def _wanted_cells(path: Path, sheet: Sheet, columns: Sequence[str]) -> Iterator[tuple[int, list[str]]]:
     places = [sheet.header.index(name) for name in columns]
-    for line, cells in sheet.rows:
-        # Empty rows, and the header again where two files were joined.
-        if not "".join(cells).strip() or column_names(cells) == sheet.header:
-            continue
+    for line, cells in _filled_rows(sheet):
         wanted = [cells[place] for place in places]
         for name, cell in zip(columns, wanted, strict=True):
             if isinstance(cell, NotText):

@@ -18,7 +18,6 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.limits import TEXT_TOO_LONG, check_table_size
 from bcn_mm.formats.tables.sheet import (
     HEADER_WITHIN_LINES,
-    NotText,
     Required,
     Row,
     Sheet,
@@ -26,6 +25,7 @@ from bcn_mm.formats.tables.sheet import (
     column_names,
     lacking,
     no_header,
+    not_text,
 )
 from bcn_mm.formats.text_files import read_lines, unquote
 
@@ -40,9 +40,9 @@ def open_delimited(path: Path, required: Required) -> Sheet:
     for number, line in enumerate(islice(read_lines(path), HEADER_WITHIN_LINES), 1):
         for separator in SEPARATORS:
             reader = csv.reader([line[:LONGEST_HEADER]], delimiter=separator, skipinitialspace=True)
-            tried.append(header := column_names(next(reader, [])))
+            tried.append(header := column_names(headings := next(reader, [])))
             if not lacking(required, header):
-                return Sheet(number, header, _whole_rows(path, _split(path, separator, number), header), separator)
+                return Sheet(number, headings, _whole_rows(path, _split(path, separator, number), header), separator)
     raise no_header(path, required, tried)
 
 
@@ -78,7 +78,7 @@ def open_workbook(path: Path, required: Required) -> Sheet:
         if line := next((n for n, header in enumerate(headers, 1) if not lacking(required, header)), None):
             width = len(headers[line - 1])
             padded = [(cells + [""] * width)[:width] for cells in rows[line:]]
-            found[name] = Sheet(line, headers[line - 1], enumerate(padded, line + 1))
+            found[name] = Sheet(line, rows[line - 1], enumerate(padded, line + 1))
     if not found:
         raise no_header(path, required, tried)
     if len(found) > 1:
@@ -112,7 +112,7 @@ def _cell_text(shown: Any, typed: Any) -> str:
     from openpyxl.utils.escape import unescape
 
     if shown.data_type == "e":
-        return NotText(f"the error {shown.value}")
+        return not_text("error", shown.value)
     # pandas saves a title that starts with = as a formula, which has no value until a spreadsheet computes it.
     value = typed.value if shown.value is None and shown.data_type == "n" else shown.value
     return unescape(value) if isinstance(value, str) else as_text(value)
@@ -129,7 +129,7 @@ def open_parquet(path: Path, required: Required) -> Sheet:
     header = column_names(file.schema_arrow.names)
     if lacking(required, header):
         raise no_header(path, required, [header])
-    return Sheet(None, header, enumerate(_parquet_rows(path, file.iter_batches()), 1))
+    return Sheet(None, file.schema_arrow.names, enumerate(_parquet_rows(path, file.iter_batches()), 1))
 
 
 def _parquet_rows(path: Path, batches: Iterator[pa.RecordBatch]) -> Iterator[list[str]]:
@@ -155,10 +155,15 @@ def _naming_damage(path: Path) -> Iterator[None]:
 
 def open_json_lines(path: Path, required: Required) -> Sheet:
     """An object for each row. The columns are the keys that any of them has."""
-    header = list(dict.fromkeys(name for _, row in _objects(path) for name in row))
-    if lacking(required, header):
+    headings = _by_column({key: key for _, row in _objects(path) for key in row})
+    if lacking(required, header := list(headings)):
         raise no_header(path, required, [header])
-    return Sheet(None, header, ((line, [_json_text(row.get(name)) for name in header]) for line, row in _objects(path)))
+    rows = ((line, list(map(_json_text, map(_by_column(row).get, header)))) for line, row in _objects(path))
+    return Sheet(None, list(map(str, headings.values())), rows)
+
+
+def _by_column(row: dict[str, object]) -> dict[str, object]:
+    return dict(zip(column_names(row), row.values(), strict=True))
 
 
 def _json_text(value: object) -> str:
@@ -176,4 +181,4 @@ def _objects(path: Path) -> Iterator[tuple[int, dict[str, object]]]:
             raise InputError.at(path, f"not valid JSON: {error.msg}", line) from error
         if not isinstance(row, dict):
             raise InputError.at(path, "expected one JSON object on each line", line)
-        yield line, dict(zip(column_names(row), row.values(), strict=True))
+        yield line, row

@@ -20,13 +20,19 @@ class Sheet(NamedTuple):
     """Each row has its line number, and a cell for every named column."""
 
     header_line: int | None
-    header: list[str]
+    headings: list[str]  # as they are written
     rows: Iterator[Row]
     separator: str = ""
+
+    @property
+    def header(self) -> list[str]:
+        return column_names(self.headings)
 
 
 class NotText(str):
     """Describes a cell whose text is lost, such as one that a spreadsheet has turned into a date."""
+
+    value = ""  # as near to it as can be told
 
 
 class NoHeader(InputError):
@@ -60,4 +66,10 @@ def as_text(value: object) -> str:
         return str(value).upper()
     if isinstance(value, str | int | float | Decimal):
         return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
-    return NotText(f"the {type(value).__name__} {str(value)[:40]}")
+    return not_text(type(value).__name__, value)
+
+
+def not_text(kind: str, value: object) -> NotText:
+    cell = NotText(f"the {kind} {str(value)[:40]}")
+    cell.value = str(value)
+    return cell
