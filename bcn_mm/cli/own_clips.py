@@ -7,23 +7,26 @@ import typer
 
 import bcn_mm
 from bcn_mm.apps.audit import PICTURE_MODEL, TITLE_MODEL
+from bcn_mm.cli.get import Checksums, Mirror, offer_to_get
 from bcn_mm.cli.options import MODEL_HELP, Cache, DataFormat, Modules, PrecisionOption, Views, Workers
 from bcn_mm.cli.output import SHOWN, Json, show
+from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
 from bcn_mm.core.registry import import_own
 
-Data = Annotated[Path, typer.Argument(metavar="DATA", help="One folder a class, a corpus table, or see --format.")]
+_DATA_HELP = "One folder a class, a corpus table, or see --format."
+Data = Annotated[Path, typer.Argument(metavar="DATA", help=_DATA_HELP)]
 Copies = Annotated[bool, typer.Option(help="Search for clips that look the same, which decodes them all.")]
 Resize = Annotated[bool, typer.Option(help="Otherwise a picture model sees frames at their own size.")]
 
 
 def compare(
-    data: Data,
+    data: Annotated[Path, typer.Argument(metavar="DATA", help=f"{_DATA_HELP} Or a name that `get` knows.")],
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help=MODEL_HELP)],
     protocol: Annotated[str, typer.Option(help="linear, knn, few_shot, zero_shot or module:Class.")] = "linear",
     out: Annotated[Path | None, typer.Option(help="Folder for markdown, CSV, LaTeX and a page.")] = None,
     format: DataFormat = None,
-    split: Annotated[int, typer.Option(min=1, help="Which of the data set's own splits.")] = 1,
+    split: Annotated[str, typer.Option(help="Which of the data set's own splits, or all, as the papers do.")] = "1",
     folds: Annotated[
         int | None, typer.Option(min=2, help="Cross-validate even if there is a split.", show_default="5, if none")
     ] = None,
@@ -36,6 +39,9 @@ def compare(
     workers: Workers = 1,
     cache: Cache = None,
     module: Modules = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Download a named data set without asking.")] = False,
+    mirror: Mirror = None,
+    checksums: Checksums = None,
     as_json: Json = False,
 ) -> None:
     """Say which model is better on your labelled clips, and how sure that is."""
@@ -43,13 +49,16 @@ def compare(
 
     for name in module or []:
         import_own(name)
+    if split != "all" and not split.isdecimal():
+        raise InputError(f"--split takes a number or all, not {split!r}")
+    offer_to_get(data, yes, mirror, checksums)
     found = bcn_mm.compare(
         data,
         models,
         protocol=protocol,
         out=out,
         format=format,
-        split=split,
+        split="all" if split == "all" else int(split),
         folds=folds,
         shots=shots,
         prompt=prompt,
@@ -62,6 +71,8 @@ def compare(
     )
     if out:
         note(f"Wrote {out / PAGE}, with its tables as markdown, CSV and LaTeX beside it.")
+        if found.published:
+            note(f"{out / found.published.name}.md has these rows beside the published ones.")
     show(found.as_json(), str(found), as_json)
 
 

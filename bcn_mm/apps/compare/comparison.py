@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from inspect import signature
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from bcn_mm.apps.compare.findings import SEVERAL_LABELS, ModelComparison, Setting
 from bcn_mm.apps.compare.page import FILES, write_comparison
+from bcn_mm.apps.compare.published import beside_published, table_files, write_table
 from bcn_mm.apps.encoded import (
     EncodedClips,
     NamedEncoder,
@@ -36,7 +38,8 @@ from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import LEAKING, SEEN
 from bcn_mm.formats.groups import named_sources
-from bcn_mm.formats.own import read_labelled
+from bcn_mm.formats.own import format_of, read_labelled
+from bcn_mm.formats.public.catalogue import locate
 
 FOLDS = 5
 _OTHER_SPELLINGS = {"few-shot": "few_shot", "zero-shot": "zero_shot", "kNN": "knn"}
@@ -51,7 +54,7 @@ def compare(
     protocol: str = "linear",
     out: str | Path | None = None,
     format: str | None = None,
-    split: int = 1,
+    split: int | Literal["all"] = 1,
     folds: int | None = None,
     shots: int | None = None,
     prompt: str | None = None,
@@ -65,21 +68,28 @@ def compare(
     """Which of the `models` is better on the labelled clips in `data`, and how sure that is.
 
     The arguments are those of `bcn-mm compare`. A model may also be an `Encoder` itself.
+    A data set's name stands for the folder that `bcn-mm get` has filled.
     """
     models = [models] if isinstance(models, str | Path | Encoder) else models
-    require_at_least(1, models=len(models), split=split, shots=shots, views=views)
+    require_at_least(1, models=len(models), split=None if split == "all" else split, shots=shots, views=views)
     require_at_least(2, folds=folds)
     require_at_least(0, workers=workers)
     chosen = _protocol(protocol, shots=shots, prompt=prompt)
-    outputs = [Path(out, name) for name in FILES] if out else []
+    data = locate(Path(data))
+    # Published figures are means over all splits.
+    quoted = format_of(data, format) if split == "all" else ""
+    outputs = [Path(out, name) for name in (*FILES, *table_files(quoted))] if out else []
     with own_outputs("bcn-mm compare", *outputs, inputs=[data]), kept_notes() as notes:
-        table = read_labelled(Path(data), format)
+        table = read_labelled(data, format)
         if out:
             # Now, and not after an hour of extraction.
             Path(out).mkdir(parents=True, exist_ok=True)
         encoders = [named_encoder(model, views, resize, precision) for model in models]
         found = _compare(table, encoders, chosen, split, folds, copies, cache_folder(cache), workers)
-        found = replace(found, notes=[" ".join(text.split()) for text in notes])
+        published = beside_published(found, quoted, data, len(table.classes))
+        found = replace(found, notes=[" ".join(text.split()) for text in notes], published=published)
+        if out and published:
+            write_table(published, Path(out))
         if out:
             write_comparison(found, Path(out))
     return found
@@ -97,7 +107,7 @@ def _compare(
     table: ClipTable,
     models: Sequence[NamedEncoder],
     protocol: FeatureProtocol,
-    split: int,
+    split: int | Literal["all"],
     folds: int | None,
     copies: bool,
     cache: Path,
@@ -107,12 +117,11 @@ def _compare(
         protocol.check(encoder)
     if isinstance(protocol, Linear):
         protocol.cache = cache
-    if split != 1:
-        table.require_splits([split])
-    side = None if folds else scored_side(table, split)
-    listed = len(table.held_out(split)) if side else len(table)
-    wanted = _wanted(table, split if side else None, protocol.learns)
-    table = _worth_encoding(with_seen(table, models), split if side else None, protocol.learns)
+    own = _own_splits(table, split, folds)
+    side = scored_side(table, own[0]) if own else None
+    listed = {number: len(table.held_out(number)) for number in own} or {1: len(table)}
+    wanted = _wanted(table, own, protocol.learns)
+    table = _worth_encoding(with_seen(table, models), own, protocol.learns)
     clips = encode_clips(table, models, copies=copies, cache=cache, workers=workers)
     readable = clips.table.take(clips.readable)
     repeats = named_sources(table).iloc[clips.readable].nunique() - readable.sources().nunique()
@@ -127,37 +136,61 @@ def _compare(
         bound = protocol.for_model(encoder, divided.classes)
         features = VideoRows(np.asarray(values[divided.clips["feature_row"].to_numpy()]), {})
         splits = track(divided.splits, f"Scoring {name}", len(divided.splits))
-        results.append((name, pooled([bound.score_with_refits(divided, features, n) for n in splits], split, listed)))
+        scored = [bound.score_with_refits(divided, features, number) for number in splits]
+        # Own splits stay apart, and are averaged. Folds are one result.
+        apart = [[one] for one in scored] if own else [scored]
+        results.append((name, [pooled(parts, n, listed[n]) for n, parts in zip(listed, apart, strict=True)]))
 
     folds = len(divided.splits) if protocol.learns and not side else None
     precisions = {name: encoder.runs_in for name, encoder in models}
-    setting = Setting(protocol.description(), side, split, folds, copies, precisions)
+    sampled = {name: seen for name, encoder in models if (seen := _sampled(encoder))}
+    setting = Setting(protocol.description(), side, own, folds, copies, precisions, sampled)
     return ModelComparison.of(results, divided.classes, setting, counts, skipped)
 
 
-def _wanted(table: ClipTable, split: int | None, learns: bool) -> pd.Series:
+def _own_splits(table: ClipTable, split: int | Literal["all"], folds: int | None) -> list[int]:
+    """Those to score. Without any, the clips are cross-validated."""
+    if split != "all":
+        table.require_splits([split] if split != 1 else [])
+        return [split] if not folds and scored_side(table, split) else []
+    if folds:
+        raise InputError("--split all scores the data's own splits, and does not go with --folds")
+    if not table.splits or not all(map(table.has_both_sides, table.splits)):
+        cause = "--split all needs splits that each have a training and a test side; without it, folds are made"
+        raise InputError.at(table.root, cause)
+    return table.splits
+
+
+def _sampled(encoder: Encoder) -> str | None:
+    sampling = encoder.sampling
+    counts = (f"{sampling[key]} {unit}" for key, unit in (("views", "clips"), ("frames", "frames")) if key in sampling)
+    return next(counts, None)
+
+
+def _wanted(table: ClipTable, splits: list[int], learns: bool) -> pd.Series:
     """The ids of the clips that would be used, if none had to be skipped."""
-    if not split:
+    if not splits:
         return table.clips["id"]
-    trained = table.rows("train", split) if learns else np.empty(0, np.intp)
-    return table.clips["id"].iloc[np.union1d(table.held_out(split), trained)]
+    trained = [table.rows("train", split) for split in splits if learns]
+    return table.clips["id"].iloc[np.unique(np.concatenate([*map(table.held_out, splits), *trained]))]
 
 
-def _worth_encoding(table: ClipTable, split: int | None, learns: bool) -> ClipTable:
-    """The clips that have one label and, if an own `split` is scored, a part in it."""
-    if split:
-        table = with_only_split(table, split).for_evaluation()
-        table = table if learns else table.test_side([1])
+def _worth_encoding(table: ClipTable, splits: list[int], learns: bool) -> ClipTable:
+    """The clips that have one label and, if own `splits` are scored, a part in one. That is one split, or all."""
+    if splits:
+        table = (with_only_split(table, splits[0]) if len(splits) == 1 else table).for_evaluation()
+        table = table if learns else table.test_side(table.splits)
     table = table.with_content_marks().with_one_label(by_content=True)
-    if seen_clips(tested := table.test_side([1]) if split else table)[0].all():
+    if seen_clips(tested := table.test_side(table.splits) if splits else table)[0].all():
         unseen(tested)  # which refuses them, before any is encoded
     return table
 
 
 def _in_sides(table: ClipTable) -> tuple[ClipTable, Skipped]:
     seen, models = seen_clips(table)
-    table = divide(table, None, seen=seen, model=models)
-    skipped = {part: table.clips["id"].iloc[table.rows(part)] for part in (SEEN, LEAKING)}
+    table = divide(table, None, table.splits, seen=seen, model=models)
+    parts = table.clips[[f"split_{split}" for split in table.splits]]
+    skipped = {part: table.clips["id"][parts.isin([part]).any(axis="columns")] for part in (SEEN, LEAKING)}
     return _with_used_classes(table.for_evaluation()), skipped
 
 
@@ -193,8 +226,8 @@ def _with_used_classes(table: ClipTable) -> ClipTable:
 
 def _count_unlearnable(table: ClipTable) -> int:
     labels = table.clips["label"].to_numpy()
-    tested = labels[table.held_out()]
-    lost = tested[~np.isin(tested, labels[table.rows("train")])]
+    sides = ((labels[table.held_out(split)], labels[table.rows("train", split)]) for split in table.splits)
+    lost = np.concatenate([tested[~np.isin(tested, trained)] for tested, trained in sides])
     if len(classes := np.unique(lost)):
         cause = f"{len(classes):,} classes, such as {table.classes[classes[0]]!r}, have no training clip"
         note(f"warning: {cause}, so no model can get their {len(lost):,} test clips.")

@@ -85,6 +85,15 @@ def usual_folder(name: str) -> Path:
     return Path("data", name)
 
 
+def locate(data: Path) -> Path:
+    """A data set's name stands for its usual folder, unless it is a path itself."""
+    if data.exists() or str(data) not in catalogue():
+        return data
+    if not (folder := usual_folder(str(data))).exists():
+        raise InputError.at(data, f"no such file or folder; `bcn-mm get {data}` downloads it into {folder}")
+    return folder
+
+
 def copy_in(folder: Path) -> LocalCopy | None:
     if not (path := folder / COPY_FILE).is_file():
         return None
