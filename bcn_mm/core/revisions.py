@@ -1,6 +1,7 @@
 """Which weights a pretrained model's name stands for, and why it could not be had."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +23,13 @@ def model_revision(model: str) -> str:
     """The digest of a folder's content, or the commit that a hub name leads to now."""
     if Path(model).is_dir():
         return digest_content(Path(model))
-    from huggingface_hub import hf_hub_download
-
     name, revision = split_revision(model)
     try:
-        config = hf_hub_download(name, "config.json", revision=revision)
+        config = _hub_file(name, "config.json", revision)
     except (OSError, ValueError) as error:
         raise load_failure(model, error) from error
     # The hub's cache keeps each revision in a folder named after its commit.
-    return Path(config).parent.name
+    return config.parent.name
 
 
 def pinned(model: str) -> str:
@@ -40,12 +39,11 @@ def pinned(model: str) -> str:
 
 def read_model_json(model: str, file: str) -> dict[str, Any]:
     """Empty if the model has no such file."""
-    from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
     name, revision = split_revision(model)
     try:
-        path = Path(name, file) if Path(name).is_dir() else Path(hf_hub_download(name, file, revision=revision))
+        path = Path(name, file) if Path(name).is_dir() else _hub_file(name, file, revision)
         return json.loads(path.read_bytes())
     except (FileNotFoundError, EntryNotFoundError):
         return {}
@@ -72,3 +70,12 @@ def load_failure(model: str, error: BaseException) -> InputError:
     # Of a missing package, the later lines say how to install it.
     cause = next(known, " ".join(said.split()) if isinstance(error, ImportError) else said.partition("\n")[0])
     return InputError(f"the model {model!r} could not be loaded or downloaded: {cause}")
+
+
+def _hub_file(name: str, file: str, revision: str | None) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    # Even for a file that it has of a fixed commit, `hf_hub_download` first calls the hub.
+    is_commit = revision and re.fullmatch(r"[0-9a-f]{40}", revision)
+    found = try_to_load_from_cache(name, file, revision=revision) if is_commit else None
+    return Path(found if isinstance(found, str) else hf_hub_download(name, file, revision=revision))
