@@ -1,7 +1,9 @@
 """`bcn-mm features`, `index`, `search` and `score`."""
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -14,7 +16,7 @@ from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import note
 
 if TYPE_CHECKING:
-    from bcn_mm.apps.search.index import Index
+    import pandas as pd
 
 Videos = Annotated[Path, typer.Argument(help="A folder of videos, or with --format a collection.")]
 Format = Annotated[
@@ -103,30 +105,37 @@ def search(
     top: Annotated[int | None, typer.Option(min=1, show_default="10, or 1,000 a topic")] = None,
     run: Annotated[Path | None, typer.Option(help="For the topics' run: .xml, or any other name for text.")] = None,
     team: Annotated[str, typer.Option(help="The run's tag, and in XML its pid.")] = "bcn_mm",
-    html: Annotated[Path | None, typer.Option(help="For a page of thumbnails.")] = None,
+    html: Annotated[Path | None, typer.Option(help="For a page in which the hits play.")] = None,
     as_json: Json = False,
     interactive: Annotated[
         bool, typer.Option("--interactive", "-i", help="Load the model once, and answer one query a line.")
     ] = False,
+    moments: Annotated[
+        bool, typer.Option("--moments", help="Give every moment of the ten best videos, or the --top best moments.")
+    ] = False,
+    cut: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Add the moments to this folder, as clips with a corpus table.")
+    ] = None,
 ) -> None:
     """Find the videos that fit a sentence, a picture or a clip best. The search is exact."""
     if (sentence is not None) + (topics is not None) + interactive != 1 or (run and not topics):
         raise InputError("give a sentence or --topics or --interactive, and --run only with --topics")
 
+    from bcn_mm.apps.search.hits import hit_lines, plain_hits
     from bcn_mm.apps.search.index import load_index
-    from bcn_mm.apps.search.page import hit_lines, plain_hits
-    from bcn_mm.formats.trecvid import MOST_SHOTS
 
     opened = load_index(index)
+    find = partial(opened.search, top=top, html=html, moments=moments, cut=cut)
     if interactive:
-        _answer_each_line(opened, top or 10, html, as_json)
+        opened.warm_up()
+        _answer_each_line(find, as_json)
     elif topics:
-        found = opened.search_topics(topics, top or MOST_SHOTS, run=run, team=team, html=html)
+        found = opened.search_topics(topics, top, run=run, team=team, html=html, moments=moments, cut=cut)
         lines = (f"{topic} {line}" for topic, hits in found.items() for line in hit_lines(hits))
         text = f"Wrote {len(found)} topics to {run}." if run else "\n".join(lines)
         show({topic: plain_hits(hits) for topic, hits in found.items()}, text, as_json)
     else:
-        hits = opened.search(sentence or "", top or 10, html=html)
+        hits = find(sentence or "")
         show(plain_hits(hits), "\n".join(map(str.strip, hit_lines(hits))), as_json)
 
 
@@ -149,11 +158,10 @@ def score(qrels: Path, run: Annotated[Path, typer.Argument(help="As text or .xml
     show(scores, "\n".join(lines), as_json)
 
 
-def _answer_each_line(index: "Index", top: int, html: Path | None, as_json: bool) -> None:
+def _answer_each_line(find: Callable[[str], "pd.DataFrame"], as_json: bool) -> None:
     """A query that fails gets its message, and the next is read."""
-    from bcn_mm.apps.search.page import hit_lines, plain_hits
+    from bcn_mm.apps.search.hits import hit_lines, plain_hits
 
-    index.warm_up()
     if at_terminal := sys.stdin.isatty():
         with suppress(ImportError):
             import readline  # noqa: F401  (gives `input` its history and editing)
@@ -163,7 +171,7 @@ def _answer_each_line(index: "Index", top: int, html: Path | None, as_json: bool
             if not (line := input("> " if at_terminal else "")).strip():
                 continue
             try:
-                hits = index.search(line, top, html=html)
+                hits = find(line)
                 show(plain_hits(hits), "\n".join(hit_lines(hits)) + "\n", as_json)
             except InputError as error:
                 note(f"error: {error}")

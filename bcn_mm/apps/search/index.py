@@ -5,7 +5,7 @@ import os
 import shlex
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from bcn_mm.apps.search.cutting import TABLE, cut_moments
+from bcn_mm.apps.search.hits import COMMAND, Query
 from bcn_mm.apps.search.manifest import IndexManifest
+from bcn_mm.apps.search.moments import find_moments, with_whole_times
 from bcn_mm.apps.search.page import write_page
 from bcn_mm.core.arrays import map_array
 from bcn_mm.core.errors import InputError
@@ -34,9 +37,8 @@ VECTORS = "vectors.npy"
 # Bounds the scores that are held at once, whatever the index's size.
 SCORES_AT_ONCE, BLOCK_BYTES = 2**27, 2**26
 LONGEST_QUERY = 2000
-_COMMAND = "bcn-mm search"
-
-Query = str | Path  # a sentence, or the file of a picture or a clip
+USUAL_TOP = 10
+_HIT_COLUMNS = ["id", "score", "start", "end", "video"]
 
 
 @dataclass(frozen=True)
@@ -56,7 +58,7 @@ class Index:
     """`videos` has a row for each of `vectors`. `changes` is what `build_index` did, if that gave this index.
 
     Hits are a table of `id`, `score`, `start`, `end` and `video`, best first. The score is the cosine, or the mean of
-    several. The times are the seconds of a long video's best window, and NaN for a whole video.
+    several. The times are the seconds of a long video's best window, and NaN for a whole video, or those of a moment.
     """
 
     def __init__(self, folder: Path, changes: IndexChanges | None = None) -> None:
@@ -68,45 +70,67 @@ class Index:
     def encoder(self) -> Encoder:
         return self.manifest.load_encoder(self.folder)
 
-    def search(self, query: Query, top: int = 10, *, html: str | Path | None = None) -> pd.DataFrame:
-        """The best videos, each once. A text that names a picture or a clip stands for that file."""
-        query, page = parse_query(query) if isinstance(query, str) else query, Path(html) if html else None
-        with own_outputs(_COMMAND, page):
-            (hits,) = self.search_each([query], top)
-            if page:
-                write_page(page, {str(query): hits})
+    def search(
+        self,
+        query: Query,
+        top: int | None = None,
+        *,
+        html: str | Path | None = None,
+        moments: bool = False,
+        cut: str | Path | None = None,
+    ) -> pd.DataFrame:
+        """The best videos, each once, or their `moments`. A text that names a picture or a clip stands for that file.
+
+        `cut` is a folder that gets the moments as clips.
+        """
+        query = parse_query(query) if isinstance(query, str) else query
+        page, folder = Path(html) if html else None, Path(cut) if cut else None
+        with own_outputs(COMMAND, page, folder and folder / TABLE):
+            if moments or folder:
+                (hits,) = self.moments_of_each([query], top)
+            else:
+                (hits,) = self.search_each([query], USUAL_TOP if top is None else top)
+            _write_results({query: hits}, page, folder)
         return hits
 
     def search_topics(
         self,
         topics: Path,
-        top: int = MOST_SHOTS,
+        top: int | None = None,
         *,
         run: Path | None = None,
         team: str = "bcn_mm",
         html: Path | None = None,
+        moments: bool = False,
+        cut: Path | None = None,
     ) -> dict[str, pd.DataFrame]:
         """The hits of each topic in a TRECVID file that can be answered. `run` gets them as a TRECVID run."""
-        with own_outputs(_COMMAND, run, html, inputs=[topics]):
+        if run and (moments or cut):
+            raise InputError("a run lists each video once, so --run does not go with --moments or --cut")
+        with own_outputs(COMMAND, run, html, cut and cut / TABLE, inputs=[topics]):
             started, sentences = time.monotonic(), self._answerable(topics)
-            found = dict(zip(sentences, self.search_each(list(sentences.values()), top), strict=True))
+            asked = list(sentences.values())
+            each = self.moments_of_each(asked, top) if moments or cut else self.search_each(asked, top or MOST_SHOTS)
+            found = dict(zip(sentences, each, strict=True))
             if run:
                 shots = {topic: list(zip(hits["id"], hits["score"], strict=True)) for topic, hits in found.items()}
                 seconds = round((time.monotonic() - started) / len(found))
                 write_run(run, shots, tag=team, attributes={"pid": team}, seconds=seconds)
-            if html:
-                write_page(html, {sentences[topic]: hits for topic, hits in found.items()})
+            _write_results(dict(zip(asked, each, strict=True)), html, cut)
         return found
 
     def search_each(self, queries: Sequence[Query], top: int) -> list[pd.DataFrame]:
         """In one pass over the vectors. Here a text is always a sentence."""
-        if top < 1:
-            raise InputError(f"top is 1 or more, not {top}")
-        if refusal := next(filter(None, map(self.refusal, queries)), None):
-            raise InputError(refusal)
-        asked = unit_length(np.concatenate(list(map(self._embed, queries)))) / np.float32(self.manifest.vector_length)
-        matches = top_matches(self.vectors, asked, top * self._most_windows)
-        return [self._hits(rows, scores, top) for rows, scores in matches]
+        return self._best_videos(self._asked(queries), top)
+
+    def moments_of_each(self, queries: Sequence[Query], top: int | None) -> list[pd.DataFrame]:
+        """The `top` best, or without it every moment of the best videos."""
+        asked, found = self._asked(queries), []
+        for vector, best in zip(asked, self._best_videos(asked, USUAL_TOP if top is None else top), strict=True):
+            scores, rows = self.vectors @ vector, np.flatnonzero(self.videos["id"].isin(best["id"]))
+            moments = find_moments(self._windows(rows, scores[rows]), scores)
+            found.append(with_whole_times(moments.iloc[:top]))
+        return found
 
     def refusal(self, query: Query) -> str | None:
         """Why this query cannot be answered."""
@@ -136,6 +160,12 @@ class Index:
             raise InputError.at(topics, "no topic can be answered")
         return sentences
 
+    def _asked(self, queries: Sequence[Query]) -> NDArray[np.float32]:
+        """(queries, width), so long that their products with the vectors are scores."""
+        if refusal := next(filter(None, map(self.refusal, queries)), None):
+            raise InputError(refusal)
+        return unit_length(np.concatenate(list(map(self._embed, queries)))) / np.float32(self.manifest.vector_length)
+
     def _embed(self, query: Query) -> NDArray[np.float32]:
         """(1, width)."""
         if isinstance(query, str):
@@ -145,10 +175,26 @@ class Index:
             raise InputError.at(query, features.failures[0])
         return features.values
 
-    def _hits(self, rows: NDArray[np.intp], scores: NDArray[np.float32], top: int) -> pd.DataFrame:
-        found = self.videos.iloc[rows].assign(score=scores.astype(float)).drop_duplicates("id").head(top)
+    def _best_videos(self, asked: NDArray[np.float32], top: int) -> list[pd.DataFrame]:
+        if top < 1:
+            raise InputError(f"top is 1 or more, not {top}")
+        found = []
+        for rows, scores in top_matches(self.vectors, asked, top * self._most_windows):
+            firsts = np.flatnonzero(~self.videos["id"].iloc[rows].duplicated())[:top]
+            found.append(self._windows(rows[firsts], scores[firsts]))
+        return found
+
+    def _windows(self, rows: NDArray[np.intp], scores: NDArray[np.float32]) -> pd.DataFrame:
+        found = self.videos.iloc[rows].reset_index(drop=True)
         videos = [Path(self.manifest.root, video) for video in found["video"]]
-        return found.reindex(columns=["id", "score", "start", "end"]).assign(video=videos).reset_index(drop=True)
+        return found.assign(score=scores.astype(float), video=videos).reindex(columns=_HIT_COLUMNS)
+
+
+def _write_results(results: Mapping[Query, pd.DataFrame], page: Path | None, cut: Path | None) -> None:
+    if cut:
+        cut_moments(cut, results)
+    if page:
+        write_page(page, results)
 
 
 def load_index(folder: str | Path) -> Index:
