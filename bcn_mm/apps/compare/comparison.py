@@ -91,7 +91,7 @@ def compare(
         if out and published:
             write_table(published, Path(out))
         if out:
-            write_comparison(found, Path(out))
+            write_comparison(found, Path(out), table, cache_folder(cache))
     return found
 
 

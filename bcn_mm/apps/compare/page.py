@@ -1,26 +1,29 @@
 """A comparison as a page, and its tables as markdown, CSV and LaTeX."""
 
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import pandas as pd
 
-from bcn_mm.apps.compare.findings import COUNTED, ModelComparison, with_interval
+from bcn_mm.apps.compare.findings import COUNTED, SEVERAL_LABELS, ModelComparison, with_interval
+from bcn_mm.apps.compare.mistakes import confusions, wrong_clips
 from bcn_mm.apps.pages import render
 from bcn_mm.core.files import write_text
+from bcn_mm.core.spreadsheet import write_csv
+from bcn_mm.formats import ClipTable
 from bcn_mm.reporting import pages
 from bcn_mm.reporting.export import to_csv, to_latex
 from bcn_mm.reporting.table import NO_FIGURE, Cell, Table
 
-PAGE, _MARKDOWN = "compare.html", "compare.md"
+PAGE, _MARKDOWN, _SKIPPED, _PREVIEWS = "compare.html", "compare.md", "skipped.csv", "compare-previews"
 FILES = [
     PAGE,
     _MARKDOWN,
+    _SKIPPED,
     *(name + end for name in ("models", "pairs", "counts", "classes") for end in (".csv", ".tex")),
 ]
-CONFUSIONS_LISTED, MOST_CLASSES_IN_MATRIX = 15, 30
+_CONFUSIONS_AT_FIRST, _SKIPPED_NAMED = 15, 500
+_CAUSES = COUNTED | {SEVERAL_LABELS: "left out, since they have several labels"}
 
 _PAIR_NOTES = (
     'The verdict is on "the first is better": supported, contradicted (the second is) or inconclusive.',
@@ -31,24 +34,26 @@ _PAIR_NOTES = (
 )
 
 
-class _Mistakes(NamedTuple):
-    """One model's. `matrix` has a row for each true class, unless there are too many to show."""
-
-    model: str
-    commonest: Table
-    matrix: list[list[int]] | None
-
-
-def write_comparison(found: ModelComparison, folder: Path) -> None:
+def write_comparison(found: ModelComparison, folder: Path, clips: ClipTable, cache: Path) -> None:
+    """`clips` is the table that was compared on."""
     tables = [_model_table(found), _pair_table(found), _count_table(found), _class_table(found)]
     write_text(folder / _MARKDOWN, pages.page(tables))
     for table in tables:
         write_text(folder / f"{table.name}.csv", to_csv(table))
         write_text(folder / f"{table.name}.tex", to_latex(table))
-    labels = found.clips["label"]
-    mistakes = [_mistakes(str(model), labels, guesses) for model, guesses in found.predictions.items()]
-    classes = list(labels.cat.categories)
-    write_text(folder / PAGE, render("compare/page.html", tables=tables, mistakes=mistakes, classes=classes))
+    write_csv(folder / _SKIPPED, found.skipped)
+    page = render(
+        "compare/page.html",
+        verdicts=found.verdict_sentences,
+        tables={table.name: table for table in tables},
+        skipped=[(_CAUSES[str(cause)], named) for cause, named in found.skipped.groupby("cause", sort=False)],
+        most_named=_SKIPPED_NAMED,
+        classes=list(found.clips["label"].cat.categories),
+        confusions=confusions(found),
+        listed=_CONFUSIONS_AT_FIRST,
+        wrong_clips=wrong_clips(found, clips, cache, folder / _PREVIEWS),
+    )
+    write_text(folder / PAGE, page)
 
 
 def _model_table(found: ModelComparison) -> Table:
@@ -88,21 +93,16 @@ def _count_table(found: ModelComparison) -> Table:
 
 
 def _class_table(found: ModelComparison) -> Table:
-    counts = found.clips["label"].value_counts()
-    rows = [
-        [label, _count(counts[label]), *(Cell(f"{top1:.1f}", top1) for top1 in figures)]
-        for label, *figures in found.classes.itertuples()
-    ]
-    return Table("classes", "Classes", "Top-1 in percent on each class.", ["Class", "Clips", *found.predictions], rows)
-
-
-def _mistakes(model: str, labels: pd.Series, guesses: pd.Series) -> _Mistakes:
-    counts, classes = Counter(zip(labels, guesses, strict=True)), labels.cat.categories
-    wrong = [[label, guess, f"{count:,}"] for (label, guess), count in counts.most_common() if label != guess]
-    commonest = Table("confusions", "", "", ["Class", "Taken for", "Clips"], wrong[:CONFUSIONS_LISTED], text_columns=2)
-    if len(classes) > MOST_CLASSES_IN_MATRIX:
-        return _Mistakes(model, commonest, None)
-    return _Mistakes(model, commonest, [[counts[label, guess] for guess in classes] for label in classes])
+    counts, (_, *others) = found.clips["label"].value_counts(), found.predictions
+    rows = []
+    for label, *figures in found.classes.itertuples():
+        gaps = (Cell(f"{figures[0] - top1:+z.1f}", figures[0] - top1) for top1 in figures[1:])
+        rows.append([label, _count(counts[label]), *(Cell(f"{top1:.1f}", top1) for top1 in figures), *gaps])
+    gap_headings = ["Gap"] if len(others) == 1 else [f"Gap to {model}" for model in others]
+    introduction = "Top-1 in percent on each class."
+    if others:
+        introduction += " A gap is the first model's less the other's, and on few clips it is mostly chance."
+    return Table("classes", "Classes", introduction, ["Class", "Clips", *found.predictions, *gap_headings], rows)
 
 
 def _ranged(value: float, low: float, high: float, form: str = ".1f") -> Cell:
