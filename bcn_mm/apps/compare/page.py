@@ -46,6 +46,7 @@ def write_comparison(found: ModelComparison, folder: Path, clips: ClipTable, cac
         "compare/page.html",
         verdicts=found.verdict_sentences,
         tables={table.name: table for table in tables},
+        published=found.published,
         skipped=[(_CAUSES[str(cause)], named) for cause, named in found.skipped.groupby("cause", sort=False)],
         most_named=_SKIPPED_NAMED,
         classes=list(found.clips["label"].cat.categories),

@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from bcn_mm.apps.search.hits import COMMAND, Hit, Query, hit_rows
+from bcn_mm.apps.search.hits import COMMAND, CUT_TABLE, Hit, Query, hit_rows
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import move_into_place, naming_a_full_disk
 from bcn_mm.core.hashing import digest_json
@@ -26,7 +26,6 @@ from bcn_mm.video.encode import write_video
 from bcn_mm.video.isolation import map_clips
 from bcn_mm.video.probe import segment_seconds
 
-TABLE = "corpus.csv"
 # Not `start` and `end`, which a reader would take for a section of the clip.
 _COLUMNS = ["video", "query", "source_group", "source", "source_start", "source_end"]
 _LONGEST_STEM = 48  # characters, of up to 4 bytes each
@@ -37,15 +36,16 @@ def cut_moments(folder: Path, results: Mapping[Query, pd.DataFrame]) -> None:
     """The table keeps the clips of other queries, so that each search adds a class."""
     labelled = [(_label(query), hit) for query, hits in results.items() for hit in hit_rows(hits)]
     clips = {_file_name(hit): hit for _, hit in labelled}
-    with own_outputs(COMMAND, folder / TABLE, *map(folder.joinpath, clips)), writing(folder):
-        earlier, written = _earlier_rows(folder / TABLE), _write_clips(folder, clips)
+    table = folder / CUT_TABLE
+    with own_outputs(COMMAND, table, *map(folder.joinpath, clips)), writing(folder):
+        earlier, written = _earlier_rows(table), _write_clips(folder, clips)
         new = _rows([(label, hit) for label, hit in labelled if _file_name(hit) in written])
         asked = {search_form(label) for label, _ in labelled}
         rows = pd.concat([earlier[~earlier["query"].map(search_form).isin(asked)], new])
         rows = rows[~rows.assign(query=rows["query"].map(search_form)).duplicated(["video", "query"])]
-        write_csv(folder / TABLE, rows)
+        write_csv(table, rows)
         delete_own(COMMAND, folder, set(earlier["video"]) - set(rows["video"]))
-    note(f"Cut {len(written):,} clips. {folder / TABLE} lists {len(rows):,}, in {rows['query'].nunique():,} classes.")
+    note(f"Cut {len(written):,} clips. {table} lists {len(rows):,}, in {rows['query'].nunique():,} classes.")
 
 
 def _label(query: Query) -> str:
@@ -74,7 +74,7 @@ def _rows(labelled: Iterable[tuple[str, Hit]]) -> pd.DataFrame:
     ]
     rows = pd.DataFrame(cells, columns=_COLUMNS)
     originals = ClipTable(Path(), [], pd.DataFrame({"video": rows["source"]}, dtype=TEXT))
-    return rows.assign(source_group=named_sources(originals))
+    return rows.assign(source_group=named_sources(originals).astype(object))
 
 
 def _seconds(time: float | None) -> str:
@@ -85,7 +85,7 @@ def _write_clips(folder: Path, clips: Mapping[str, Hit]) -> set[str]:
     """Returns the names of those that could be cut."""
     folder.mkdir(parents=True, exist_ok=True)
     longest, written = max((hit.end or 0) - (hit.start or 0) for hit in clips.values()), set()
-    with tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as scratch, naming_a_full_disk(folder / TABLE):
+    with tempfile.TemporaryDirectory(dir=folder, prefix=".partial-") as scratch, naming_a_full_disk(folder / CUT_TABLE):
         jobs = [(hit.segment, Path(scratch, name)) for name, hit in clips.items()]
         limit = DECODING_SECONDS + _SLOWEST_ENCODING * longest
         outcomes = map_clips(_encode, jobs, "Cutting", len(jobs), time_limit=limit)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from bcn_mm.video.decode import Segment
 
-COMMAND = "bcn-mm search"
+COMMAND, CUT_TABLE = "bcn-mm search", "corpus.csv"
 
 Query = str | Path  # a sentence, or the file of a picture or a clip
 

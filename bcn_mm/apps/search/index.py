@@ -15,8 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bcn_mm.apps.search.cutting import TABLE, cut_moments
-from bcn_mm.apps.search.hits import COMMAND, Query
+from bcn_mm.apps.search.hits import COMMAND, CUT_TABLE, Query
 from bcn_mm.apps.search.manifest import IndexManifest
 from bcn_mm.apps.search.moments import find_moments, with_whole_times
 from bcn_mm.apps.search.page import write_page
@@ -85,7 +84,7 @@ class Index:
         """
         query = parse_query(query) if isinstance(query, str) else query
         page, folder = Path(html) if html else None, Path(cut) if cut else None
-        with own_outputs(COMMAND, page, folder and folder / TABLE):
+        with own_outputs(COMMAND, page, folder and folder / CUT_TABLE):
             if moments or folder:
                 (hits,) = self.moments_of_each([query], top)
             else:
@@ -107,7 +106,7 @@ class Index:
         """The hits of each topic in a TRECVID file that can be answered. `run` gets them as a TRECVID run."""
         if run and (moments or cut):
             raise InputError("a run lists each video once, so --run does not go with --moments or --cut")
-        with own_outputs(COMMAND, run, html, cut and cut / TABLE, inputs=[topics]):
+        with own_outputs(COMMAND, run, html, cut and cut / CUT_TABLE, inputs=[topics]):
             started, sentences = time.monotonic(), self._answerable(topics)
             asked = list(sentences.values())
             each = self.moments_of_each(asked, top) if moments or cut else self.search_each(asked, top or MOST_SHOTS)
@@ -192,6 +191,9 @@ class Index:
 
 def _write_results(results: Mapping[Query, pd.DataFrame], page: Path | None, cut: Path | None) -> None:
     if cut:
+        # Imported here, since a plain search does without SciPy.
+        from bcn_mm.apps.search.cutting import cut_moments
+
         cut_moments(cut, results)
     if page:
         write_page(page, results)
