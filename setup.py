@@ -3,6 +3,9 @@ from pathlib import Path
 from setuptools import find_packages, setup
 from setuptools.command.build_py import build_py
 
+# mim looks for a wheel's scripts and configs in the folder of its first file. This name sorts before `../../../bin`.
+FOR_MIM = "+bcn_mm_mim"
+
 
 class BuildWithStudyTemplate(build_py):
     """Puts the configs, the stage graph and mim's scripts into `bcn_mm/.mim/`, where `bcn-mm init` finds them."""
@@ -13,9 +16,14 @@ class BuildWithStudyTemplate(build_py):
             return
         for pattern in Path("bcn_mm/study/template.txt").read_text(encoding="utf-8").split():
             for file in Path().glob(pattern):
-                target = Path(self.build_lib, "bcn_mm", ".mim", file)
-                self.mkpath(str(target.parent))
-                self.copy_file(str(file), str(target))
+                self.add(file, "bcn_mm/.mim")
+                if file.suffix == ".py":
+                    self.add(file, FOR_MIM)
+
+    def add(self, file: Path, folder: str) -> None:
+        target = Path(self.build_lib, folder, file)
+        self.mkpath(str(target.parent))
+        self.copy_file(str(file), str(target))
 
 
 setup(

@@ -92,6 +92,7 @@ def _load_config(arguments: argparse.Namespace) -> "Config":
     if arguments.params:
         enter_mode_of(arguments.params)
 
+    from bcn_mm.core.config_files import usual_work_dir
     from bcn_mm.core.overrides import lay_over
     from bcn_mm.engine.config import load_config, parse_options
     from bcn_mm.engine.distributed import join
@@ -104,7 +105,7 @@ def _load_config(arguments: argparse.Namespace) -> "Config":
     if seed is not None:
         config.randomness.seed = seed
     join(arguments.launcher)
-    config.work_dir = arguments.work_dir or config.get("work_dir") or str(Path("work_dirs", arguments.config.stem))
+    config.work_dir = arguments.work_dir or config.get("work_dir") or usual_work_dir(arguments.config)
     return config
 
 

@@ -42,12 +42,21 @@ def read_config(path: Path, overrides: Iterable[Mapping[str, object]] = ()) -> C
         config = deepcopy(_parse_once(path))
     except (SyntaxError, NameError, KeyError, TypeError, OSError) as error:
         raise InputError.at(path, f"not a valid config: {error}", getattr(error, "lineno", None)) from error
-    config.method = config.get("method", {})
-    config.method.setdefault("name", path.stem)
+    name_method(config, path)
     for override in overrides:
         # mmengine takes `_delete_` out of what it merges.
         config.merge_from_dict(deepcopy(dict(override)))
     return config
+
+
+def name_method(config: Config, path: Path) -> None:
+    """After its file, unless it names itself."""
+    config.method = config.get("method", {})
+    config.method.setdefault("name", path.stem)
+
+
+def usual_work_dir(path: Path) -> str:
+    return str(Path("work_dirs", path.stem))
 
 
 def freeze_trunk(config: Config) -> Config:

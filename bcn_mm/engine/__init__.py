@@ -2,6 +2,7 @@
 
 # ruff: noqa: F401
 import bcn_mm.datasets  # registers all that a config names
+import bcn_mm.engine.stock_runner
 from bcn_mm.engine.checkpoint import AtomicCheckpointHook
 from bcn_mm.engine.epoch_resume import EpochResumeHook
 from bcn_mm.engine.loop import TwoStageLoop

@@ -10,10 +10,11 @@ from bcn_mm.core.config_files import freeze_trunk, read_config, reads_titles
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.overrides import lay_over
 from bcn_mm.encoders.notation import located_model
+from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.plan import plan_of
-from bcn_mm.study.runs import Run
+from bcn_mm.study.runs import FrozenTrunk, Run
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
 
 
@@ -24,10 +25,7 @@ def run_config(run: Run) -> Config:
     if run.group in (FIRST_STAGE, SECOND_STAGE):
         config.train_cfg.stages = [1 if run.group == FIRST_STAGE else 2]
     if run.trunk:
-        features, channels = run.trunk.features, run.trunk.adapter_channels
-        config.trunk = {"model": features.model, "views": features.views, "resize": features.resize}
-        config.trunk.adapter_channels = channels
-        return freeze_trunk(config)
+        return _on_trunk(config, run.trunk)
     if not reads_titles(config):
         config.train_dataloader.dataset.prototypes = None
     config.work_dir = str(run.corpus.work / "logs" / run.group / f"seed{run.seed}" / run.method)
@@ -41,9 +39,8 @@ def run_config(run: Run) -> Config:
 def method_config(params: Params, path: Path) -> Config:
     """The config at `path` with both of its stages, on the ablations' corpus as the first seed has it."""
     run = plan_of(params).run(path.stem, SECOND_STAGE, params.seeds[0])
-    if run.trunk:
-        raise InputError(f"the profile {params.profile} packs no clips; to train one model on a trunk, set trunk.model")
-    return _whole_config(run, path)
+    config = _whole_config(run, path)
+    return _on_first_fold(_on_trunk(config, run.trunk), run) if run.trunk else config
 
 
 def classifier_config(params: Params, name: str, seed: int, log_folder: Path) -> Config:
@@ -100,6 +97,28 @@ def _whole_config(run: Run, path: Path) -> Config:
         raise InputError.at(path, "has a trunk; in a profile, a frozen trunk is set by the parameter `frozen`")
     dataset.update(path=str(run.corpus.pack), format="pack", prototypes=str(run.corpus.prototypes))
     config.benchmarks = {name: asdict(params.packed_benchmark(name)) for name in params.shown_benchmarks}
+    return config
+
+
+def _on_trunk(config: Config, trunk: FrozenTrunk) -> Config:
+    features = trunk.features
+    config.trunk = {"model": features.model, "views": features.views, "resize": features.resize}
+    config.trunk.adapter_channels = trunk.adapter_channels
+    return freeze_trunk(config)
+
+
+def _on_first_fold(config: Config, run: Run) -> Config:
+    """It trains without that fold's test clips, and is tested on them."""
+    params, fold = run.params, run.corpus.folds / "1"
+    if not (fold / "clips").is_dir():
+        raise InputError.at(fold, f"is not made yet; first run the profile {params.profile}, or `bcn-mm run folds`")
+    prototypes = str(fold / "prototypes") if reads_titles(config) else None
+    config.train_dataloader.dataset.update(path=str(fold / "clips"), prototypes=prototypes)
+    config.benchmarks = {}
+    for name in params.shown_benchmarks:
+        division = plan_of(params).divisions[name]
+        protocol = replace(params.benchmarks[name].protocol, splits=(1,) if division.folds else division.official)
+        config.benchmarks[name] = asdict(Benchmark(str(params.folded_benchmark(name)), "features", protocol=protocol))
     return config
 
 

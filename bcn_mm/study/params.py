@@ -194,6 +194,10 @@ class Params:
     def packed_benchmark(self, name: str) -> Benchmark:
         return Benchmark(str(self.benchmark_pack(name)), "pack", protocol=self.benchmarks[name].protocol)
 
+    def folded_benchmark(self, name: str) -> Path:
+        """A frozen trunk's features of it, divided."""
+        return self.work / "folds" / "benchmarks" / name
+
     def config(self, name: str) -> Path:
         return Path(name) if "::" in name else self.root / "configs" / f"{name}.py"
 

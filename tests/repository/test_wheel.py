@@ -57,6 +57,12 @@ def test_a_tiny_dvc_repro_from_the_wheel(run_installed, write_tiny_params, tmp_p
     assert rerun == ["second_stage@bcn-0", "evaluate@second_stage-0", "ablations"]
     assert "equal by construction" in table3.read_text()
 
+    # As a module, since the script `mim` belongs to the environment that lends its dependencies.
+    trained = run("python", "-m", "mim", "train", "bcn_mm", "configs/qs.py", "--params", params, cwd=tmp_path)
+    assert re.search(r"site-packages/[^/]+/tools/train.py", trained.stdout)
+    assert (tmp_path / "work_dirs/qs/checkpoint.pth").is_file()
+    assert "ssv2" in run("bcn-mm", "get", "no_such_name", cwd=tmp_path, succeeds=False).stderr
+
     rest = run("dvc", "repro", cwd=tmp_path)
     assert not [stage for stage in stages_run(rest) if "stage@" in stage]
     assert not re.search("(?i)mmengine|warning", rest.stdout + rest.stderr)

@@ -1,7 +1,6 @@
 """Runs on a frozen trunk. Each takes about a second, so one job trains all of its folds and scores them."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from bcn_mm.core.repeatable import usable_threads
 from bcn_mm.encoders.notation import located_model, parse_model
@@ -44,11 +43,11 @@ def folds(params: Params) -> Iterator[Job]:
             folds=division.folds,
             copies=division.copies,
             cache=Unkeyed(params.fingerprints).arg,
-            folder=Output(_benchmark(params, name)).arg,
+            folder=Output(params.folded_benchmark(name)).arg,
             test_list=Output(params.test_list(name)).arg,
         )
         yield Job(f"benchmarks/{name}", work, modules=[READERS.module_of(source.format)])
-    tested = {Input(_benchmark(params, name)).arg: division for name, division in plan.divisions.items()}
+    tested = {Input(params.folded_benchmark(name)).arg: division for name, division in plan.divisions.items()}
     for corpus in plan.corpora:
         if not corpus.source:
             continue
@@ -150,7 +149,7 @@ def _tests(scores: list[Score]) -> list[Test]:
         {
             "benchmark": score.benchmark,
             "protocol": score.protocol,
-            "folder": Input(_benchmark(score.params, score.benchmark)).arg,
+            "folder": Input(score.params.folded_benchmark(score.benchmark)).arg,
             "settings": score.params.benchmarks[score.benchmark].protocol,
             "shots": score.division.shots,
             "test_list": Input(score.params.test_list(score.benchmark)).arg,
@@ -158,7 +157,3 @@ def _tests(scores: list[Score]) -> list[Test]:
         }
         for score in scores
     ]
-
-
-def _benchmark(params: Params, name: str) -> Path:
-    return params.work / "folds" / "benchmarks" / name
