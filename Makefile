@@ -7,6 +7,7 @@ PARAMS := $(if $(filter demo,$(PROFILE)),params.yaml,profiles/$(PROFILE)/params.
 GENERATES = $(shell grep -x 'generate: *' "$(PARAMS)" 2>/dev/null)
 # Not every shell expands the tilde in DATA=~/videos.
 DATA_FOLDER := $(patsubst ~/%,$(HOME)/%,$(DATA))
+CLIPS_FOLDER := $(patsubst ~/%,$(HOME)/%,$(CLIPS))
 
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
@@ -52,9 +53,13 @@ bench: setup
 	@for name in svm prototypes calibration backbone features frozen dedup_scale; do echo "== $$name"; python benchmarks/$$name.py || exit 1; done
 ifdef DATA
 	python benchmarks/loader.py "$(DATA_FOLDER)/kinetics400" "$(DATA_FOLDER)/originals" "$(DATA_FOLDER)/ucf101"
-	python benchmarks/hub_features.py "$(DATA_FOLDER)/ucf101" --videos 24
 else
-	@echo "The benchmarks loader.py and hub_features.py need real videos: give DATA=FOLDER, or run them on your own folders."
+	@echo "The loader's benchmark needs real videos: give DATA=FOLDER."
+endif
+ifdef CLIPS
+	python benchmarks/hub_features.py "$(CLIPS_FOLDER)"
+else
+	@echo "The benchmarks of whole commands need real clips: give CLIPS=FOLDER, which benchmarks/real_clips.py makes."
 endif
 
 lint: setup

@@ -1,94 +1,82 @@
-"""Features of real videos from a hub model, decoding included, beside a plain transformers loop.
+"""The whole command `bcn-mm embed` beside plain_loop.py, for each kind of CPU that this one can stand for.
 
-The peer decodes each file once, up to its last wanted frame, and gives the model a video's frames as one batch.
-Each side has its own process, since ours changes the allocator's settings. Times are CPU time with one torch thread,
-those of child processes included; loading the model is not timed.
+Times are CPU seconds with one thread, start-up and child processes included. Each `embed` begins with empty caches.
+It fails if the features disagree.
 """
 
 import argparse
-import statistics
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+import tempfile
 from pathlib import Path
 
-import av
 import numpy as np
-import torch
-from transformers import AutoModel
-from transformers.models.auto.image_processing_auto import AutoImageProcessor
-from turns import cpu_seconds
+from huggingface_hub.constants import HF_HOME
+from release import BCN_MM, OURS, cpu_kind, timed_python
 
-from bcn_mm.encoders import load_encoder
-from bcn_mm.formats.folders import find_videos, read_loose_videos
+from bcn_mm.core.repeatable import cpu_flags
 
-FRAMES = 8
-Extract = Callable[[list[Path]], np.ndarray]
-
-
-@cache
-def ours(model: str) -> Extract:
-    encoder = load_encoder(model)
-    return lambda paths: encoder.resampled(FRAMES).extract(read_loose_videos(paths)).values
+LEAST_COSINE = 0.999
+HELD_TO_AVX2 = {"ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2", "ATEN_CPU_CAPABILITY": "avx2"}
+# The flag that the CPU needs, the precision that is asked for, and the variables that both sides run under.
+CASES = {
+    "native bfloat16": ("avx512_bf16", "auto", {}),
+    "AVX-512": ("avx512f", "float32", {}),
+    "AVX2": ("avx2", "float32", HELD_TO_AVX2),
+}
+Features = dict[str, np.ndarray]
 
 
-@cache
-def plain_loop(model: str) -> Extract:
-    network, processor = AutoModel.from_pretrained(model).eval(), AutoImageProcessor.from_pretrained(model)
-
-    @torch.inference_mode()
-    def encode(path: Path) -> np.ndarray:
-        outputs = network(**processor(spread_frames(path), return_tensors="pt"))
-        return outputs.pooler_output.flatten(1).mean(dim=0).numpy()
-
-    return lambda paths: np.stack([encode(path) for path in paths])
+def timed(command: list[object], variables: dict[str, str]) -> tuple[Features, float]:
+    """The command is given one more argument: the file for its features. They come back in the order of their ids."""
+    with tempfile.TemporaryDirectory() as scratch:
+        out, caches = Path(scratch, "features.npz"), {"XDG_CACHE_HOME": scratch, "HF_HOME": HF_HOME}
+        seconds, _ = timed_python(OURS, *command, out, cwd=out.parent, **caches, **variables)
+        stored = dict(np.load(out))
+    order = stored["ids"].argsort()
+    return stored | {name: stored[name][order] for name in ("ids", "features")}, seconds
 
 
-def spread_frames(path: Path) -> list[np.ndarray]:
-    with av.open(str(path)) as container:
-        stream, pictures = container.streams.video[0], []
-        wanted = ((np.arange(FRAMES) + 0.5) * stream.frames / FRAMES).astype(int).tolist()
-        for number, frame in enumerate(container.decode(stream)):
-            if number in wanted:
-                pictures.append(frame.to_ndarray(format="rgb24"))
-            if number == wanted[-1]:
-                break
-    return pictures
+def agreement(found: Features, expected: Features) -> str:
+    if not np.array_equal(found["ids"], expected["ids"]):
+        raise SystemExit("the two sides did not read the same clips")
+    ours, peer = found["features"], expected["features"]
+    if "precision" not in found:
+        difference = f"the features differ by up to {np.abs(ours - peer).max():.1g}"
+        if not np.allclose(ours, peer, atol=2e-4, rtol=1e-3):
+            raise SystemExit(difference)
+        return f"in float32, {difference}"
+    cosine = ((ours * peer).sum(axis=1) / np.linalg.norm(ours, axis=1) / np.linalg.norm(peer, axis=1)).min()
+    if not cosine >= LEAST_COSINE:
+        raise SystemExit(f"the lowest cosine to the plain loop's features is {cosine:.5f}")
+    return f"in {found['precision']}, the lowest cosine is {cosine:.5f}"
 
 
-def timed(side: Callable[[str], Extract], model: str, paths: list[Path]) -> tuple[np.ndarray, float]:
-    torch.set_num_threads(1)
-    extract, start = side(model), cpu_seconds()
-    return extract(paths), cpu_seconds() - start
-
-
-def compare(model: str, paths: list[Path], turns: int) -> None:
-    with ProcessPoolExecutor(1) as one, ProcessPoolExecutor(1) as other:
-
-        def turn(paths: list[Path]) -> tuple[float, float]:
-            features, seconds = one.submit(timed, ours, model, paths).result()
-            expected, peer = other.submit(timed, plain_loop, model, paths).result()
-            if not np.allclose(features, expected, atol=2e-4, rtol=1e-3):
-                raise SystemExit(f"the features differ by up to {np.abs(features - expected).max():.2g}")
-            return seconds, peer
-
-        turn(paths[:1])
-        seconds, peer = map(statistics.median, zip(*(turn(paths) for _ in range(turns)), strict=True))
-    print(
-        f"{model}, {len(paths)} videos of {FRAMES} frames: {seconds:.1f} s; the plain loop takes {peer:.1f} s;"
-        f" {peer / seconds:.2f} times as fast, with the same features",
-        flush=True,
-    )
+def compare(model: str, folder: Path, frames: int, cases: list[str]) -> None:
+    plain = [OURS / "benchmarks" / "plain_loop.py", model, folder, frames]
+    embed = [*BCN_MM, "embed", model, folder, "--views", frames, "--workers", 1]
+    peers: dict[str, tuple[Features, float]] = {}
+    for case in cases:
+        flag, precision, variables = CASES[case]
+        if flag not in cpu_flags():
+            print(f"{model}, {case}: not measured, since this CPU lacks it")
+            continue
+        if str(variables) not in peers:
+            peers[str(variables)] = timed(plain, variables)
+        expected, peer = peers[str(variables)]
+        found, seconds = timed([*embed, "--precision", precision, "--out"], variables)
+        print(
+            f"{model}, {case}, {len(found['ids'])} clips of {frames} frames: {seconds:.1f} s against {peer:.1f} s,"
+            f" {peer / seconds:.2f} times as fast; {agreement(found, expected)}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="real videos, at any depth, whose headers count their frames")
-    parser.add_argument("--models", nargs="+", default=["microsoft/resnet-50", "facebook/dinov2-small"])
-    parser.add_argument("--videos", type=int, default=32)
-    parser.add_argument("--turns", type=int, default=1)
+    parser.add_argument("folder", type=Path, help="real MP4 clips at any depth, such as real_clips.py makes")
+    parser.add_argument("--models", nargs="+", default=["facebook/dinov2-small", "google/siglip-base-patch16-224"])
+    parser.add_argument("--frames", type=int, default=8)
+    parser.add_argument("--cases", nargs="+", choices=CASES, default=list(CASES))
     arguments = parser.parse_args()
-    videos = find_videos(arguments.folder)
-    rows = np.unique(np.linspace(0, len(videos) - 1, arguments.videos).astype(int))
+    print(cpu_kind(), flush=True)
     for name in arguments.models:
-        compare(name, [videos[row] for row in rows], arguments.turns)
+        compare(name, arguments.folder.resolve(), arguments.frames, arguments.cases)
