@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 Videos = Annotated[Path, typer.Argument(help="A folder of videos, or with --format a collection.")]
 Format = Annotated[
-    str | None, typer.Option(help="conceptual, msrvtt, tgif or visualsearch.", show_default="any videos")
+    str | None, typer.Option(help="conceptual, msrvtt, msvd, tgif or visualsearch.", show_default="any videos")
 ]
 Part = Annotated[str | None, typer.Option(help="Of the collection, such as test.")]
 _INDEX_MODEL = "Any MODEL that `embed` takes, or a trained search model. Several trained ones are averaged."
