@@ -19,11 +19,6 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell.lstrip("'").startswith(FORMULA_STARTS) else cell
 
 
-def quoted_cell(text: str) -> str:
-    """As it stands in a CSV file, whatever it holds."""
-    return '"{}"'.format(guard(text).replace('"', '""')) if text else ""
-
-
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     guarded = {name: table[name].map(guard) for name in table.select_dtypes(["object", "string"])}
     # Python's writer leaves a cell with a lone carriage return unquoted, which would end its row.

@@ -1,26 +1,20 @@
-"""What is wanted of a clip beside its features: its fingerprint, its footage, and a strip of frames for a page.
+"""What is wanted of a clip beside its features: its fingerprint and its footage.
 
 Together they are its sketch. It is made in the pass that gives a model its frames, and kept by the clip's content.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
-
-import numpy as np
 
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.entries import EntryStore, Keys, keys_of
 from bcn_mm.core.keys import make_key
-from bcn_mm.video.decode import Choice, Clip, Converter, Frames, Picked, Picker, Segment, spread
+from bcn_mm.video.decode import Choice, Clip, Converter, Picked, Picker, Segment, spread
 from bcn_mm.video.fingerprint import DECODED_SHORT_SIDE, fingerprint, fingerprint_of, grey_thumbnail
 from bcn_mm.video.footage import footage, footage_frame
-from bcn_mm.video.isolation import map_clips
-from bcn_mm.video.thumbnail import as_jpeg, jpeg_address
 
-STRIP_FRAMES, STRIP_HEIGHT = 3, 112
-# Footage and a strip take twenty times a fingerprint's space. Of a longer list they are made only where needed.
+# Footage takes many times a fingerprint's space. Of a longer list it is made only where needed.
 MOST_WHOLE_SKETCHES = 20_000
 
 
@@ -29,7 +23,6 @@ class Sketch(NamedTuple):
 
     fingerprint: bytes
     footage: bytes = b""
-    strip: bytes = b""
 
 
 class Sketches:
@@ -70,14 +63,12 @@ class _Sketched(Segment):
         thumbnails, moments = [], []
         with self.scan() as (guess, frames):
             picker = Picker(self, choose, guess)
-            strip = Picker(replace(self, short_side=STRIP_HEIGHT), spread(STRIP_FRAMES), guess)
             for decoded in frames:
                 picker.see(decoded)
-                strip.see(decoded)
                 small = convert(decoded)
                 thumbnails.append(grey_thumbnail(small))
                 moments.append(footage_frame(small).tobytes())
-        sketch = Sketch(fingerprint_of(thumbnails).to_bytes(), b"".join(moments), _joined(strip.picked().frames))
+        sketch = Sketch(fingerprint_of(thumbnails).to_bytes(), b"".join(moments))
         # A file that was replaced meanwhile may have been read as either.
         if self._key() == key:
             self.sketches.remember(key, sketch)
@@ -90,20 +81,6 @@ def fingerprint_bytes(clip: Clip) -> bytes:
 
 def footage_bytes(clip: Clip) -> bytes:
     return _sketch_of(clip).footage or footage(clip).tobytes()
-
-
-def strip_addresses(clips: Sequence[Segment]) -> list[str | None]:
-    """For each clip, evenly spread frames side by side. None for one that cannot be read."""
-    strips = map_clips(_strip, clips, "Making thumbnails", len(clips)) if clips else []
-    return [None if isinstance(strip, str) else jpeg_address(strip) for strip in strips]
-
-
-def _strip(clip: Segment) -> bytes:
-    return _sketch_of(clip).strip or _joined(replace(clip, short_side=STRIP_HEIGHT).pick(spread(STRIP_FRAMES)).frames)
-
-
-def _joined(frames: Frames) -> bytes:
-    return as_jpeg(np.hstack(list(frames)))
 
 
 def _keys(clip: str) -> Keys:

@@ -1,17 +1,15 @@
-import os
 import shutil
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from playwright.sync_api import sync_playwright
 from sklearn.metrics import average_precision_score
 from support.commands import answer
-from support.needs import find_browser
 from support.palette import MODEL, noisy_features, write_classes, write_colour, write_listing, write_texture
 
-from bcn_mm.formats import read_dataset
+from bcn_mm import audit
+from bcn_mm.core.errors import InputError
 
 TRUE = np.arange(600) % 6
 WRONG = np.random.default_rng(0).permutation(600) < 120
@@ -99,64 +97,20 @@ def test_duplicates_and_unreadable_files_are_listed_and_nothing_is_changed(clips
     assert "Pairs of duplicates: 2. Unreadable: 1." in noted
 
 
-@pytest.fixture
-def page():
-    with sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=find_browser(), args=["--disable-gpu"])
-        yield browser.new_context(offline=True).new_page()
-        browser.close()
+def test_a_search_for_copies_that_was_not_made_is_not_reported_as_empty(clips):
+    assert "Pairs of duplicates: not searched." in answer("audit", clips, "--model", MODEL, "--no-copies")[1]
 
 
-def saved_table(page, press):
-    with page.expect_download() as download:
-        press()
-    download.value.save_as(path := Path("elsewhere", download.value.suggested_filename))
-    table = read_dataset(path, "corpus")
-    rows = zip(table.clips["video"], table.clips["label"], table.clips["split_1"], strict=True)
-    return {os.path.relpath(video, "clips"): (table.classes[label], part) for video, label, part in rows}
-
-
-@pytest.mark.needs("browser")
-def test_the_page_leads_by_keyboard_to_a_table_that_the_reader_takes(clips, page):
-    found, _ = answer("audit", clips, "--model", MODEL, "--out", "out")
-    doubtful = [(os.path.relpath(clip["clip"], clips), clip["suggested"]) for clip in found if clip["flagged"]]
-    assert dict(doubtful) == {"train/red/é, 1.mp4": ODD, "train/red/x.mp4": "green", "val/green/y.mp4": "red"}
-    errors = []
-    page.on("pageerror", errors.append)
-    page.goto(Path("out/audit.html").absolute().as_uri())
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth)") == [48] * 3
-    expected = {str(path.relative_to(clips)): (path.parent.name, path.parts[1]) for path in clips.rglob("*.mp4")}
-    assert saved_table(page, lambda: page.keyboard.press("s")) == expected
-
-    for key in "aaakkrjx":
-        page.keyboard.press(key)
-    page.reload()
-    assert page.get_by_role("status").inner_text() == "1 accepted, 1 rejected, 1 left out, 0 undecided."
-    _, (accepted, suggestion), (left_out, _) = doubtful
-    expected[accepted] = suggestion, expected[accepted][1]
-    del expected[left_out]
-    assert saved_table(page, page.get_by_role("button").click) == expected
-
-    # Another class than the suggested one, from the list.
-    classes = page.get_by_role("combobox").first
-    classes.focus()
-    classes.select_option(label=ODD if doubtful[0][1] != ODD else "green")
-    assert saved_table(page, page.get_by_role("button").click)[doubtful[0][0]][0] in {ODD, "green"} - {doubtful[0][1]}
-    assert (errors, page.title()) == ([], "Label audit")
-
-
-@pytest.mark.needs("browser")
-def test_the_saved_table_keeps_titles_and_sections(page):
-    rows = []
-    for number in range(12):
-        write_colour(Path(f"{number}.mp4"), "red", "blue", shade=3 * number)
-        rows += [(f"{number}.mp4", "red", 0, 1, '-"a",\nb'), (f"{number}.mp4", "blue", 1, 2, "")]
-    rows.append(("0.mp4", "red", 1, 2, ""))
-    pd.DataFrame(rows, columns=["video", "query", "start", "end", "title"]).to_csv("corpus.csv", index=False)
-    found, _ = answer("audit", "corpus.csv", "--model", MODEL, "--no-titles", "--out", "out")
-    assert [found[0][name] for name in ("clip", "start", "label", "suggested")] == ["0.mp4", 1, "red", "blue"]
-    page.goto(Path("out/audit.html").absolute().as_uri())
-    page.get_by_label("Accept", exact=True).first.check()
-    saved_table(page, page.get_by_role("button").click)
-    clips = read_dataset("elsewhere/corrected.csv", "corpus").clips
-    assert clips[["start", "end", "title"]].to_numpy().tolist() == [list(row[2:]) for row in rows[:-1]]
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("/a/b.mp4,red,,", "old.csv: lists none of these clips"),
+        ("/a/train/red/0.mp4,red,maybe,", "audit_decision is 'maybe'"),
+        ("/a/train/red/0.mp4,red,,[[1]]", "audit_unlisted is not as the page wrote it"),
+    ],
+)
+def test_a_bad_table_of_decisions_is_refused_before_any_work(clips, row, cause):
+    Path("old.csv").write_text(f"video,query,audit_decision,audit_unlisted\n{row}\n")
+    with pytest.raises(InputError, match=cause):
+        audit(clips, model="no such model", decisions="old.csv", out="out")
+    assert not Path("out").exists()

@@ -1,7 +1,5 @@
 """A command opens each file once, and gives each of its packets to the decoder at most once."""
 
-import base64
-import io
 import re
 from pathlib import Path
 
@@ -52,18 +50,22 @@ def test_embed_and_compare(names, tmp_path, monkeypatch, command):
     assert reading() == dict.fromkeys(names, (1, FRAMES))
 
 
-def test_an_audit_with_its_copies_and_thumbnails_and_then_only_a_new_clip(names, tmp_path, monkeypatch):
+def test_an_audit_with_its_copies_and_previews_and_then_only_a_new_clip(names, tmp_path, monkeypatch):
+    """Only the clips that the page shows are decoded a second time."""
     reading, command = count_reading(monkeypatch, tmp_path), ("audit", "clips", "--model", MODEL, "--cache", "cache")
-    invoke(*command, "--out", "out")
+    invoke(*command)
     assert reading() == dict.fromkeys(names, (1, FRAMES))
+    invoke(*command, "--out", "out")
+    with_page = reading()
+    again = {name: packets for name, (opened, packets) in with_page.items() if (opened, packets) != (1, FRAMES)}
+    assert again == dict.fromkeys(["6.avi", "0.mp4", "copy.webm"], 2 * FRAMES)
     assert "copy.webm" in Path("out/duplicates.csv").read_text()
-    strip = re.search(r"data:image/jpeg;base64,([\w+/=]+)", Path("out/audit.html").read_text())[1]
-    shown = np.asarray(Image.open(io.BytesIO(base64.b64decode(strip))), float)
-    assert np.abs(shown - np.hstack(panning(6, (100, 0, 0))[[3, 10, 16]])).mean() < 6
+    poster = re.search(r"audit-previews/\w+\.jpg", Path("out/audit.html").read_text())[0]
+    assert np.abs(np.asarray(Image.open(Path("out", poster)), float) - panning(6, (100, 0, 0))[10]).mean() < 6
 
     write_video(Path("clips/blue/new.mp4"), panning(12, (0, 0, 100)), rate=10)
     invoke(*command, "--out", "again")
-    assert reading() == dict.fromkeys([*names, "new.mp4"], (1, FRAMES))
+    assert reading() == with_page | {"new.mp4": (1, FRAMES)}
 
 
 class Numbers(Encoder):
@@ -102,6 +104,5 @@ def test_a_sketch_has_the_values_of_separate_passes(names, tmp_path, monkeypatch
         np.testing.assert_array_equal(watched.segment(row).pick(spread(2)).frames, plain.clip(row).read([5, 15]))
         assert sketch.footage_bytes(watched.clip(row, 64)) == footage(plain.clip(row, 64)).tobytes()
     direct = Fingerprints.gather(fingerprint(plain.clip(row, 64)) for row in range(len(plain)))
-    assert sketch.strip_addresses([watched.segment(0)]) == sketch.strip_addresses([plain.segment(0)]) != [None]
     monkeypatch.delattr(Segment, "_open")
     np.testing.assert_equal(Fingerprints.join(load_fingerprints(watched, tmp_path)).arrays, direct.arrays)

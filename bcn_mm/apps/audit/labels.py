@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from bcn_mm.apps.audit import PICTURE_MODEL, TITLE_MODEL
+from bcn_mm.apps.audit.corrected import Review
 from bcn_mm.apps.audit.evidence import Scores, weigh, witnesses
 from bcn_mm.apps.audit.page import FILES, LabelAudit, write_audit
 from bcn_mm.apps.encoded import EncodedClips, encode_clips, named_encoder, require_at_least, unseen, with_seen
@@ -32,6 +33,7 @@ def audit(
     *,
     model: str | Path | Encoder = PICTURE_MODEL,
     out: str | Path | None = None,
+    decisions: str | Path | None = None,
     format: str | None = None,
     titles: bool = True,
     text_model: str = TITLE_MODEL,
@@ -49,11 +51,12 @@ def audit(
     require_at_least(1, views=views)
     require_at_least(0, workers=workers)
     outputs, cache = [Path(out, name) for name in FILES] if out else [], cache_folder(cache)
-    with own_outputs("bcn-mm audit", *outputs, inputs=[data]), kept_notes() as notes:
+    with own_outputs("bcn-mm audit", *outputs, inputs=[data, decisions]), kept_notes() as notes:
         table = read_labelled(Path(data), format)
         require_files(table)
+        # Now, and not after an hour of extraction.
+        review = Review.begin(table, Path(data), format, decisions) if out or decisions else None
         if out:
-            # Now, and not after an hour of extraction.
             Path(out).mkdir(parents=True, exist_ok=True)
         models = [named_encoder(model, views, resize, precision)]
         marked = with_seen(table.with_content_marks(), models)
@@ -61,10 +64,13 @@ def audit(
         ranking, wrong_share = _rank(clips, text_model if titles else None, cache)
         unreadable = _described(table, list(clips.unreadable)).drop(columns="label")
         unreadable["reason"] = pd.array(list(clips.unreadable.values()), "string")
-        duplicates, used = _duplicates(table, clips.copies), models[0][1].runs_in
-        found = LabelAudit(ranking, duplicates, unreadable, clips.missing, wrong_share, used, [*notes])
-        if out:
-            write_audit(found, clips.table, Path(out))
+        if review and review.decisions:
+            ranking["decision"] = review.choices().reindex(ranking.index, fill_value="")
+        notable = _notable(table, clips.copies)
+        duplicates, used = _duplicates(table, notable), models[0][1].runs_in
+        found = LabelAudit(ranking, duplicates, unreadable, clips.missing, wrong_share, used, [*notes], copies)
+        if out and review:
+            write_audit(found, marked, notable, review, Path(out), cache)
     return found
 
 
@@ -109,16 +115,18 @@ def _votes(evidence: list[Scores], names: NDArray[np.object_]) -> NDArray[np.obj
     return np.where(total.any(axis=1), names[total.argmax(axis=1)], "")
 
 
-def _duplicates(table: ClipTable, copies: OwnCopies) -> pd.DataFrame:
+def _notable(table: ClipTable, copies: OwnCopies) -> OwnCopies:
     """Clips of one source video are bound to look alike, so that is only worth a word if their labels differ."""
     sources, labels = pd.factorize(named_sources(table))[0], table.clips["label"].to_numpy()
     one, other = copies.alike.T
-    alike = copies.alike[(sources[one] != sources[other]) | (labels[one] != labels[other])]
-    repeats, originals = (
-        _described(table, rows).reset_index(drop=True) for rows in np.concatenate([copies.identical, alike]).T
-    )
+    return OwnCopies(copies.identical, copies.alike[(sources[one] != sources[other]) | (labels[one] != labels[other])])
+
+
+def _duplicates(table: ClipTable, copies: OwnCopies) -> pd.DataFrame:
+    same, alike = copies.identical, copies.alike
+    repeats, originals = (_described(table, rows).reset_index(drop=True) for rows in np.concatenate([same, alike]).T)
     pairs = repeats.join(originals.rename(columns={"clip": "copy_of"}), rsuffix="_of_other")
-    pairs["kind"] = pd.array(["same bytes"] * len(copies.identical) + ["looks the same"] * len(alike), "string")
+    pairs["kind"] = pd.array(["same bytes"] * len(same) + ["looks the same"] * len(alike), "string")
     # Those whose labels conflict come first.
     return pairs.iloc[np.argsort((pairs["label"] == pairs["label_of_other"]).to_numpy(bool), kind="stable")]
 

@@ -1,26 +1,32 @@
-"""What an audit finds: as tables, and as the page on which its suggestions are accepted or rejected."""
+"""What an audit finds: as tables, and as the page on which a reviewer decides."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
 
+from bcn_mm.apps.audit.corrected import CHOICES, CORRECTED, DECISION, OLD_LABEL, UNLISTED, Review
 from bcn_mm.apps.pages import render
+from bcn_mm.apps.previews import Player, players
 from bcn_mm.core.files import write_text
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.precision import Precision
-from bcn_mm.core.spreadsheet import quoted_cell, write_csv
+from bcn_mm.core.spreadsheet import write_csv
+from bcn_mm.corpus.copies import OwnCopies
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.corpus import corpus_rows
-from bcn_mm.reporting.table import Table
-from bcn_mm.video.sketch import strip_addresses
+from bcn_mm.formats.corpus import CLIPS_FOLDER
+from bcn_mm.formats.marks import UNKNOWN
 
-PAGE, CORRECTED = "audit.html", "corrected.csv"
+PAGE, PREVIEWS = "audit.html", "audit-previews"
 _TABLES = ("audit.csv", "duplicates.csv", "unreadable.csv")
 FILES = (*_TABLES, PAGE)
-FEWEST_CARDS, MOST_CARDS, MOST_LISTED = 50, 2000, 200
+FEWEST_CARDS, MOST_CARDS = 50, 2000  # in one section
+_KEY_DIGITS = 20
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -28,6 +34,7 @@ class LabelAudit:
     """The tables are those of `audit.csv`, `duplicates.csv` and `unreadable.csv`. Printed, it is their summary.
 
     ranking: `clip`, `label`, `suggested`, `score` and `flagged` of each readable clip, the most doubtful first.
+        If decisions were loaded, it also has `decision`.
     missing: how many listed clips have no file.
     wrong_share: the share of wrong labels that best explains the data, from 0 to 1.
     precision: what the model ran in.
@@ -41,6 +48,7 @@ class LabelAudit:
     wrong_share: float
     precision: Precision
     notes: Sequence[str]
+    copies_searched: bool
 
     @property
     def flagged(self) -> pd.DataFrame:
@@ -49,64 +57,132 @@ class LabelAudit:
     def __repr__(self) -> str:
         flagged = f"Flagged {len(self.flagged):,} of {len(self.ranking):,} readable clips"
         evidence = "pictures and titles" if "title" in self.ranking else "pictures"
-        others = f"Pairs of duplicates: {len(self.duplicates):,}. Unreadable: {len(self.unreadable):,}."
+        pairs = f"{len(self.duplicates):,}" if self.copies_searched else "not searched"
+        others = f"Pairs of duplicates: {pairs}. Unreadable: {len(self.unreadable):,}."
         partial = f" This is a partial copy: {self.missing:,} listed clips are missing." if self.missing else ""
         return f"{flagged}, by their {evidence}. {others}{partial}"
 
 
-def write_audit(found: LabelAudit, table: ClipTable, folder: Path) -> None:
-    """The ranking is indexed by the rows of `table`."""
+@dataclass
+class _Card:
+    row: int
+    name: str
+    suggested: str = ""
+    facts: list[str] = field(default_factory=list)
+    player: Player | None = None
+
+
+@dataclass(frozen=True)
+class _Sections:
+    labels: list[_Card]
+    groups: list[list[_Card]]
+    all_groups: int
+    unreadable: list[_Card]
+    earlier: list[_Card]
+
+
+def write_audit(
+    found: LabelAudit, table: ClipTable, copies: OwnCopies, review: Review, folder: Path, cache: Path
+) -> None:
+    """The ranking and the unreadable clips are indexed by the rows of `table`."""
     for name, rows in zip(
         _TABLES, (found.ranking.round({"score": 6}), found.duplicates, found.unreadable), strict=True
     ):
         write_csv(folder / name, rows)
-    cards = list(_cards(found, table))
-    summary = str(found) + (f" The first {len(cards):,} are shown." if len(found.flagged) > len(cards) else "")
-    tables = [_listed("Duplicates", found.duplicates), _listed("Unreadable", found.unreadable)]
-    page = render(
-        "audit/page.html", summary=summary, notes=found.notes, cards=cards, tables=tables, data=_corpus(table)
-    )
+    cards = _sections(found, copies, review)
+    playing = [*cards.labels, *chain.from_iterable(cards.groups), *cards.earlier]
+    shown = sorted({card.row for card in playing})
+    by_row = dict(zip(shown, players(list(map(table.segment, shown)), cache, folder / PREVIEWS), strict=True))
+    for card in playing:
+        card.player = by_row[card.row]
+    spare = _Card(0, "", facts=["It has no preview in this audit."])
+    page = render("audit/page.html", found=found, cards=cards, spare=spare, data=_data(table, review))
     write_text(folder / PAGE, page)
 
 
-def _cards(found: LabelAudit, table: ClipTable) -> Iterator[dict[str, object]]:
-    """All flagged clips. If those are few, the next most doubtful with another suggestion too."""
-    ranking, count = found.ranking, int(np.clip(len(found.flagged), FEWEST_CARDS, MOST_CARDS))
-    shown = ranking[ranking["suggested"] != ranking["label"]].head(count)
-    clips = [table.segment(row) for row in shown.index]
-    pictures = strip_addresses(clips)
-    for row, judged, clip, picture in zip(shown.index, shown.to_dict("records"), clips, pictures, strict=True):
-        votes = {witness: judged.get(f"by_{witness}") for witness in ("picture", "title")}
-        yield {
-            **judged,
-            "row": row,
-            "name": table.clips["id"].iat[row],
-            "title": table.titles().iat[row] if "title" in table.clips else "",
-            "number": table.classes.index(judged["suggested"]),
-            "votes": {witness: vote for witness, vote in votes.items() if vote and votes["title"]},
-            "address": clip.address(),
-            "thumbnail": picture,
-        }
+def _sections(found: LabelAudit, copies: OwnCopies, review: Review) -> _Sections:
+    def card(row: int, *facts: str, suggested: str = "") -> _Card:
+        title = review.cells["title"].iat[row] if "title" in review.cells else ""
+        return _Card(row, review.clips[row].name, suggested, list(filter(None, [title and f"Title: {title}", *facts])))
+
+    likeness, groups = _likeness(copies, review), _groups(copies, review)
+    doubtful = _doubtful(found, review)
+    labels = [
+        card(row, *_evidence(judged), likeness.get(row, ""), suggested=judged["suggested"])
+        for row, judged in zip(doubtful.index, doubtful.to_dict("records"), strict=True)
+    ]
+    before = accumulate(map(len, groups), initial=0)
+    fitting = [group for group, count in zip(groups, before, strict=False) if count < MOST_CARDS]
+    copied = [[card(row, likeness[row]) for row in group] for group in fitting]
+    reasons = found.unreadable["reason"].head(MOST_CARDS)
+    unreadable = [card(row, f"Unreadable: {why}") for row, why in zip(reasons.index, reasons, strict=True)]
+    shown = {one.row for one in chain(labels, *copied, unreadable)}
+    earlier = [card(row) for row in review.choices().index if row not in shown][:MOST_CARDS]
+    return _Sections(labels, copied, len(groups), unreadable, earlier)
 
 
-def _corpus(table: ClipTable) -> dict[str, object]:
-    """The parts from which the page joins the corrected table."""
-    rows = corpus_rows(table).drop(columns="query").map(quoted_cell)
-    further, sections = rows.drop(columns="video"), rows.filter(["start", "end"])
-    joined = ([",".join(cells) for cells in part.to_numpy(object)] for part in (further, sections))
-    lines = list(zip(rows["video"], table.clips["label"].tolist(), *joined, strict=True))
+def _doubtful(found: LabelAudit, review: Review) -> pd.DataFrame:
+    """All flagged clips, or if those are few, the next most doubtful too. Decided ones make room for further ones."""
+    doubted = found.ranking[found.ranking["flagged"] | (found.ranking["suggested"] != found.ranking["label"])]
+    wanted = doubted.head(max(len(found.flagged), FEWEST_CARDS))
+    return wanted.groupby(wanted.index.isin(review.choices().index)).head(MOST_CARDS)
+
+
+def _evidence(judged: dict[Hashable, object]) -> list[str]:
+    facts = [f"{'Flagged' if judged['flagged'] else 'Not flagged'}, score {judged['score']:.2f}"]
+    if judged.get("by_title"):
+        facts += [f"By its {witness}: {vote}" for witness in ("picture", "title") if (vote := judged[f"by_{witness}"])]
+    return facts
+
+
+def _likeness(copies: OwnCopies, review: Review) -> dict[int, str]:
+    """For each clip that has a copy, a sentence that names one."""
+    others = defaultdict(list)
+    for words, pairs in (("Has the same bytes as", copies.identical), ("Looks the same as", copies.alike)):
+        for row, other in [*pairs.tolist(), *pairs[:, ::-1].tolist()]:
+            others[row].append(f"{words} {review.clips[other].name}")
+    return {row: first + (f" (one of {len(rest) + 1:,})" if rest else "") for row, (first, *rest) in others.items()}
+
+
+def _groups(copies: OwnCopies, review: Review) -> list[list[int]]:
+    """The rows of clips that are copies of each other. Undecided groups come first, and those whose labels conflict."""
+    pairs = np.concatenate([copies.identical, copies.alike])
+    joined = DisjointSet(np.unique(pairs).tolist())
+    for one, other in pairs.tolist():
+        joined.merge(one, other)
+    decided = set(review.choices().index)
+
+    def place(rows: list[int]) -> tuple[bool, bool, int]:
+        return decided.issuperset(rows), len({review.clips[row].label for row in rows}) == 1, rows[0]
+
+    return sorted(map(sorted, joined.subsets()), key=place)
+
+
+def _data(table: ClipTable, review: Review) -> dict[str, object]:
+    """What the page's scripts work on."""
     return {
-        "header": ",".join(["video", "query", *further.columns]),
-        "rows": lines,
+        "folder": review.folder,
+        "clips": review.clips,
+        "keys": _keys(table, review),
+        "columns": list(review.cells.columns),
+        "cells": review.cells.to_numpy(object).tolist(),
         "classes": table.classes,
-        "classCells": list(map(quoted_cell, table.classes)),
+        "decisions": review.decisions,
+        "elsewhere": review.elsewhere,
+        "choices": CHOICES,
+        "marks": [DECISION, OLD_LABEL, UNLISTED, CLIPS_FOLDER],
         "fileName": CORRECTED,
-        "digest": digest_json([lines, table.classes]),
     }
 
 
-def _listed(title: str, rows: pd.DataFrame) -> Table:
-    introduction = f"{len(rows):,}; {title.lower()}.csv lists all of them." if len(rows) else "None was found."
-    header = [str(name).replace("_", " ").capitalize() for name in rows.columns]
-    cells = rows.head(MOST_LISTED).astype(object).where(rows.notna(), "").astype(str).to_numpy().tolist()
-    return Table(title.lower(), title, introduction, header, cells, text_columns=len(header))
+def _keys(table: ClipTable, review: Review) -> list[str]:
+    """Browsers hold decisions under these, so the way they are made must never change.
+
+    A file whose content tells nothing, such as an empty one, is known by its name, and an absent one by its whole path.
+    """
+    keys = []
+    for clip, mark in zip(review.clips, table.content_marks().tolist(), strict=True):
+        path = Path(review.folder, clip.name)
+        identity = mark if mark != UNKNOWN else clip.name if path.exists() else path.as_posix()
+        keys.append(digest_json([identity, clip.start, clip.end, clip.label])[:_KEY_DIGITS])
+    return keys
