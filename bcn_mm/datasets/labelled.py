@@ -2,7 +2,9 @@
 
 import pickle
 import random
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import takewhile
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from torch.utils.data import Dataset
 from bcn_mm.core.seeding import keyed_seed
 from bcn_mm.datasets.kept import KeptClips
 from bcn_mm.formats import ClipTable
+from bcn_mm.video.decode import pick_frames
 
 FILE_OPENERS = ("DecordInit", "PyAVInit", "OpenCVInit", "PIMSInit")
 FILE_DECODERS = ("DecordDecode", "PyAVDecode", "OpenCVDecode", "PIMSDecode", "RawFrameDecode")
@@ -62,8 +65,7 @@ class LabelledClips(Dataset[dict[str, Any]]):
     ) -> None:
         self.table, self.rows, self.labels = table.checked(), rows, table.clips["label"].to_numpy()
         self.clips = KeptClips(self.table, keep_decoded_mb)
-        steps = [self._adapt(step) for step in pipeline if step["type"] not in FILE_OPENERS]
-        self.transforms = [TRANSFORMS.build({"_scope_": "mmaction", **step}) for step in steps]
+        self.transforms = _transforms(pipeline, table)
         self.metainfo = {"classes": table.classes}
 
     def __len__(self) -> int:
@@ -75,22 +77,53 @@ class LabelledClips(Dataset[dict[str, Any]]):
     def __getitem__(self, key: int | tuple[int, int, int]) -> dict[str, Any]:
         seed, epoch, index = key if isinstance(key, tuple) else (0, 0, key)
         row = int(self.rows[index])
-        # mmaction2's transforms draw from the global generators.
-        sample_seed = keyed_seed(seed, "sample", epoch, row)
-        np.random.seed(sample_seed)
-        random.seed(sample_seed)
-        clip = self.clips[row]
-        results = {"clip": clip, "total_frames": clip.count_frames(), "start_index": 0, "modality": "RGB"}
-        results["label"] = int(self.labels[row])
-        for transform in self.transforms:
-            results = transform(results)
-        return results
+        clip, sample_seed = self.clips[row], keyed_seed(seed, "sample", epoch, row)
+        return _transformed(self.transforms, clip, clip.count_frames(), int(self.labels[row]), sample_seed)
 
-    def _adapt(self, step: dict[str, Any]) -> dict[str, Any]:
-        if step["type"] in FILE_DECODERS:
-            return {"type": "DecodeListedFrames"}
-        if step["type"] == "Flip" and step.get("direction", "horizontal") == "horizontal":
-            # A config's own map holds another data set's class numbers; it stays only where classes have no names.
-            nameless = all(name.isdigit() for name in self.table.classes)
-            return step if nameless else {**step, "flip_label_map": self.table.mirrored_labels()}
-        return step
+
+class PipelineViews:
+    """Every clip of a table that need not be checked, each decoded once. Its place plays no part in its views."""
+
+    collate = staticmethod(collate_labelled)
+
+    def __init__(self, table: ClipTable, pipeline: Sequence[dict[str, Any]]) -> None:
+        self.table, self.transforms = table, _transforms(pipeline, table)
+        self.sampling = list(takewhile(lambda step: not isinstance(step, DecodeListedFrames), self.transforms))
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def __getitem__(self, row: int) -> dict[str, Any]:
+        label, seed = int(self.table.clips["label"].iat[row]), keyed_seed(0, "sample", 0, 0)
+
+        def choose(count: int) -> NDArray[np.int64]:
+            return np.ravel(_transformed(self.sampling, None, count, label, seed)["frame_inds"])
+
+        count, frames = pick_frames(self.table.clip(row), choose)
+        # With the same seed, the pipeline asks for these very frames.
+        return _transformed(self.transforms, SimpleNamespace(read=lambda _: frames), count, label, seed)
+
+
+def _transformed(transforms: Sequence[Callable], clip: object, frames: int, label: int, seed: int) -> dict[str, Any]:
+    # mmaction2's transforms draw from the global generators.
+    np.random.seed(seed)
+    random.seed(seed)
+    results = {"clip": clip, "total_frames": frames, "start_index": 0, "modality": "RGB", "label": label}
+    for transform in transforms:
+        results = transform(results)
+    return results
+
+
+def _transforms(pipeline: Sequence[dict[str, Any]], table: ClipTable) -> list[Callable]:
+    steps = [_adapted(step, table) for step in pipeline if step["type"] not in FILE_OPENERS]
+    return [TRANSFORMS.build({"_scope_": "mmaction", **step}) for step in steps]
+
+
+def _adapted(step: dict[str, Any], table: ClipTable) -> dict[str, Any]:
+    if step["type"] in FILE_DECODERS:
+        return {"type": "DecodeListedFrames"}
+    if step["type"] == "Flip" and step.get("direction", "horizontal") == "horizontal":
+        # A config's own map holds another data set's class numbers; it stays only where classes have no names.
+        nameless = all(name.isdigit() for name in table.classes)
+        return step if nameless else {**step, "flip_label_map": table.mirrored_labels()}
+    return step

@@ -1,12 +1,10 @@
 """Any mmaction2 recognizer's backbone, on the views of its config's test pipeline."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 import torch
-from mmengine.config import ConfigDict
 from mmengine.model import BaseModel
 from numpy.typing import NDArray
 
@@ -16,7 +14,7 @@ from bcn_mm.core.device import compute_device
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.keys import Json, plain
-from bcn_mm.datasets import LabelledClips, collate_labelled
+from bcn_mm.datasets.labelled import PipelineViews
 from bcn_mm.encoders.base import Encoder
 from bcn_mm.engine.config import load_config
 from bcn_mm.engine.memory import read_memory
@@ -55,8 +53,8 @@ class RecognizerEncoder(Encoder[_Inputs]):
     def has_seen(self, table: ClipTable) -> NDArray[np.bool_]:
         return remembered(table, read_memory(self.checkpoint))
 
-    def read_clips(self, table: ClipTable) -> "_TestViews":
-        return _TestViews(table, self.pipeline)
+    def read_clips(self, table: ClipTable) -> PipelineViews:
+        return PipelineViews(table, self.pipeline)
 
     def encode_batch(self, batch: _Inputs) -> torch.Tensor:
         views = self._model.data_preprocessor(batch, False)["inputs"][0]
@@ -72,18 +70,3 @@ class RecognizerEncoder(Encoder[_Inputs]):
     @cached_property
     def _model(self) -> BaseModel:
         return load_trained(self.config, self.checkpoint)
-
-
-class _TestViews:
-    collate = staticmethod(collate_labelled)
-
-    def __init__(self, table: ClipTable, pipeline: Sequence[ConfigDict]) -> None:
-        self.table, self.pipeline = table.checked(), pipeline
-
-    def __len__(self) -> int:
-        return len(self.table)
-
-    def __getitem__(self, row: int) -> _Inputs:
-        # Alone, since a pipeline's random steps are seeded by the row, and a feature must not follow from its place.
-        alone = self.table.take(slice(row, row + 1))
-        return LabelledClips(alone, np.arange(1), self.pipeline)[0]

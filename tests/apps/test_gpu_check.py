@@ -3,6 +3,7 @@ import math
 import os
 import signal
 from copy import deepcopy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,12 +11,13 @@ import torch
 from mmengine.optim import OptimWrapper
 from typer.testing import CliRunner
 
-from bcn_mm.apps.gpu_check import inference, training, verdicts
+from bcn_mm.apps.gpu_check import feeding, inference, training, verdicts
 from bcn_mm.apps.gpu_check.checks import Trial, checks_for
 from bcn_mm.apps.gpu_check.sample import pretraining_config, write_sample
-from bcn_mm.apps.gpu_check.verdicts import judge, run_trials
+from bcn_mm.apps.gpu_check.verdicts import Verdict, judge, run_trials
 from bcn_mm.apps.gpu_check.worker import Device, Worker, WorkFailed, describe_device, find_device, visible_cards
 from bcn_mm.cli.main import app
+from bcn_mm.core.device import batch_scale
 from bcn_mm.core.errors import InputError
 from bcn_mm.engine import RunningTargetsHook
 from bcn_mm.engine.precision import CpuAmpOptimWrapper
@@ -64,9 +66,9 @@ def test_the_cpu_passes_every_check(honest, command):
     done = command(honest, "--json")
     report = json.loads(done.stdout)
     assert (done.exit_code, report["passed"], report["device"]["type"]) == (0, True, "cpu")
-    assert [check["status"] for check in report["checks"]] == ["passed"] * 11
+    assert [check["status"] for check in report["checks"]] == ["passed"] * 12
     assert report["checks"][-1]["speed"]["clips_per_second"] > 0
-    assert command(honest).stdout.endswith("GFLOP/s\n11 passed, 0 failed, 0 skipped.\n")
+    assert command(honest).stdout.endswith("GFLOP/s\n12 passed, 0 failed, 0 skipped.\n")
 
 
 @pytest.mark.slow
@@ -142,7 +144,7 @@ def test_a_failure_hides_no_other_check_and_exits_with_1(outcomes, command):
     outcomes.on_device[CHECKS["features"].trial]["features"][3, 0] = np.inf
     done = command(outcomes)
     assert done.exit_code == 1
-    for text in ("CUDA error", "the CPU gave no reference: MemoryError", "not finite", "8 passed, 3 failed"):
+    for text in ("CUDA error", "the CPU gave no reference: MemoryError", "not finite", "9 passed, 3 failed"):
         assert text in done.stdout
     assert json.loads(command(outcomes, "--json").stdout, parse_constant=pytest.fail)["passed"] is False
 
@@ -160,7 +162,7 @@ def test_a_card_without_bfloat16_skips_those_checks(honest, command, monkeypatch
     monkeypatch.setattr(Worker, "call", answer)
     done = command(run_trials("cuda", find_device("cuda")))
     assert (done.exit_code, done.stdout.count("Slide rule has no bfloat16")) == (0, 3)
-    assert "9 passed, 0 failed, 3 skipped" in done.stdout
+    assert "10 passed, 0 failed, 3 skipped" in done.stdout
 
 
 @pytest.mark.slow
@@ -211,6 +213,24 @@ def test_the_timed_batch_is_halved_until_it_fits(monkeypatch):
     monkeypatch.setattr(inference, "_speed_at", fits_five)
     with torch.backends.cudnn.flags(enabled=True):
         assert inference.speed(None, "float16") == {"batch": 4}
+
+
+def test_the_rate_of_decoding_follows_from_the_clips_and_the_seconds(tmp_path, monkeypatch):
+    monkeypatch.setattr(feeding, "FRAMES", 10)
+    monkeypatch.setattr(feeding, "default_workers", lambda: 2)
+    monkeypatch.setattr(feeding, "perf_counter", iter([3.0, 11.0]).__next__)
+    speed = {name: value.item() for name, value in feeding.feed(tmp_path).items()}
+    assert speed == {"workers": 2, "clips_per_second": 2 * feeding.CLIPS_A_WORKER / 8}
+    assert str(Verdict("", "passed", speed=speed)).endswith("4.0 clips a second reach the device, from 2 workers")
+
+
+def test_a_larger_card_gets_larger_batches(monkeypatch):
+    def scale(gigabytes):
+        card = SimpleNamespace(total_memory=gigabytes * 2**30)
+        monkeypatch.setattr(torch.cuda, "get_device_properties", lambda device: card)
+        return batch_scale("cuda")
+
+    assert (batch_scale("cpu"), scale(2), scale(24), scale(141)) == (1, 1, 6, 16)
 
 
 def test_speed_follows_from_the_work_and_the_seconds(monkeypatch):

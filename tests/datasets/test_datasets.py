@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.videos import frame_numbers, write_numbered
+from support.videos import count_reading, frame_numbers, write_numbered
 
 from bcn_mm.datasets import (
     CentreCropResize,
@@ -10,7 +10,9 @@ from bcn_mm.datasets import (
     MultiScaleCropResize,
     RandomMirror,
 )
+from bcn_mm.datasets.labelled import LabelledClips, PipelineViews
 from bcn_mm.engine import KeyedSampler
+from bcn_mm.formats.folders import read_loose_videos
 from bcn_mm.video import Segment
 
 
@@ -69,3 +71,13 @@ def test_the_sampler_shuffles_each_epoch_and_seeks():
 def test_ranks_share_out_one_batch():
     halves = [keys(range(5, 6), rank=rank, world_size=2, batch_size=2) for rank in (0, 1)]
     assert halves[0] + halves[1] == keys(range(5, 6))
+
+
+def test_a_test_pipeline_decodes_once_and_gives_what_it_gives_on_checked_clips(tmp_path, monkeypatch):
+    table = read_loose_videos([write_numbered(tmp_path / "a.webm", codec="libvpx")])
+    sampling = {"type": "SampleFrames", "clip_len": 2, "frame_interval": 3, "num_clips": 2}
+    pipeline = [{"type": "DecordInit"}, sampling, {"type": "DecordDecode"}, {"type": "RandomCrop", "size": 32}]
+    expected = LabelledClips(table, np.arange(1), pipeline)[0]["imgs"]
+    reading = count_reading(monkeypatch, tmp_path)
+    np.testing.assert_array_equal(PipelineViews(table, pipeline)[0]["imgs"], expected)
+    assert reading() == {"a.webm": (1, 40)}

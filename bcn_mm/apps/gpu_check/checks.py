@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bcn_mm.apps.gpu_check import inference, training
+from bcn_mm.apps.gpu_check import feeding, inference, training
 from bcn_mm.apps.gpu_check.sample import Arrays
 
 # float16 rounds by up to 2^-11, and bfloat16 by 2^-8. A card convolves float32 in TF32, which has float16's digits.
@@ -125,6 +125,7 @@ def checks_for(device_type: str) -> list[Check]:
         _same_on_both(
             "search", inference.search, Tolerance("clips' scores", largest_difference, _CLIP_SCORES), *search
         ),
+        Check("speed of decoding", Trial(feeding.feed)),
         *(Check(f"speed in {dtype}", Trial(inference.speed, (dtype,))) for dtype in timed),
     ]
 

@@ -16,6 +16,7 @@ _SPEED = (
     "{clips_per_second:,.1f} clips a second ({batch} of {frames}x{size}x{size} at once),"
     " {share_of_matrix_rate:.0%} of the matrix rate of {matrix_gflops:,.0f} GFLOP/s"
 )
+_FEEDING = "{clips_per_second:,.1f} clips a second reach the device, from {workers} workers"
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,8 @@ class Verdict:
     def __str__(self) -> str:
         """Of a check that passed, with the figure that came nearest to its limit."""
         if self.reason or self.speed:
-            detail = self.reason or _SPEED.format_map(self.speed or {})
+            speed = self.speed or {}
+            detail = self.reason or (_FEEDING if "workers" in speed else _SPEED).format_map(speed)
         else:
             detail = str(max(self.figures, key=lambda reading: reading.error / reading.limit if reading.error else 0))
         return f"{self.status:<8}{self.name:<26}{detail}"
