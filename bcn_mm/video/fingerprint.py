@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bcn_mm.video.decode import Clip, Frames
+from bcn_mm.video.decode import Clip
 
 Codes = NDArray[np.uint8]  # (frames, BITS / 8)
 
@@ -37,7 +37,7 @@ class Fingerprint(NamedTuple):
 
 def fingerprint(clip: Clip) -> Fingerprint:
     """A clip without detail has no keyframes."""
-    return fingerprint_of([grey_thumbnail(picture) for picture in clip.pictures()])
+    return fingerprint_of([grey_thumbnail(Image.fromarray(picture)) for picture in clip.pictures()])
 
 
 def fingerprint_of(thumbnails: list[NDArray[np.float32]]) -> Fingerprint:
@@ -71,9 +71,8 @@ def hamming(first: Codes, second: Codes) -> NDArray[np.integer]:
     return np.bitwise_count(words).sum(axis=2, dtype=np.int16)
 
 
-def grey_thumbnail(picture: Frames) -> NDArray[np.float32]:
-    grey = Image.fromarray(picture).convert("F")
-    return np.asarray(grey.resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
+def grey_thumbnail(picture: Image.Image) -> NDArray[np.float32]:
+    return np.asarray(picture.convert("F").resize((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR))
 
 
 def _keyframes(codes: Codes) -> Codes:

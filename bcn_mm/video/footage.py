@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from bcn_mm.video.decode import Clip, Frames
+from bcn_mm.video.decode import Clip
 
 Footage = NDArray[np.uint8]  # (frames, SIDE * SIDE), grey
 
@@ -19,11 +19,11 @@ LEAST_SHARED_MOTION = 2 / 3
 
 
 def footage(clip: Clip) -> Footage:
-    return np.stack([footage_frame(picture) for picture in clip.pictures()])
+    return np.stack([footage_frame(Image.fromarray(picture)) for picture in clip.pictures()])
 
 
-def footage_frame(picture: Frames) -> NDArray[np.uint8]:
-    grey = Image.fromarray(picture).convert("L")
+def footage_frame(picture: Image.Image) -> NDArray[np.uint8]:
+    grey = picture.convert("L")
     return np.asarray(grey.resize((2 * SIDE, 2 * SIDE), Image.Resampling.BILINEAR).reduce(2)).ravel()
 
 

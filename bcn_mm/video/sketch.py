@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from PIL import Image
+
 from bcn_mm.core.content import digest_content
 from bcn_mm.core.entries import EntryStore, Keys, keys_of
 from bcn_mm.core.keys import make_key
@@ -65,7 +67,7 @@ class _Sketched(Segment):
             picker = Picker(self, choose, guess)
             for decoded in frames:
                 picker.see(decoded)
-                small = convert(decoded)
+                small = Image.fromarray(convert(decoded))
                 thumbnails.append(grey_thumbnail(small))
                 moments.append(footage_frame(small).tobytes())
         sketch = Sketch(fingerprint_of(thumbnails).to_bytes(), b"".join(moments))

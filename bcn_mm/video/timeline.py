@@ -32,6 +32,9 @@ class Timeline:
         self.kind = self.container.format.name
         self.origin, self.tick = self.stream.start_time or 0, self.stream.time_base or Fraction(1)
         self.frame_seconds = 1 / (self.stream.guessed_rate or _USUAL_RATE)
+        # Times are whole numbers of a unit: as exact as fractions, and much faster.
+        self._second = self.tick.denominator * self.frame_seconds.denominator
+        self._tick, self._frame = int(self.tick * self._second), int(self.frame_seconds * self._second)
         self.counts_frames = self.kind in _WITHOUT_SHOWING_TIMES and bool(self.stream.codec_context.has_b_frames)
         self._begin(at=0)
         if self.kind == "avi" and (first := next(self._unread, None)) is not None:
@@ -80,7 +83,7 @@ class Timeline:
         yield from self.stream.decode(None)
 
     def seconds_at(self, stamp: int) -> float:
-        return float((stamp - self.origin) * self.tick)
+        return (stamp - self.origin) * self._tick / self._second
 
     def length(self) -> float:
         """Of the picture. A header's may be the sound's, or too high, or absent."""
@@ -103,7 +106,7 @@ class Timeline:
         self._ahead: deque[av.Packet] = deque()
         self._decoded: deque[Timed] = deque()
         self._times: list[float] = []  # of the packets that were read
-        self._frame_time = self._packet_time = -self.frame_seconds
+        self._frame_time = self._packet_time = -self._frame
         self._read_until = -math.inf
         self.first_byte = self.last_byte = 0
         self.has_ended = False
@@ -154,13 +157,13 @@ class Timeline:
         while not self._decoded and (packet := self._next_packet()) is not None:
             for frame in packet.decode():
                 self._frame_time = self._time_after(self._frame_time, frame.pts)
-                self._decoded.append((float(self._frame_time), frame))
+                self._decoded.append((self._frame_time / self._second, frame))
         return bool(self._decoded)
 
-    def _time_after(self, earlier: Fraction, stamp: int | None) -> Fraction:
+    def _time_after(self, earlier: int, stamp: int | None) -> int:
         if self.counts_frames or stamp is None:
-            return earlier + self.frame_seconds
-        return (stamp - self.origin) * self.tick
+            return earlier + self._frame
+        return (stamp - self.origin) * self._tick
 
     def _next_packet(self) -> av.Packet | None:
         if not self._ahead and self._read_packet() is None:
@@ -184,7 +187,7 @@ class Timeline:
         self._ahead.append(packet)
         if packet.size and not packet.is_discard:
             self._packet_time = self._time_after(self._packet_time, packet.pts)
-            self._times.append(float(self._packet_time))
+            self._times.append(self._packet_time / self._second)
             # No frame is shown before it is decoded.
             if self.counts_frames:
                 self._read_until = self._times[-1]

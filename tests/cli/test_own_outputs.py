@@ -123,7 +123,7 @@ def test_a_command_replaces_its_own_files_and_no_others(command, monkeypatch, na
             command(name)
         assert contents("out") == {file: MINE}
         shutil.rmtree("out")
-    assert not list(Path("cache").rglob("*.np?"))
+    assert not [*Path("cache").rglob("*.np?"), *Path("cache").rglob("entries-*")]
 
     # A log is only added to, and nobody edits a shard.
     for file in (file for file in written if file.suffix != ".jsonl" and not file.name.startswith("shard")):
