@@ -54,7 +54,7 @@ def test_one_command_goes_from_no_data_to_table_5(mirror):
     assert table["Approach"][table[heading].notna()].tolist() == [MODEL]
     assert table["Approach"].str.endswith("(quoted)").equals(table["Published: UCF101"].notna())
     page = Path("row/table5_comparison.md").read_text()
-    assert "not from the official archives" in page and f"{MODEL} saw 2 frames a video" in page
+    assert "not from the official archives" in page and f"For {MODEL}, the number of frames a video is 2." in page
 
     mirror.asked.clear()
     again = invoke(*COMMAND).stdout

@@ -163,8 +163,8 @@ def _own_splits(table: ClipTable, split: int | Literal["all"], folds: int | None
 
 def _sampled(encoder: Encoder) -> str | None:
     sampling = encoder.sampling
-    counts = (f"{sampling[key]} {unit}" for key, unit in (("views", "clips"), ("frames", "frames")) if key in sampling)
-    return next(counts, None)
+    key, unit = ("views", "clips") if "views" in sampling else ("frames", "frames")
+    return f"the number of {unit} a video is {sampling[key]}" if key in sampling else None
 
 
 def _wanted(table: ClipTable, splits: list[int], learns: bool) -> pd.Series:

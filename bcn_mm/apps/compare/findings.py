@@ -155,7 +155,7 @@ class ModelComparison:
             lines.append(f"  {model:<{width}}  {with_interval(top1, low, high)}")
         lines += [*self.verdict_sentences, *self.count_sentences]
         if self.published:
-            lines += [f"{self.published.header[-2]}.", f"{self.published.title}, which are not measured here:"]
+            lines += [f"{self.published.header[-2]}.", "In the paper, and not measured here:"]
             lines += [f"  {figure}  {name}" for name, figure in self._quoted()]
         return "\n".join(lines)
 

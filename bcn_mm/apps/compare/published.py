@@ -45,7 +45,7 @@ def beside_published(found: ModelComparison, format: str, data: Path, listed_cla
     header += column_headings(f"Measured: {scope.heading}", column, with_metric=False)
     notes = [f"Rows marked quoted are published, and not measured here: {published.citation}.", *_notes(found)]
     if scope.shortfalls:
-        notes.insert(0, "The measured figures are not of the whole official data, as the published ones are.")
+        notes.insert(0, "The published figures are of the whole official data, and the measured ones are not.")
     return Table(*pages.PAGES[number], caption(found.introduction, [scope]), header, rows, notes, text_columns=4)
 
 
@@ -59,5 +59,5 @@ def _notes(found: ModelComparison) -> Iterator[str]:
     if protocol["name"] == "linear":
         yield f"As in the paper, a linear SVM with C = {protocol['cost']:g} is fitted to each split's frozen features."
     yield "The paper averages the features of 10 clips a video, or of 3 for Something-Something."
-    yield from (f"Here {model} saw {seen} a video." for model, seen in found.setting.sampled.items())
+    yield from (f"For {model}, {seen}." for model, seen in found.setting.sampled.items())
     yield from found.count_sentences
