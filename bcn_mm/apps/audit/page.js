@@ -104,7 +104,7 @@ function isInSight(card) {
 // Deciding
 
 function change(changes, card, message) {
-  decide(changes, card);
+  if (changes.length) decide(changes, card);
   show(changes.map(([clip]) => clip), message);
 }
 
@@ -261,13 +261,13 @@ const CLICKS = {
   save,
   undo,
   load: () => byId("file").click(),
-  matches: chooseClass,
+  matches: ({ target }) => target.matches("option") && chooseClass(),
   cancel: () => byId("classes").close(),
   take: takeGivenDecisions,
   firsts: keepFirstCopies,
   broken: leaveOutUnreadable,
 };
-for (const [id, action] of Object.entries(CLICKS)) byId(id)?.addEventListener("click", () => action());
+for (const [id, action] of Object.entries(CLICKS)) byId(id)?.addEventListener("click", action);
 for (const id of ["filter", "open"]) byId(id).addEventListener("input", filterCards);
 byId("wanted").addEventListener("input", listClasses);
 byId("file").addEventListener("change", async ({ target }) => {
