@@ -9,11 +9,23 @@ from typing import TYPE_CHECKING
 from bcn_mm.core import repeatable as _repeatable
 
 __version__ = "0.1.0"
-__all__ = ["InputError", "audit", "build_index", "compare", "load_encoder", "load_index", "load_results"]
+__all__ = [
+    "InputError",
+    "audit",
+    "build_index",
+    "compare",
+    "fit",
+    "load_classifier",
+    "load_encoder",
+    "load_index",
+    "load_results",
+]
 
 if TYPE_CHECKING:
     from bcn_mm.apps.audit.labels import audit
     from bcn_mm.apps.compare.comparison import compare
+    from bcn_mm.apps.fit.classifier import load_classifier
+    from bcn_mm.apps.fit.fitting import fit
     from bcn_mm.apps.search.build import build_index
     from bcn_mm.apps.search.index import load_index
     from bcn_mm.core.errors import InputError
@@ -26,6 +38,8 @@ else:
         "audit": "apps.audit.labels",
         "build_index": "apps.search.build",
         "compare": "apps.compare.comparison",
+        "fit": "apps.fit.fitting",
+        "load_classifier": "apps.fit.classifier",
         "load_encoder": "encoders.notation",
         "load_index": "apps.search.index",
         "load_results": "results.overview",

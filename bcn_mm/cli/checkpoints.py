@@ -38,16 +38,24 @@ def embed(
 
 
 def export(
-    checkpoint: Path, out: Annotated[Path, typer.Option(help="A .safetensors file.")], as_json: Json = False
+    checkpoint: Path,
+    out: Annotated[Path, typer.Option(help="A .safetensors file.")],
+    module: Modules = None,
+    as_json: Json = False,
 ) -> None:
-    """Save a checkpoint's backbone for exchange. mmaction2's recognizers load it, and loading runs no code."""
+    """Save a checkpoint for exchange: its backbone, and any query head for `predict`. Loading runs no code."""
     if out.suffix != ".safetensors":
         raise InputError.at(out, "--out must end in .safetensors")
 
+    from bcn_mm.apps.fit.export import export_checkpoint
     from bcn_mm.core.outputs import own_outputs
+    from bcn_mm.core.registry import import_own
     from bcn_mm.core.stored import stamped_as
-    from bcn_mm.engine.export import export_backbone
 
-    with own_outputs("bcn-mm export", out, inputs=[checkpoint], replaceable=stamped_as("weights")):
-        header = export_backbone(checkpoint, out)
-    show({"out": str(out), **header}, f"Wrote {out}, for backbone={header['backbone']}.", as_json)
+    for name in module or []:
+        import_own(name)
+    with own_outputs("bcn-mm export", out, inputs=[checkpoint], replaceable=stamped_as("weights", "classifier")):
+        header = export_checkpoint(checkpoint, out)
+    uses = [f"backbone={header['backbone']}"] if "backbone" in header else []
+    uses += ["`bcn-mm predict`"] if "classes" in header else []
+    show({"out": str(out), **header}, f"Wrote {out}, for {', and for '.join(uses)}.", as_json)

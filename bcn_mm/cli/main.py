@@ -2,7 +2,18 @@
 
 import typer
 
-from bcn_mm.cli import checkpoints, collection, data, own_clips, provenance, retrieval, running, stages, study
+from bcn_mm.cli import (
+    checkpoints,
+    classifiers,
+    collection,
+    data,
+    own_clips,
+    provenance,
+    retrieval,
+    running,
+    stages,
+    study,
+)
 from bcn_mm.cli.dedup import dedup
 from bcn_mm.cli.get import get
 from bcn_mm.cli.gpu import check_gpu
@@ -16,7 +27,14 @@ app = typer.Typer(
 )
 app.add_typer(stages.app, name="stage", rich_help_panel="Studies")
 for panel, commands in {
-    "Your own clips": (own_clips.compare, own_clips.audit, retrieval.index, retrieval.search),
+    "Your own clips": (
+        own_clips.compare,
+        own_clips.audit,
+        classifiers.fit,
+        classifiers.predict,
+        retrieval.index,
+        retrieval.search,
+    ),
     "Studies": (study.init, running.run, running.graph, study.doctor, provenance.explain, provenance.verify),
     "Writing up": (provenance.quote,),
     "Your machine": (check_gpu,),

@@ -117,5 +117,7 @@ def audit(
     ending = f"Open {out / PAGE} to review them." if out else "--out DIR lists all of these, with a page to review."
     note(f"{found} {ending}")
     flagged = found.flagged.head(SHOWN).to_dict("records")
-    lines = ["{score:.2f}  {clip}  {label} -> {suggested}".format_map(clip) for clip in flagged]
+    lines = [
+        "{score:.2f}  {clip}  {label} -> ".format_map(clip) + (clip["suggested"] or "no class") for clip in flagged
+    ]
     show(json_rows(found.ranking) if as_json else None, "\n".join(lines) or "No label is flagged.", as_json)

@@ -19,6 +19,7 @@ from bcn_mm.core.outputs import Replaceable, in_the_way, own_outputs, written_by
 FORMAT_VERSIONS = {
     "checkpoint": 1,
     "copy": 1,
+    "classifier": 1,
     "corpus": 2,
     "diagnosis": 1,
     "entries": 1,

@@ -60,20 +60,32 @@ def read_titles(path: Path) -> ClipTable:
     return labelled_table(path.parent, _read_rows(path, header, ("query", "title"), {}))
 
 
+def read_unlabelled(path: Path) -> ClipTable:
+    """The clips of a table that needs only `video`, each once."""
+    if not path.is_file():
+        raise InputError.at(path, "no such file or folder")
+    rows = _read_clips(path, ("video",)).filter(["video", *TIME_COLUMNS])
+    return labelled_table(path.parent, rows.drop_duplicates().assign(query=""))
+
+
 def read_clip_rows(path: Path) -> pd.DataFrame:
     """A table's checked cells under our names for its columns, indexed by line."""
-    header = _find_header(path, ("video", "query"))
-    rows = _read_rows(path, header, ("video", "query"), _time_columns(path, header))
+    rows = _read_clips(path, ("video", "query"))
+    repeated = rows.assign(query=_labels(rows["query"])[0]).filter(["video", "query", *TIME_COLUMNS]).duplicated()
+    _refuse_first(path, repeated, "this clip is already listed under this query")
+    return rows
+
+
+def _read_clips(path: Path, required: tuple[str, ...]) -> pd.DataFrame:
+    header = _find_header(path, required)
+    rows = _read_rows(path, header, required, _time_columns(path, header))
     _refuse_first(path, rows["video"] == "", "no video")
     times = {name: _seconds(path, rows[name]) for name in TIME_COLUMNS if name in rows}
     if "end" in times:
         _refuse_first(
             path, times["end"] <= times.get("start", pd.Series(0, rows.index)).fillna(0), "end is not after start"
         )
-    rows = rows.assign(video=rows["video"].str.replace("\\", "/"), **times)
-    repeated = rows.assign(query=_labels(rows["query"])[0]).duplicated(["video", "query", *times])
-    _refuse_first(path, repeated, "this clip is already listed under this query")
-    return rows
+    return rows.assign(video=rows["video"].str.replace("\\", "/"), **times)
 
 
 def read_further_columns(path: Path) -> pd.DataFrame:
@@ -158,6 +170,8 @@ def _read_rows(path: Path, header: list[str], required: tuple[str, ...], times: 
     others = [name for name in (*theirs.values(), *times) if name not in sure]
     rows = read_table(path, list(dict.fromkeys(sure)), others, numbers=list(times))
     rows = rows.rename(columns={name: ours for ours, name in theirs.items()} | times)
+    if "query" not in required:
+        return rows
     _refuse_first(path, rows["query"] == "", f"no {theirs['query']}")
     failed = rows["query"].isin(_SPREADSHEET_ERRORS)
     _refuse_first(path, failed, f"{theirs['query']} is a spreadsheet's error, and no class")

@@ -109,7 +109,7 @@ def _unwrapped(weights: dict[str, Any]) -> dict[str, Any]:
 def load_from_safetensors(filename: str, map_location: object = None) -> dict[str, Any]:
     # A file without our header is someone else's plain state dict.
     if header := read_header(Path(filename)):
-        check_stamp(KIND, header, Path(filename))
+        check_stamp("classifier" if header.get("format") == "bcn_mm.classifier" else KIND, header, Path(filename))
     return {"state_dict": load_file(filename)}
 
 

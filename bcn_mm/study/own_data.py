@@ -1,7 +1,6 @@
 """A study of a user's own clips, with parameters that fit them."""
 
 import io
-import math
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +17,7 @@ from bcn_mm.evaluation.division import divide, most_folds, scored_side, testable
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import with_groups
 from bcn_mm.formats.own import format_of, read_labelled, require_files
+from bcn_mm.frozen.recipe import fit_to_size
 from bcn_mm.pipeline.graph import GRAPH_FILE
 from bcn_mm.study.create import create_study, template_files
 from bcn_mm.study.graph import write_graph
@@ -26,9 +26,7 @@ from bcn_mm.study.params import load_params
 PARAMS_FILE = "params.yaml"
 _TEMPLATE = Path(__file__).with_name("own_params.yaml")
 _DATA_LINK = Path("data", "own")
-_FOLDS, _FULL_BATCH, _FEWEST_STEPS = 3, 256, 100
-# A batch must still fit once the test side, its copies and the unreadable clips are gone.
-_BATCH_SHARE = 0.25
+_FOLDS = 3
 _MOST_EXACT_CLIPS = 100_000
 
 
@@ -103,12 +101,7 @@ def _set_data(values: CommentedMap, source: dict[str, object], trunk: str, views
 
 
 def _set_training(values: CommentedMap, clips: int, titles: bool) -> None:
-    batch = int(np.clip(2 ** math.floor(math.log2(clips * _BATCH_SHARE)), 2, _FULL_BATCH))
-    schedule = values["recipe"]["train_cfg"]
-    values["recipe"]["train_dataloader"]["batch_size"] = schedule["total_batch"] = batch
-    longer = math.ceil(_FEWEST_STEPS * batch / (schedule["first"]["epochs"] * clips))
-    for stage in (schedule["first"], schedule["second"]):
-        stage.update(epochs=stage["epochs"] * longer, lr=round(stage["lr"] * math.sqrt(batch / _FULL_BATCH), 4))
+    fit_to_size(values["recipe"], clips)
     if clips > _MOST_EXACT_CLIPS:
         values["calibration"]["store"] = "bounded"
     if not titles:

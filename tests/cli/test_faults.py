@@ -17,10 +17,10 @@ from support import REPOSITORY
 from support.videos import write_numbered
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from bcn_mm.apps.fit.export import export_checkpoint
 from bcn_mm.core import progress
 from bcn_mm.core.arrays import new_mapped_array
 from bcn_mm.core.errors import InputError
-from bcn_mm.engine.export import export_backbone
 from bcn_mm.formats.folders import read_loose_videos
 from bcn_mm.formats.packed import read_pack, write_pack
 from bcn_mm.text.supervision import TextSupervision
@@ -64,7 +64,7 @@ def test_a_full_disk_leaves_no_checkpoint(train_tiny, bcn_checkpoint, tmp_path, 
     with pytest.raises(InputError, match=r"checkpoint.pth: cannot be written"), room_for(30_000):
         train_tiny("qs", {"work_dir": str(tmp_path), "train_cfg.stages": [1]})
     with pytest.raises(InputError, match=r"w.safetensors: cannot be written"), room_for(1000):
-        export_backbone(bcn_checkpoint, tmp_path / "w.safetensors")
+        export_checkpoint(bcn_checkpoint, tmp_path / "w.safetensors")
     assert not [*tmp_path.glob("*.pth*"), *tmp_path.glob("*.safetensors*")]
 
 

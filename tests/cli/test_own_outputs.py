@@ -32,8 +32,10 @@ WRITERS = {
     "embed": f"embed {MODEL} clips --workers 0 --cache cache --out out/features.npz",
     "export": "export {bcn_checkpoint} --out out/backbone.safetensors",
     "features": f"features twins --model {MODEL} --workers 0 --name colour --out out",
+    "fit": f"fit clips --model {MODEL} --no-copies --workers 0 --cache cache --out out/classifier.safetensors",
     "index": f"index clips --model {MODEL} --workers 0 --cache cache --out out",
     "pack": "pack corpus.csv --format corpus --out out",
+    "predict": "predict classifier.safetensors clips --workers 0 --cache cache --out out/labels.csv",
     "prototypes": "prototypes corpus.csv --text-model {text_model} --max-clusters 2 --cache cache --out out",
     "queries": "queries words.txt --out out/queries.csv",
     "search": "search index --topics topics.txt --top 1 --run out/run.txt --html out/hits.html",
@@ -55,6 +57,8 @@ def inputs(tmp_path_factory):
     (folder / "words.txt").write_text("kite\n")
     (folder / "topics.txt").write_text("1701 something red\n")
     invoke("index", folder / "clips", "--model", MODEL, "--cache", folder / "other_cache", "--out", folder / "index")
+    options = ["--model", MODEL, "--no-copies", "--cache", folder / "other_cache"]
+    invoke("fit", folder / "clips", *options, "--out", folder / "classifier.safetensors")
     return folder
 
 
@@ -194,7 +198,7 @@ def test_a_kill_between_the_note_and_the_renaming_blocks_no_rerun(tmp_path, monk
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["embed", "export", "features", "index", "pack", "prototypes"])
+@pytest.mark.parametrize("name", ["embed", "export", "features", "fit", "index", "pack", "prototypes"])
 def test_what_bears_our_stamp_is_replaced_without_a_note(command, name):
     command(name)
     before = contents("out")

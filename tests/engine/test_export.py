@@ -7,9 +7,9 @@ from mmaction.registry import MODELS
 from safetensors import safe_open
 from safetensors.torch import save_file
 
+from bcn_mm.apps.fit.export import export_checkpoint
 from bcn_mm.core.errors import InputError
 from bcn_mm.encoders import load_encoder
-from bcn_mm.engine.export import export_backbone
 from bcn_mm.formats import read_dataset
 from bcn_mm.models.unpickling import load_from_safetensors
 
@@ -35,14 +35,14 @@ def test_only_the_backbone_carries_over_to_another_corpus(train_tiny, study, bcn
     other = {"train_dataloader.dataset": data, "train_cfg.stages": []}
     with pytest.raises(InputError, match=r"another corpus or vocabulary.*bcn-mm export"):
         train_tiny("bcn", other | {"load_from": str(bcn_checkpoint)})
-    export_backbone(bcn_checkpoint, tmp_path / "bcn.safetensors")
+    export_checkpoint(bcn_checkpoint, tmp_path / "bcn.safetensors")
     started = train_tiny("bcn", other | {"load_from": str(tmp_path / "bcn.safetensors")})
     first, second = (torch.load(path)["state_dict"]["backbone.stem.0.weight"] for path in (bcn_checkpoint, started))
     assert torch.equal(first, second)
 
 
 def test_exported_weights_are_the_same_encoder_as_their_checkpoint(study, bcn_checkpoint, tmp_path):
-    export_backbone(bcn_checkpoint, tmp_path / "bcn.safetensors")
+    export_checkpoint(bcn_checkpoint, tmp_path / "bcn.safetensors")
     whole, exported = load_encoder(bcn_checkpoint), load_encoder(tmp_path / "bcn.safetensors")
     table = read_dataset(study.benchmark_pack("ucf101"), "pack")
     np.testing.assert_array_equal(exported.extract(table, workers=0).values, whole.extract(table, workers=0).values)

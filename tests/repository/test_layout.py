@@ -8,10 +8,10 @@ from graphlib import TopologicalSorter
 import pytest
 from support import REPOSITORY
 
-LAYERS = ["core", "video", "formats", "corpus", "synthetic", "text", "calibration", "networks", "models", "datasets"]
+LAYERS = ["core", "video", "formats", "corpus", "synthetic", "text", "calibration", "denoising", "networks", "models"]
 # A frozen trunk is an encoder, so `frozen` comes after those.
-LAYERS += ["engine", "results", "encoders", "frozen", "retrieval", "evaluation", "diagnosis", "reporting", "apps"]
-LAYERS += ["pipeline", "study", "cli"]
+LAYERS += ["datasets", "engine", "results", "encoders", "frozen", "retrieval", "evaluation", "diagnosis"]
+LAYERS += ["reporting", "apps", "pipeline", "study", "cli"]
 USES_OPENMMLAB = {"models", "datasets", "engine", "encoders", "frozen", "retrieval", "evaluation", "diagnosis"}
 USES_OPENMMLAB |= {"apps", "study", "cli"}
 

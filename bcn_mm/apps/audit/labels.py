@@ -9,23 +9,19 @@ from numpy.typing import NDArray
 
 from bcn_mm.apps.audit import PICTURE_MODEL, TITLE_MODEL
 from bcn_mm.apps.audit.corrected import Review
-from bcn_mm.apps.audit.evidence import Scores, weigh, witnesses
 from bcn_mm.apps.audit.page import FILES, LabelAudit, write_audit
 from bcn_mm.apps.encoded import EncodedClips, encode_clips, named_encoder, require_at_least, unseen, with_seen
+from bcn_mm.apps.evidence import judge_of, with_used_classes
 from bcn_mm.core.outputs import own_outputs
 from bcn_mm.core.precision import Precision
 from bcn_mm.core.progress import kept_notes
 from bcn_mm.corpus.copies import OwnCopies
 from bcn_mm.encoders import Encoder
 from bcn_mm.encoders.cache import cache_folder
-from bcn_mm.evaluation.division import fold_numbers, most_folds, testable_rows
+from bcn_mm.evaluation.division import testable_rows
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import named_sources
 from bcn_mm.formats.own import read_labelled, require_files
-from bcn_mm.text.cache import TitleFeatures
-from bcn_mm.text.encoder import TitleEncoder
-
-FOLDS = 10
 
 
 def audit(
@@ -74,45 +70,26 @@ def audit(
     return found
 
 
-def title_features(titles: pd.Series, text_model: str, cache: Path) -> NDArray[np.float32]:
-    """Zeros for an empty title."""
-    numbers, distinct = pd.factorize(titles)
-    cached = TitleFeatures(distinct, TitleEncoder(text_model), cache / "titles")
-    cached.embed()
-    features = cached[numbers]
-    features[(titles == "").to_numpy(bool)] = 0
-    return features
-
-
 def _rank(clips: EncodedClips, text_model: str | None, cache: Path) -> tuple[pd.DataFrame, float]:
     """A clip scores 0, unjudged, if its class has no other source, or if the model was trained on it and its label."""
     fresh = unseen(clips.table.take(clips.readable))
-    judged = fresh.take(testable_rows(fresh))
-    rows, folds = judged.clips["feature_row"].to_numpy(), fold_numbers(judged, most_folds(judged, FOLDS))
-    used, labels = np.unique(judged.clips["label"], return_inverse=True)
-    names = np.array(judged.classes, object)[used]
-
-    evidence = {"picture": witnesses(np.asarray(clips.features[0][rows]), labels, folds, "picture")}
-    if text_model and judged.has_titles:
-        evidence["title"] = witnesses(title_features(judged.titles(), text_model, cache), labels, folds, "title")
-    doubts = weigh([scores for own in evidence.values() for scores in own], labels)
+    judged = with_used_classes(fresh.take(testable_rows(fresh)))
+    rows = judged.clips["feature_row"].to_numpy()
+    judge = judge_of(judged, np.asarray(clips.features[0][rows]), text_model, cache)
+    # `NO_CLASS` is the last.
+    doubts, names = judge.doubts, np.array([*judged.classes, ""], object)
 
     ranking = _described(clips.table, clips.readable)
     ranking = ranking.assign(suggested=ranking["label"], score=0.0)
     ranking.loc[rows, "suggested"], ranking.loc[rows, "score"] = names[doubts.suggested], doubts.scores
-    ranking["flagged"] = (ranking["score"] > 0.5) & (ranking["suggested"] != ranking["label"])
-    if "title" in evidence:
-        for witness, scores in evidence.items():
-            ranking[f"by_{witness}"] = pd.Series(_votes(scores, names), rows).reindex(ranking.index, fill_value="")
+    ranking["flagged"] = ranking["score"] > 0.5
+    if "title" in judge.witnesses:
+        for kind in judge.witnesses:
+            ranking[f"by_{kind}"] = pd.Series(names[judge.votes(kind)], rows).reindex(ranking.index, fill_value="")
         ranking["title"] = clips.table.titles().astype(object)
     # By the odds, which still differ where the scores all round to 1.
     odds = pd.Series(doubts.log_odds, rows).reindex(ranking.index, fill_value=-np.inf)
     return ranking.loc[odds.sort_values(ascending=False, kind="stable").index], doubts.wrong_share
-
-
-def _votes(evidence: list[Scores], names: NDArray[np.object_]) -> NDArray[np.object_]:
-    total = np.add(*evidence)
-    return np.where(total.any(axis=1), names[total.argmax(axis=1)], "")
 
 
 def _notable(table: ClipTable, copies: OwnCopies) -> OwnCopies:

@@ -1,0 +1,3 @@
+"""A classifier from noisy clips, in one file."""
+
+DEFAULT_METHOD = "default"

@@ -1,0 +1,1 @@
+"""Which labels are wrong, and a classifier that learns in spite of them. All of it works on plain arrays."""
