@@ -1,5 +1,7 @@
 """`bcn-mm`."""
 
+from collections.abc import Callable, Sequence
+
 import typer
 
 from bcn_mm.cli import (
@@ -26,7 +28,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.add_typer(stages.app, name="stage", rich_help_panel="Studies")
-for panel, commands in {
+_PANELS: dict[str, Sequence[Callable[..., None]]] = {
     "Your own clips": (
         own_clips.compare,
         own_clips.audit,
@@ -42,7 +44,8 @@ for panel, commands in {
     "Collecting a corpus": (collection.queries, collection.collect, collection.fetch, collection.clips),
     "Checkpoints": (checkpoints.embed, checkpoints.export),
     "Search": (retrieval.features, retrieval.score),
-}.items():
+}
+for panel, commands in _PANELS.items():
     for command in commands:
         app.command(rich_help_panel=panel)(command)
 

@@ -64,7 +64,7 @@ class Judge:
         self.pictures, self.given, self.rows = pictures, given, np.arange(len(given.labels))
         self.witnesses = {"picture": label_witnesses(pictures, given, self.rows)}
         self.by_picture = self.by_both = NoiseModel(self.witnesses["picture"], given, np.flatnonzero(given.judged))
-        self.titled = texts.titles.any(axis=1) if texts else np.zeros(len(self.rows), bool)
+        self.titled = np.asarray(texts.titles.any(axis=1)) if texts else np.zeros(len(self.rows), bool)
         self.echo, self.title_gain = False, 0.0
         # These two know no label at all, and so none of the mistakes that a whole class makes.
         self.by_name: list[Witness] = []

@@ -144,7 +144,7 @@ def _write_item(videos: Videos[Batch], row: int, file: IO[bytes]) -> None:
 class _TensorPickler(pickle.Pickler):
     """Writes a tensor's memory as it lies, where torch would copy it several times. Its layout affects rounding."""
 
-    def reducer_override(self, value: object) -> object:
+    def reducer_override(self, value: object) -> tuple[Callable[..., torch.Tensor], tuple[object, ...]]:
         if type(value) is not torch.Tensor:
             return NotImplemented
         memory = torch.empty(0, dtype=torch.uint8).set_(value.untyped_storage()).numpy()

@@ -133,6 +133,7 @@ class _Copy:
 
     def encode(self, sentence: str) -> Vectors | None:
         tokens = self.tokenizer.encode(sentence)
+        assert self.tokenizer.padding
         if len(tokens) > self.tokenizer.padding["length"] or _DISPUTED.search(sentence):
             return None
         inputs = {"input_ids": tokens.ids, "attention_mask": tokens.attention_mask, "token_type_ids": tokens.type_ids}

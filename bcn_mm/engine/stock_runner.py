@@ -30,4 +30,4 @@ def _from_cfg(cls: type[Runner], cfg: Config | dict[str, object]) -> Runner:
     return build_runner(config)
 
 
-Runner.from_cfg = classmethod(_from_cfg)  # type: ignore[assignment, method-assign]
+Runner.from_cfg = classmethod(_from_cfg)

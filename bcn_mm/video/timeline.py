@@ -26,6 +26,11 @@ class Timeline:
     `first_byte` and `last_byte` bound what has been decoded for the latest one.
     """
 
+    last_byte: int
+    _stands_at: float | None
+    _unread: Iterator[av.Packet]
+    _times: list[float]
+
     def __init__(self, open_stream: Callable[[], tuple[InputContainer, av.VideoStream]]) -> None:
         self._open_stream = open_stream
         self.container, self.stream = open_stream()
@@ -102,10 +107,10 @@ class Timeline:
 
     def _begin(self, at: float | None) -> None:
         self._stands_at = at  # every frame from then on is still to come
-        self._unread: Iterator[av.Packet] = self.container.demux(self.stream)
+        self._unread = self.container.demux(self.stream)
         self._ahead: deque[av.Packet] = deque()
         self._decoded: deque[Timed] = deque()
-        self._times: list[float] = []  # of the packets that were read
+        self._times = []  # of the packets that were read
         self._frame_time = self._packet_time = -self._frame
         self._read_until = -math.inf
         self.first_byte = self.last_byte = 0

@@ -69,8 +69,8 @@ class Fitted:
     def as_json(self) -> dict[str, Json]:
         names, test = self.classifier.classes, vars(self.test) if self.test else None
         counts = {"classes": len(names), "listed": self.listed, "trained": self.trained}
-        found = {"method": self.classifier.method, "wrong_share": self.wrong_share, "test": test}
-        return {**counts, **found, "class_names": names}
+        found: dict[str, Json] = {"method": self.classifier.method, "wrong_share": self.wrong_share, "test": test}
+        return {**counts, **found, "class_names": [*names]}
 
     def __repr__(self) -> str:
         clips = f"{len(self.classifier.classes):,} classes from {self.trained:,} of {self.listed:,} clips"

@@ -30,7 +30,7 @@ from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
 
 _STRENGTH = 10.0
-_RECIPE = {
+_RECIPE: dict = {
     "cpu_threads": 1,
     "log_level": "WARNING",
     "train_dataloader": {"dataset": {"format": "features"}},

@@ -234,7 +234,8 @@ def top_matches(
 def unit_length(rows: NDArray[np.float32]) -> NDArray[np.float32]:
     """As scikit-learn's `normalize`, which takes seconds to load."""
     lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    return rows / np.where(lengths, lengths, 1)[:, None]
+    lengths[lengths == 0] = 1
+    return rows / lengths[:, None]
 
 
 def _products(vectors: NDArray[np.float32], queries: NDArray[np.float32]) -> NDArray[np.float32]:

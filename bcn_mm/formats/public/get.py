@@ -65,7 +65,7 @@ class _Getting:
         self.public, self.folder, self.supply, self.copy = public, folder, supply, copy
         self.downloads, self.staged = folder / _WORK / "downloads", folder / _WORK / "files"
         official = {file.name: file.sha256 for file in public.files if file.sha256}
-        self.checksums = official | (_read_checksums(supply.checksums) if supply.checksums else {})
+        self.checksums = {**official, **(_read_checksums(supply.checksums) if supply.checksums else {})}
 
     def run(self) -> None:
         self._check_start()
