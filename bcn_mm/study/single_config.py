@@ -42,11 +42,12 @@ def own_training_outputs(config: Config) -> AbstractContextManager[None]:
         return own_outputs("mim train", work / MODEL_FILE, replaceable=stamped_as("retrieval-model"))
     hook = config.get("default_hooks", {}).get("checkpoint") or {}
     checkpoint, dumped = checkpoint_path(hook.get("path"), config.work_dir), work / Path(config.filename).name
+    # mmengine keeps a second copy of each run's config with its log. A run in the same second replaces that.
+    logged = {copy.read_bytes() for copy in work.glob("*/vis_data/config.py")}
 
     def replaceable(path: Path, noted: bool) -> bool:
         if path == dumped:
-            # mmengine keeps a second copy of each run's config with its log.
-            return any(copy.read_bytes() == path.read_bytes() for copy in work.glob("*/vis_data/config.py"))
+            return path.read_bytes() in logged
         # A checkpoint to resume may have been brought from another machine, and is checked as it is loaded.
         return path == checkpoint and (config.resume or stamped_as("checkpoint")(path, noted))
 

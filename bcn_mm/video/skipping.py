@@ -45,6 +45,9 @@ class Shortcut:
 
     @classmethod
     def find(cls, timeline: Timeline, start: float, end: float) -> Self | None:
+        # A few wrong bytes can take a whole picture out of a transport stream, and no header shows the gap.
+        if timeline.kind == "mpegts":
+            return None
         codec = timeline.stream.codec_context
         if codec.name not in _ROLES or timeline.counts_frames or not (packets := timeline.packets(start, end)):
             return None

@@ -142,7 +142,7 @@ def test_absent_files_are_missing_before_any_work_and_the_copy_is_called_partial
     pd.DataFrame({"video": videos, "query": [video.parent.name for video in videos]}).to_csv("corpus.csv", index=False)
     found, noted = answer(*command, "--out", "out")
     assert "it has 13 of its 113 listed videos, in 3 of its 4 classes" in noted.partition("Encoding")[0]
-    assert re.findall(r"(?:Checking|Encoding videos with Colour) \((\d+)\)", noted) == ["13", "13"]
+    assert re.findall(r"(?:Checking|Encoding videos with Colour) \((\d+)\)", noted) == ["13"]
     assert "Skipped 1 of 13 videos that cannot be read" in noted
     assert "partial copy" in Path(f"out/{command[0]}.html").read_text()
     if command[0] == "compare":

@@ -41,8 +41,7 @@ def names(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "command",
-    [("embed", MODEL, "clips", "--out", "a.npz"), ("compare", "clips", MODEL, "--out", "out", "--folds", "2")],
+    "command", [("embed", MODEL, "clips", "--out", "a.npz"), ("compare", "clips", MODEL, "--folds", "2")]
 )
 def test_embed_and_compare(names, tmp_path, monkeypatch, command):
     reading = count_reading(monkeypatch, tmp_path)

@@ -40,8 +40,8 @@ WRITERS = {
     "queries": "queries words.txt --out out/queries.csv",
     "search": "search index --topics topics.txt --top 1 --run out/run.txt --html out/hits.html",
 }
-# These have tests of their own below. `fetch` adds only clips that are absent, and `quote` only fills marked blocks.
-OTHER_WRITERS = {"sample", "init", "graph", "fetch", "quote"}
+# These have tests of their own. `fetch` adds only clips that are absent, and `quote` only fills marked blocks.
+OTHER_WRITERS = {"sample", "init", "graph", "fetch", "quote", "get"}
 IN_STUDIES = {"run"}
 READERS = {"check", "check-gpu", "doctor", "explain", "inspect", "score", "verify"}
 DAMAGES = {"cut": lambda data: data[: len(data) // 2], "empty": lambda data: b"", "garbage": lambda data: b"\xff" * 200}

@@ -35,8 +35,8 @@ def readers(arguments, result):
 
 
 def test_every_reader_is_in_its_table():
-    for_text_alone = {"bcn_mm.formats.corpus:read_titles"}
-    assert set(built_in(READERS).values()) == readers(r"\w+: Path", "Table") - for_text_alone
+    without_labels = {"bcn_mm.formats.corpus:read_titles", "bcn_mm.formats.corpus:read_unlabelled"}
+    assert set(built_in(READERS).values()) == readers(r"\w+: Path", "Table") - without_labels
     assert set(built_in(CAPTION_READERS).values()) == readers(r"\w+: Path, part: str \| None", "Collection")
 
 

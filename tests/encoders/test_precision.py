@@ -38,6 +38,7 @@ def clips(tmp_path_factory):
 def model(tmp_path, monkeypatch):
     """A tiny DINOv2 that counts as large, on a machine that counts as having bfloat16."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(kernels, "has_fast_bfloat16", lambda: True)
     monkeypatch.setattr(kernels, "_LEAST_PARAMETERS", 0)
     return write_model(tmp_path / "model", "dinov2")

@@ -34,15 +34,16 @@ WITH_SHORTCUT = {
     "edit_list.mp4": x264("bframes=3"),
     "variable_rate.mp4": x264("bframes=3"),
     "h264.flv": x264("bframes=3"),
-    "h264.ts": x264("bframes=3"),
     "h264.avi": x264("bframes=0"),
     "hevc.mp4": x265("bframes=3:open-gop=0"),
     "hevc_open.mkv": x265("bframes=3"),
-    "hevc_layers.ts": x265("bframes=3:open-gop=0:temporal-layers=3"),
+    "hevc_layers.mkv": x265("bframes=3:open-gop=0:temporal-layers=3"),
     "mpeg4.avi": ("mpeg4", {"g": "12"}),
     "mpeg4.mp4": ("mpeg4", {"g": "12"}),
 }
 ENCODINGS = WITH_SHORTCUT | {
+    "h264.ts": x264("bframes=3"),
+    "hevc_layers.ts": x265("bframes=3:open-gop=0:temporal-layers=3"),
     "refresh.mp4": x264("bframes=0:intra-refresh=1"),
     "h264_b.avi": x264("bframes=3"),
     "raw.h264": x264("bframes=3"),
