@@ -57,7 +57,7 @@ else
 	@echo "The loader's benchmark needs real videos: give DATA=FOLDER."
 endif
 ifdef CLIPS
-	python benchmarks/hub_features.py "$(CLIPS_FOLDER)"
+	@for name in hub_features decoding commands; do echo "== $$name"; python benchmarks/$$name.py "$(CLIPS_FOLDER)" || exit 1; done
 else
 	@echo "The benchmarks of whole commands need real clips: give CLIPS=FOLDER, which benchmarks/real_clips.py makes."
 endif
