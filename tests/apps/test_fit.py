@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from safetensors import safe_open
 from safetensors.numpy import save_file
+from sklearn.linear_model import LogisticRegression
 from support import REPOSITORY, TESTS
 from support.commands import answer, invoke
 from support.palette import MODEL, Colour, noisy_features, write_classes, write_colour, write_listing
@@ -152,8 +153,11 @@ def test_a_studys_method_or_a_config_gives_a_calibrated_classifier(method, name,
     Path("mine.py").write_text(f"_base_ = '{REPOSITORY}/configs/qs.py'\nmethod = dict(name='Mine')\n")
     options = ["--method", method, "--text-model", text_model]
     assert answer("fit", "corpus.csv", "--model", "a.npz", "--out", FILE, *options)[0]["method"] == name
-    assert accuracy() > 0.9
-    assert load_classifier(FILE).predict("new.csv")["probability"].mean() == pytest.approx(accuracy(), abs=0.06)
+    features = np.load("a.npz")["features"]
+    plain = LogisticRegression(C=10).fit(features[:480], LABELS[:480])
+    assert accuracy() > plain.score(features[480:], TRUE[480:]) - 0.05
+    # An accuracy on 120 clips has a standard error of 0.03. Trained on these labels alone, a head would say 0.75.
+    assert load_classifier(FILE).predict("new.csv")["probability"].mean() == pytest.approx(accuracy(), abs=0.1)
 
 
 @pytest.mark.slow
