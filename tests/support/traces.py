@@ -35,6 +35,8 @@ def files_outside_the_key(study, uses):
     # The manifest of a pack without copies holds the digest of the pack that it reads its frames from.
     if work / "packs/corpora/small" in covered:
         covered.add(work / "packs/listed/small")
+    # The digest of such a list covers the pictures beside it.
+    covered |= {path.with_name("images") for path in covered if path.parent.name == "conceptual"}
     for path in resolved("read"):
         is_ours = path.is_relative_to(study) or path.is_relative_to(REPOSITORY / "bcn_mm")
         is_code = path.suffix in (".py", ".pyc") and not path.is_relative_to(study / "configs")

@@ -78,14 +78,14 @@ def retrieval(params: Params, key: str) -> Iterator[Job]:
 
 def _separation_job(params: Params, key: str) -> Job:
     data = located_data(params, params.retrieval[key].data, params.seeds[0])
-    with_videos = _reads_videos(data.features) or bool(params.retrieval[key].zero_shot)
     train, tests = [*data.train, *data.pretrain], list(data.tests.values())
 
+    # Whatever files there are have their bytes compared, also where the features come from stores.
     work = call(
         write_finding,
-        train=[_marked_listing(one, with_videos) for one in train],
-        val=_marked_listing(data.val, with_videos),
-        tests=[_marked_listing(one, with_videos) for one in tests],
+        train=[_marked_listing(one, with_videos=True) for one in train],
+        val=_marked_listing(data.val, with_videos=True),
+        tests=[_marked_listing(one, with_videos=True) for one in tests],
         cache=Unkeyed(params.retrieval_cache).arg,
         by_files=_reads_videos(data.features),
         path=Output(params.search_splits_file(key)).arg,
