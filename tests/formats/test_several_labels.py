@@ -43,6 +43,7 @@ def test_a_few_such_clips_cost_a_faultless_model_nothing():
     found, _ = answer("compare", "tags.csv", "a.npz", "--no-copies")
     assert (found["rows"][0]["top1"], found["scored"], found["listed"]) == (100, 18, 30)
     assert any("12 of 30 rows are of clips that have several labels" in note for note in found["notes"])
+    assert found["counts"]["several_labels"] == 6
 
 
 def test_a_file_copied_or_linked_into_another_class_is_such_a_clip():

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from bcn_mm.apps.compare.findings import SEVERAL_LABELS, ModelComparison, Setting
+from bcn_mm.apps.compare.findings import ModelComparison, Setting
 from bcn_mm.apps.compare.page import FILES, write_comparison
 from bcn_mm.apps.compare.published import beside_published, table_files, write_table
 from bcn_mm.apps.encoded import (
@@ -129,7 +129,8 @@ def _compare(
         note(f"{repeats:,} videos are copies of others, and count as one source with them.")
     divided, set_aside = _in_sides(readable) if side else _in_folds(readable, protocol.learns, folds)
     counts = {"copies": repeats, "unlearnable": _count_unlearnable(divided) if side and protocol.learns else 0}
-    skipped = _skipped(clips, set_aside | {SEVERAL_LABELS: wanted[~wanted.isin(table.clips["id"])].drop_duplicates()})
+    set_aside["several_labels"] = wanted[~wanted.isin(table.clips["id"])].drop_duplicates()
+    skipped = _skipped(clips, set_aside)
 
     results = []
     for (name, encoder), values in zip(models, clips.features, strict=True):

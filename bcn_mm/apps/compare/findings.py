@@ -20,13 +20,13 @@ from bcn_mm.results.statistics import ALPHA, SMALLEST_PLANNED_GAP, clips_to_deci
 COUNTED = {
     "missing": "listed but missing, so these figures are of a partial copy",
     "unreadable": "left out, since they cannot be read",
+    "several_labels": "left out, since they have several labels",
     "seen": "not scored, since a model was trained on them or on their source",
     "leaking": "left out of training, since they share a source with a test clip or copy one",
     "untestable": "left out, since their class has only one source",
     "unlearnable": "scored, though their class has no training clip",
     "copies": "held together with a video that they copy",
 }
-SEVERAL_LABELS = "several_labels"
 _PAIR_COLUMNS = ["a", "b", "gap", "low", "high", "verdict", "p", "clips_needed"]
 
 

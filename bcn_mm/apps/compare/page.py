@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from bcn_mm.apps.compare.findings import COUNTED, SEVERAL_LABELS, ModelComparison, with_interval
+from bcn_mm.apps.compare.findings import COUNTED, ModelComparison, with_interval
 from bcn_mm.apps.compare.mistakes import confusions, wrong_clips
 from bcn_mm.apps.pages import render
 from bcn_mm.core.files import write_text
@@ -23,7 +23,6 @@ FILES = [
     *(name + end for name in ("models", "pairs", "counts", "classes") for end in (".csv", ".tex")),
 ]
 _CONFUSIONS_AT_FIRST, _SKIPPED_NAMED = 15, 500
-_CAUSES = COUNTED | {SEVERAL_LABELS: "left out, since they have several labels"}
 
 _PAIR_NOTES = (
     'The verdict is on "the first is better": supported, contradicted (the second is) or inconclusive.',
@@ -47,7 +46,7 @@ def write_comparison(found: ModelComparison, folder: Path, clips: ClipTable, cac
         verdicts=found.verdict_sentences,
         tables={table.name: table for table in tables},
         published=found.published,
-        skipped=[(_CAUSES[str(cause)], named) for cause, named in found.skipped.groupby("cause", sort=False)],
+        skipped=[(COUNTED[str(cause)], named) for cause, named in found.skipped.groupby("cause", sort=False)],
         most_named=_SKIPPED_NAMED,
         classes=list(found.clips["label"].cat.categories),
         confusions=confusions(found),
