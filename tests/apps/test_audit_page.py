@@ -327,7 +327,8 @@ def test_a_loaded_table_never_replaces_a_decision_unseen(page, browser):
 def test_a_table_of_the_last_release_with_a_column_added(page, clips, way):
     rows = [(file, file.parent.name, "train", "") for file in clips.glob("*/*") if file.stem not in ("w2", "w3")]
     rows.append((clips / "red/w2.mp4", "green", "train", "=ask Zoë"))
-    pd.DataFrame(rows, columns=["video", "query", "split_1", "Remark"]).to_csv("old.csv", index=False)
+    text = pd.DataFrame(rows, columns=["video", "query", "split_1", "Remark"]).to_csv(index=False)
+    Path("old.csv").write_text(text.replace("é", "e\N{COMBINING ACUTE ACCENT}"))  # as a Mac may name the file
     review(page, decisions="old.csv" if way == "command" else None)
     if way == "page":
         load(page, "old.csv")

@@ -8,7 +8,7 @@ const SEPARATORS = [",", ";", "\t"];
 const elsewhere = new Map(data.elsewhere.map((entry) => [placeOf(...entry), entry]));
 
 function placeOf(name, start, end) {
-  return JSON.stringify([name, start?.toFixed(3), end?.toFixed(3)]);
+  return JSON.stringify([name.normalize(), start?.toFixed(3), end?.toFixed(3)]);
 }
 
 // A spreadsheet is to take no text for a formula.

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple, Self, TypedDict
+from unicodedata import normalize
 
 import pandas as pd
 from pydantic import TypeAdapter, ValidationError
@@ -120,10 +121,11 @@ class _Finder:
         self.clips = clips
         self.rows: dict[tuple[str, str], list[int]] = defaultdict(list)
         for row, clip in enumerate(clips):
-            self.rows[clip.name, _section_text(clip)].append(row)
+            self.rows[normalize("NFC", clip.name), _section_text(clip)].append(row)
 
     def find(self, entry: Entry) -> int | None:
-        parts = entry.video.split("/")
+        # A Mac may spell an accented letter as two characters.
+        parts = normalize("NFC", entry.video).split("/")
         endings = (self.rows.get(("/".join(parts[cut:]), _section_text(entry))) for cut in range(len(parts)))
         rows = next(filter(None, endings), [])
         if len(rows) > 1:  # a clip that is listed under several labels
