@@ -12,6 +12,7 @@ from concurrent.futures import Future, as_completed
 from contextlib import ExitStack, contextmanager
 from typing import IO, TypeVar
 
+import av
 import joblib
 import psutil
 from pebble import ProcessExpired, ProcessPool
@@ -144,6 +145,7 @@ def _outcomes(
 
 @contextmanager
 def _pool(workers: int, inherited: Callable[[int, IO[bytes]], None] | None = None) -> Iterator[ProcessPool]:
+    _end_conversion_threads()
     # Forked, as the loader's workers are: nothing is imported again, and a user's script needs no main guard.
     fork = multiprocessing.get_context("fork")
     pool = ProcessPool(max(1, workers), initializer=_start_worker, initargs=[inherited], context=fork)
@@ -152,6 +154,11 @@ def _pool(workers: int, inherited: Callable[[int, IO[bytes]], None] | None = Non
     finally:
         pool.stop()
         pool.join()
+
+
+def _end_conversion_threads() -> None:
+    """PyAV keeps those of the caller's last conversion, and a forked worker would wait for them for ever."""
+    av.VideoFrame(16, 16, "rgb24").reformat(format="yuv420p", threads=1)
 
 
 def _start_worker(inherited: Callable[[int, IO[bytes]], None]) -> None:

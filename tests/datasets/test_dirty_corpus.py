@@ -4,6 +4,9 @@ import ctypes
 import json
 import os
 import signal
+import subprocess
+import sys
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
@@ -124,3 +127,23 @@ def test_a_crash_or_a_hang_costs_one_clip(with_fatal_clips, tmp_path):
 def test_evaluation_outlives_a_crashing_decoder(with_fatal_clips, bcn_checkpoint):
     features = VideoEncoder(bcn_checkpoint).extract(with_fatal_clips.take(slice(3)), workers=0)
     assert features.failures == {1: "the decoder crashed (exit code -11)"}
+
+
+AFTER_OWN_DECODING = r"""
+import os
+import av
+from bcn_mm.video.isolation import map_clips
+
+av.VideoFrame(640, 480, "yuv420p").to_ndarray(format="rgb24", threads=4)
+print(*map_clips(os._exit, [3, 3], "clips", 1), sep="\n")
+"""
+
+
+def test_a_worker_is_replaced_in_a_program_that_has_converted_frames_itself():
+    command = [sys.executable, "-c", AFTER_OWN_DECODING]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, start_new_session=True) as program:
+        try:
+            assert program.communicate(timeout=60)[0] == "the decoder crashed (exit code 3)\n" * 2
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(program.pid, signal.SIGKILL)
