@@ -86,6 +86,9 @@ class Costs:
             return fmean(one["seconds"] for one in known)
         return fmean(one["seconds"] for one in self.stages.values()) * max(1, jobs) ** 0.5 if self.stages else None
 
+    def knows(self, stage: str) -> bool:
+        return bool(self._like(stage))
+
     def peak_bytes(self, stage: str) -> float:
         return max((one["bytes"] for one in self._like(stage)), default=0) or _FIRST_GUESS_BYTES
 

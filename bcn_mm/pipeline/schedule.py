@@ -140,10 +140,12 @@ class Scheduler:
 
     def _seconds_left(self) -> float | None:
         """All work shared among the stages that run at once, or the longest chain if that is more."""
-        if not self.costs.stages:
-            return None
         at_once = max(1, len(self.running), min(self.at_once, self.backend.places))
         work = sum(map(self._own_seconds, self.pipeline.stages))
+        guessed = sum(self._own_seconds(name) for name in self.pipeline.stages if not self.costs.knows(name))
+        # A stage of another kind says too little: one that is slow would turn minutes into hours.
+        if guessed > work / 2:
+            return None
         return max([work / at_once, *self._chain_seconds().values()])
 
     def _chain_seconds(self) -> dict[str, float]:

@@ -28,7 +28,8 @@ def locked(folder):
 def test_outputs_and_lock_file_are_those_of_dvc_repro(run, chores, tmp_path):
     twin = shutil.copytree(chores, tmp_path / "twin", symlinks=True)
     done = run("bcn-mm", "run", "ablations", "--jobs", 2, cwd=chores)
-    assert re.search(r"Finished first_stage@0 in \S+ \(\d+ of \d+ stages, about [\d:]+ left\)", done.stderr)
+    first, *_, last = re.findall(r"Finished \S+ in \S+ \(\d+ of \d+ stages, (.+)\)", done.stderr)
+    assert (first, last) == ("time left not known yet", "about 0:00:00 left")
     run("dvc", "repro", "ablations", cwd=twin)
 
     assert locked(chores) == locked(twin)
