@@ -4,6 +4,7 @@ import ctypes
 import platform
 
 import torch
+from threadpoolctl import threadpool_limits
 
 from bcn_mm.core.repeatable import usable_threads
 
@@ -38,9 +39,11 @@ def batch_scale(device: str) -> int:
 
 
 def limit_threads(threads: int | None) -> None:
-    """None leaves torch's own choice, which is all of them."""
+    """None leaves the libraries' own choice, which is all of them."""
     if threads := usable_threads(threads):
         torch.set_num_threads(threads)
+        # NumPy's and SciPy's own threads would fight the stage beside them for its core.
+        threadpool_limits(threads)
 
 
 def keep_freed_memory() -> None:
