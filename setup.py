@@ -92,7 +92,7 @@ setup(
     extras_require={
         "collect": ["yt-dlp[default,deno]>=2025.11.12"],
         "tensorboard": ["tensorboard"],
-        "dev": ["build", "hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
+        "dev": ["build", "cleanlab", "hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
         "bench": ["cleanlab"],
     },
     entry_points={"console_scripts": ["bcn-mm = bcn_mm.cli.main:main"]},

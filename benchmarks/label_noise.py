@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.preprocessing import normalize
 
+from bcn_mm.evaluation.division import set_aside
 from bcn_mm.formats import ClipTable
-from bcn_mm.formats.marks import marks_of_names
 
 NO_CLASS = -1
 
 
 def development_split(table: ClipTable) -> ClipTable:
     """A quarter of the source videos, by a hash of their names. The others are kept unseen, for a study."""
-    return table.take(np.flatnonzero(marks_of_names(table.clips["group"]) % 4 == 0))
+    return table.take(np.flatnonzero(set_aside(table)))
 
 
 @dataclass(frozen=True)

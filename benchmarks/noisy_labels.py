@@ -13,7 +13,6 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from cleanlab.classification import CleanLearning
 from cleanlab.filter import find_label_issues
 from label_noise import HARD_CASES, NO_CLASS, NOISES, Change, Clips, development_split, no_titles, unchanged
 from scipy.special import softmax
@@ -25,12 +24,13 @@ from bcn_mm.apps.audit import PICTURE_MODEL, TITLE_MODEL
 from bcn_mm.apps.evidence import as_words, text_features
 from bcn_mm.denoising.judge import Judge, Texts
 from bcn_mm.denoising.learner import learn
+from bcn_mm.denoising.rivals import fitted_after_cleanlab, tuned_logistic
 from bcn_mm.denoising.witnesses import Labelling, centre_of, directions
 from bcn_mm.encoders import load_encoder
 from bcn_mm.encoders.cache import cache_folder
 from bcn_mm.formats import ClipTable, read_dataset
 
-STRENGTHS, FOLDS = (0.3, 1, 3, 10, 30), 4
+FOLDS = 4
 
 Embed = Callable[[list[str]], np.ndarray]
 
@@ -44,32 +44,16 @@ def judge_of(clips: Clips, embed: Embed) -> Judge:
     return Judge(directions(clips.pictures), Labelling(labels, clips.sources), texts)
 
 
-def tuned(vectors: np.ndarray, labels: np.ndarray, sources: np.ndarray) -> LogisticRegression:
-    """By its accuracy on held-out sources, with the labels that it is given."""
-    hits = np.zeros(len(STRENGTHS))
-    for train, test in GroupKFold(3).split(vectors, labels, sources):
-        model = LogisticRegression(tol=1e-3, warm_start=True)
-        for place, strength in enumerate(STRENGTHS):
-            model.set_params(C=strength).fit(vectors[train], labels[train])
-            hits[place] += (model.predict(vectors[test]) == labels[test]).sum()
-    return LogisticRegression(C=STRENGTHS[hits.argmax()])
-
-
 def answers(train: Clips, pictures: np.ndarray, embed: Embed, peers: dict) -> pd.DataFrame:
     """Each tool's class for each of the `pictures`. `peers` keeps those of the tools that read no text."""
     vectors, asked = directions(train.pictures), directions(pictures, centre_of(train.pictures))
     used, labels = np.unique(train.labels, return_inverse=True)
     if (key := (train.labels.tobytes(), train.sources.tobytes())) not in peers:
-        plain, known = tuned(vectors, labels, train.sources), train.true != NO_CLASS
-        ceiling = tuned(vectors[known], train.true[known], train.sources[known]) if train.wrong.any() else plain
+        plain, known = tuned_logistic(vectors, labels, train.sources), train.true != NO_CLASS
+        ceiling = tuned_logistic(vectors[known], train.true[known], train.sources[known]) if train.wrong.any() else plain
         peers[key] = {"true labels": ceiling.fit(vectors[known], train.true[known]).predict(asked)}
         peers[key]["logistic"] = used[plain.fit(vectors, labels).predict(asked)]
-        folds = int(np.clip(np.bincount(labels).min(), 2, 5))
-        cleaner = CleanLearning(plain, seed=0, cv_n_folds=folds, find_label_issues_kwargs={"n_jobs": 1})
-        try:
-            peers[key]["cleanlab"] = used[cleaner.fit(vectors, labels).predict(asked)]
-        except ValueError:  # a class of one clip
-            peers[key]["cleanlab"] = peers[key]["logistic"]
+        peers[key]["cleanlab"] = used[fitted_after_cleanlab(plain, vectors, labels).predict(asked)]
     layer = learn(judge_of(train, embed))
     chances = softmax(asked @ layer[:-1] + layer[-1], axis=1)
     return pd.DataFrame(peers[key] | {"fit": used[chances.argmax(axis=1)], "sure": chances.max(axis=1)})
@@ -158,7 +142,7 @@ def main(options: argparse.Namespace) -> None:
 
     def embed(texts: list[str]) -> np.ndarray:
         if new := sorted(set(texts) - vectors.keys()):
-            found = text_features(pd.Series(new), TITLE_MODEL, cache_folder(options.cache))
+            found = text_features(pd.Series(new), TITLE_MODEL, cache_folder(options.cache) / "titles")
             vectors.update(zip(new, found, strict=True))
         return np.array([vectors[text] for text in texts])
 

@@ -11,12 +11,13 @@ from bcn_mm.core.progress import note
 from bcn_mm.denoising.judge import Judge, Texts
 from bcn_mm.denoising.witnesses import Labelling, Matrix, directions
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.groups import Table
 from bcn_mm.text.cache import TitleFeatures
 from bcn_mm.text.encoder import TitleEncoder
 
 
 def judge_of(table: ClipTable, features: Matrix, text_model: str | None, cache: Path) -> Judge:
-    """Each of the table's classes must have a clip. Without a `text_model`, titles are not read."""
+    """Each of the table's classes must have a clip. Without a `text_model`, titles are not read. `cache` is for them."""
     given = Labelling(table.clips["label"].to_numpy(np.intp), pd.factorize(table.sources())[0])
     if (count := len(np.unique(given.labels[given.judged]))) < 2:
         cause = "needs two classes or more that each have readable clips from two different videos"
@@ -32,7 +33,7 @@ def judge_of(table: ClipTable, features: Matrix, text_model: str | None, cache: 
     return judge
 
 
-def with_used_classes(table: ClipTable) -> ClipTable:
+def with_used_classes(table: Table) -> Table:
     return table.restrict([table.classes[label] for label in np.unique(table.clips["label"])])
 
 
@@ -44,7 +45,7 @@ def as_words(name: str) -> str:
 def text_features(texts: pd.Series, text_model: str, cache: Path) -> Matrix:
     """Zeros for an empty text."""
     numbers, distinct = pd.factorize(texts)
-    cached = TitleFeatures(distinct, TitleEncoder(text_model), cache / "titles")
+    cached = TitleFeatures(distinct, TitleEncoder(text_model), cache)
     cached.embed()
     features = cached[numbers]
     features[(texts == "").to_numpy(bool)] = 0

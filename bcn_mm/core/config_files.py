@@ -27,7 +27,7 @@ class Trunk:
     model: str
     views: int | None = None
     resize: bool = True
-    adapter_channels: int = 256
+    adapter_channels: int | None = None
     cache: str | None = None
 
 
@@ -62,7 +62,8 @@ def usual_work_dir(path: Path) -> str:
 def freeze_trunk(config: Config) -> Config:
     """Turns the key `trunk` into the adapter and the data set that train on its features. `config` is changed."""
     trunk = parse_settings(Trunk, dict(config.pop("trunk")), "trunk")
-    config.model.backbone = {"type": "FeatureAdapter", "out_channels": trunk.adapter_channels}
+    narrowing = {"type": "FeatureAdapter", "out_channels": trunk.adapter_channels}
+    config.model.backbone = narrowing if trunk.adapter_channels else {"type": "ResidualAdapter"}
     config.model.data_preprocessor = {"type": "BaseDataPreprocessor"}
     loader = config.train_dataloader
     loader.update(num_workers=0)

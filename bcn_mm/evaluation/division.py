@@ -13,11 +13,12 @@ from bcn_mm.core.progress import note
 from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.formats.clip_table import LEAKING, SEEN, TEXT, UNLABELLED, ClipTable
 from bcn_mm.formats.groups import Table, named_sources, with_groups, with_their_sources
-from bcn_mm.formats.marks import CONTENT_MARK, UNKNOWN
+from bcn_mm.formats.marks import CONTENT_MARK, UNKNOWN, marks_of_names
 
 Rows = NDArray[np.intp]
 
 _DRAWS = 20
+_DEVELOPMENT_PARTS = 4
 _CLASSES_NAMED = 5
 
 
@@ -52,8 +53,20 @@ def scored_side(table: ClipTable, split: int = 1) -> str | None:
 
 def in_folds(table: Table, count: int) -> Table:
     """With one split a fold in place of its own. Each labelled clip is a test clip in exactly one."""
-    folds = fold_numbers(table, count)
-    sides = [((folds > 0) & (folds != fold), folds == fold) for fold in np.unique(folds[folds > 0])]
+    return some_in_folds(table, count, np.ones(len(table), bool), others_train=False)
+
+
+def set_aside(table: ClipTable) -> NDArray[np.bool_]:
+    """A quarter of the source videos, by a hash of their names. Settings may be chosen on these."""
+    return marks_of_names(table.sources()) % _DEVELOPMENT_PARTS == 0
+
+
+def some_in_folds(table: Table, count: int, dealt: NDArray[np.bool_], *, others_train: bool) -> Table:
+    """Only the `dealt` clips are tested. The others train in every fold, or in none."""
+    folds = np.zeros(len(table), np.intp)
+    folds[dealt] = fold_numbers(table.take(np.flatnonzero(dealt)), count)
+    trains = (table.clips["label"].to_numpy() != UNLABELLED) & (dealt | others_train)
+    sides = [(trains & (folds != fold), folds == fold) for fold in np.unique(folds[folds > 0])]
     return with_splits(table, [(np.flatnonzero(train), np.flatnonzero(test)) for train, test in sides])
 
 

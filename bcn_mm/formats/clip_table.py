@@ -217,7 +217,7 @@ class ClipTable:
             keys[(self.clips["failure"] != "").to_numpy(bool)] = NO_KEY
         return keys
 
-    def restrict(self, classes: Sequence[str]) -> "ClipTable":
+    def restrict(self, classes: Sequence[str]) -> Self:
         """The clips of the named classes only, labelled in the order given."""
         if unknown := [name for name in classes if name not in self.classes]:
             raise InputError.at(self.root, f"has no class {unknown[0]!r}")

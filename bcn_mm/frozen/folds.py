@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bcn_mm.core.seeding import keyed_rng
 from bcn_mm.encoders.feature_file import FeatureFile
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import UNLABELLED
@@ -39,13 +38,3 @@ def outside_fold(corpus: FeatureTable, benchmark: FeatureTable, fold: int) -> ND
     labelled = benchmark.found() & (benchmark.clips["label"] != UNLABELLED)
     unused = benchmark.clips["file"][labelled & ~benchmark.clips["file"].isin(trained)]
     return np.flatnonzero(~shared & ~corpus.clips["file"].isin(unused))
-
-
-def flip_queries(corpus: FeatureTable, share: float) -> FeatureTable:
-    """That share of the clips gets another query, at random. The column `right` says which clips kept a right one."""
-    rng, labels = keyed_rng(0, "flipped queries"), corpus.clips["label"].to_numpy()
-    flipped = np.zeros(len(corpus), bool)
-    flipped[rng.permutation(len(corpus))[: round(share * len(corpus))]] = True
-    others = (labels + rng.integers(1, len(corpus.classes), len(corpus))) % len(corpus.classes)
-    right = ~flipped & corpus.clips.get("right", True)
-    return replace(corpus, clips=corpus.clips.assign(label=np.where(flipped, others, labels), right=right))

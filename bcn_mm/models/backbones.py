@@ -7,9 +7,13 @@ from mmaction.models.backbones.resnet_tsm import ResNetTSM, TemporalShift
 from mmaction.registry import MODELS
 from mmengine.model import BaseModule
 from torch import Tensor, nn
+from torch.nn.functional import gelu, normalize
 
 from bcn_mm.models.whole_weights import initialising_whole
 from bcn_mm.networks.lgd import LGDNetwork
+
+# Of what the heads get from `ResidualAdapter`, so that one recipe fits trunks of any width.
+_OUTPUT_LENGTH = 16
 
 
 @MODELS.register_module()
@@ -38,7 +42,7 @@ class ShallowResNetTSM(ResNetTSM):
 
 @MODELS.register_module()
 class FeatureAdapter(BaseModule):
-    """One trained layer on a trunk's features. Training passes in their width."""
+    """A trained layer of another width than a trunk's features. Training passes in theirs."""
 
     def __init__(self, in_channels: int, out_channels: int = 256) -> None:
         super().__init__()
@@ -54,3 +58,22 @@ class FeatureAdapter(BaseModule):
     def forward(self, features: Tensor) -> Tensor:
         """(B, in_channels) -> (B, out_channels, 1, 1, 1), a map as the heads take it."""
         return self.layers(features)[:, :, None, None, None]
+
+
+@MODELS.register_module()
+class ResidualAdapter(BaseModule):
+    """A trunk's standardised features, plus one trained layer. Untrained, it changes nothing but their length."""
+
+    def __init__(self, in_channels: int) -> None:
+        super().__init__()
+        self.out_channels = in_channels
+        self.standardise = nn.BatchNorm1d(in_channels, affine=False)
+        self.layer = nn.Sequential(nn.Linear(in_channels, in_channels, bias=False), nn.BatchNorm1d(in_channels))
+        nn.init.zeros_(self.layer[1].weight)  # type: ignore[arg-type]
+
+    def forward(self, features: Tensor) -> Tensor:
+        """(B, C) -> (B, C, 1, 1, 1), a map as the heads take it."""
+        root = self.out_channels**0.5
+        inputs = self.standardise(normalize(features) * root)
+        # A ReLU would have no gradient at 0, where the layer starts.
+        return ((inputs + gelu(self.layer(inputs))) * (_OUTPUT_LENGTH / root))[:, :, None, None, None]

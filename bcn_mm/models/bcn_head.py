@@ -56,11 +56,9 @@ class BCNHead(PretextHead):
 
     def loss_by_logits(self, logits: dict[str, Tensor], supervision: dict[str, Any]) -> dict[str, Tensor]:
         targets = {"query": supervision["query"].long()}
-        outputs: dict[str, Tensor] = {}
         if "text" in logits:
             targets["text"] = self._primary_text_targets(supervision)
-        if len(logits) == 2:
-            targets, outputs = self._calibrate(logits, targets, supervision)
+        targets, outputs = self._calibrate(logits, targets, supervision)
         for name, scores in logits.items():
             outputs[f"loss_{name}"] = getattr(self, f"loss_{name}")(scores, targets[name])
             outputs[f"confidence_{name}"] = scores.detach().float().softmax(dim=1).amax(dim=1).mean()
@@ -87,6 +85,8 @@ class BCNHead(PretextHead):
         self, logits: dict[str, Tensor], primary: dict[str, Tensor], supervision: dict[str, Any]
     ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         """The targets to train on, and what the monitor logs. With both directions off they are the primary ones."""
+        if len(logits) < 2:
+            return primary, {}
         settings = self.calibration if self.stage == 2 else NO_CALIBRATION
         result = calibrate(
             logits["query"],

@@ -15,7 +15,7 @@ Softening = Literal["uniform", "prediction", "other_target"]
 
 @MODELS.register_module()
 class SoftenedHead(BCNHead):
-    """QS+TS, in whose second stage a fixed `share` of both targets is moved `towards` something else.
+    """QS+TS or QS, in whose second stage a fixed `share` of each target is moved `towards` something else.
 
     `uniform` is label smoothing. `prediction` is hard bootstrapping: the head's own best class. `other_target` mixes
     the two supervisions: the title's target summed by query, and the query's spread over its prototypes.
@@ -25,6 +25,8 @@ class SoftenedHead(BCNHead):
         super().__init__(**options)  # type: ignore[arg-type]
         if towards not in get_args(Softening) or not 0 <= share <= 1:
             raise InputError(f"targets move towards {', '.join(get_args(Softening))}, by a share from 0 to 1")
+        if towards == "other_target" and not (self.loss_query and self.loss_text):
+            raise InputError("a mix of the two targets needs loss_query and loss_text")
         self.towards, self.share = towards, share
 
     def _calibrate(
@@ -32,6 +34,9 @@ class SoftenedHead(BCNHead):
     ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         targets, logged = super()._calibrate(logits, primary, supervision)
         if self.stage == 2:
+            if targets["query"].ndim == 1:
+                targets["query"] = one_hot(targets["query"], self.num_queries).float()
+            targets = {name: targets[name] for name in logits}
             others = self._others(logits, targets, supervision["prototype_query"])
             targets = {name: own.lerp(others[name].to(own.dtype), self.share) for name, own in targets.items()}
         return targets, logged

@@ -4,9 +4,10 @@ import torch
 from mmaction.models.losses import BaseWeightedLoss
 from mmaction.registry import MODELS
 from torch import Tensor
-from torch.nn.functional import cross_entropy, normalize, smooth_l1_loss
+from torch.nn.functional import cross_entropy, normalize, one_hot, smooth_l1_loss
 
 from bcn_mm.calibration import soft_cross_entropy
+from bcn_mm.core.errors import InputError
 
 
 @MODELS.register_module()
@@ -15,6 +16,22 @@ class SoftTargetLoss(BaseWeightedLoss):
 
     def _forward(self, logits: Tensor, targets: Tensor) -> Tensor:
         return soft_cross_entropy(logits, targets)
+
+
+@MODELS.register_module()
+class GeneralisedCrossEntropy(BaseWeightedLoss):
+    """GCE: (1 - p^power) / power for the label's probability p. A label that seems unlikely counts for less."""
+
+    def __init__(self, power: float = 0.7, loss_weight: float = 1.0) -> None:
+        super().__init__(loss_weight)
+        if not 0 < power <= 1:
+            raise InputError(f"GCE's power is above 0 and at most 1, not {power}")
+        self.power = power
+
+    def _forward(self, logits: Tensor, targets: Tensor) -> Tensor:
+        weights = one_hot(targets, logits.shape[1]) if targets.ndim == 1 else targets.detach()
+        powers = (self.power * logits.float().log_softmax(dim=1)).exp()
+        return (weights * (1 - powers)).sum(dim=1).mean() / self.power
 
 
 @MODELS.register_module()

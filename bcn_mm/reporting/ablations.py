@@ -95,7 +95,8 @@ def _rows_of(lineup: Lineup, table: int) -> list[Row]:
 
 def _ablation(lineup: Lineup, number: int, figures: str, columns: Sequence[Column[Row]]) -> Table:
     rows, published = _rows_of(lineup, number), published_table(number)
-    introduction = f"{figures} in percent under the linear protocol. {lineup.description}"
+    protocol = "of each method's own head, and under the linear protocol" if lineup.head else "under the linear protocol"
+    introduction = f"{figures} in percent {protocol}. {lineup.description}"
     table = build_table(*PAGES[number], introduction, columns, rows)
     check_one_corpus(rows)
     notes = list(protocol_notes(lineup, rows))
@@ -111,9 +112,14 @@ def _score_columns(lineup: Lineup, table: int, metrics: Sequence[str]) -> Iterat
     for dataset, heading in lineup.headings.items():
         for metric in metrics:
             ours, theirs = column_headings(heading, (dataset, metric), with_metric=len(metrics) > 1)
-            yield score_column(ours, dataset, metric, chance_on(lineup, dataset, TOP[metric]))
+            column = score_column(ours, dataset, metric, chance_on(lineup, dataset, TOP[metric]))
+            yield _only_for_trained_rows(column) if dataset == lineup.head else column
             if (dataset, metric) in published.columns:
                 yield published_column(theirs, published, (dataset, metric))
+
+
+def _only_for_trained_rows(column: Column[Row]) -> Column[Row]:
+    return replace(column, cell=lambda row: "" if row.is_given else column.cell(row))
 
 
 def _tick_column(heading: str, part: str) -> Column[Row]:

@@ -81,4 +81,5 @@ def under(key: str, column: Column[Row]) -> Column[Across]:
         column.heading,
         lambda line: column.cell(line.rows[key]) if key in line.rows else "",
         lambda line: column.seeds(line.rows[key]) if key in line.rows else (),
+        column.chance,
     )

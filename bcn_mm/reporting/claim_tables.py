@@ -1,7 +1,6 @@
 """`claims.md`: a verdict on each claim, and the gaps behind it."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from statistics import fmean
 
 from bcn_mm.reporting.notes import REMEDY, why_not_tested
 from bcn_mm.reporting.published import dataset_name, load_published, published_gaps, published_retrieval
@@ -26,7 +25,7 @@ def verdicts(findings: Sequence[Finding], description: str, known_rows: Collecti
     header = ["Claim", "Published gap", "Measured gap", "95% interval", "Seeds", "p", "Verdict"]
     named = dict.fromkeys(row for finding in findings for row in finding.claim.rows)
     absent = [row for row in named if row not in known_rows]
-    notes = [*_firing_notes(findings), *NOTES, *([f"This profile has no row {', '.join(absent)}."] if absent else [])]
+    notes = [*_firing_notes(findings), *_room_notes(findings), *NOTES, *([f"This profile has no row {', '.join(absent)}."] if absent else [])]
     if any(finding.claim.than for finding in findings):
         notes.append("Where a claim compares two gaps, its own gap is their difference.")
     return Table("claims", "Claims", description, header, [*map(_verdict_row, findings)], notes)
@@ -50,13 +49,15 @@ def _firing_notes(findings: Sequence[Finding]) -> Iterator[str]:
         yield REMEDY
 
 
-def published_gap(finding: Finding) -> float | None:
-    gaps = published_gaps(finding.claim)
-    return fmean(gaps.values()) if gaps else None
+def _room_notes(findings: Sequence[Finding]) -> Iterator[str]:
+    for finding in findings:
+        if finding.lacks_room and finding.seeds >= FEWEST_SEEDS:
+            room = f"{finding.claim.worse} is {finding.room:z.1f} points below its ceiling"
+            yield f'"{finding.claim.claim}" is untested: {room}, which leaves no room for the published gap.'
 
 
 def _verdict_row(finding: Finding) -> list[Cell | str]:
-    start: list[Cell | str] = [finding.claim.claim, _published(finding, published_gap(finding))]
+    start: list[Cell | str] = [finding.claim.claim, _published(finding, finding.published)]
     if finding.gap is None:
         return [*start, NOT_RUN, "", "", "", finding.verdict]
     (low, high), p, sources = finding.gap.interval_within(-100, 100), finding.p_value, finding.sources()

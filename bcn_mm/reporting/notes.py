@@ -145,7 +145,10 @@ def _has_collapsed(record: Record) -> bool:
 def _data_notes(lineup: Lineup) -> Iterator[str]:
     for dataset, heading in lineup.headings.items():
         for record in lineup.on(dataset)[:1]:
-            yield f"{heading}: {coverage(record)}; {_sampling(record)}, SVM with C = {record.protocol['cost']:g}."
+            if dataset == lineup.head:
+                yield f"{heading}: {coverage(record)}; heads.md has its protocol, further rows and the ceilings."
+            else:
+                yield f"{heading}: {coverage(record)}; {_sampling(record)}, SVM with C = {record.protocol['cost']:g}."
 
 
 def _sampling(record: Record) -> str:
@@ -162,7 +165,8 @@ def _corpus_note(records: Sequence[Record]) -> str:
     with_titles = next(filter(reads_titles, records), None)
     corpus = (with_titles or records[0]).training["corpus"]
     which = "Corpus, in the first fold's run" if "trunk" in corpus else "Corpus"
-    which = "Corpus, in the first seed's draw" if is_drawn(records[0]) else which
+    if is_drawn(records[0]):
+        which = "Corpus, in the first seed's draw" + (" and fold" if "trunk" in corpus else "")
     size = f"{which}: {corpus['clips']:,} clips ({corpus['unreadable']:,} unreadable), {corpus['queries']:,} queries"
     if with_titles is None:
         return f"{size}. No measured row read its titles."

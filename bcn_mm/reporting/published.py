@@ -1,9 +1,10 @@
 """Published figures, from `published.yaml`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
@@ -96,12 +97,20 @@ def published_gaps(claim: Claim) -> dict[str, float]:
     if not claim.published:
         return {}
     gaps = {}
+    # A claim on data that no paper has is set beside all that the paper has.
+    if not load_published()["datasets"].keys() & set(claim.benchmarks or ()):
+        claim = replace(claim, benchmarks=None)
     for table in (*map(published_table, load_published()["tables"]), published_retrieval()):
         for column in table.columns:
             first, second = (table.cell(table.named(*row), column).value for row in claim.published)
             if column[1] in ("top1", "infAP") and claim.covers(column[0]) and first is not None and second is not None:
                 gaps[column[0]] = first - second
     return gaps
+
+
+def published_gap(claim: Claim) -> float | None:
+    gaps = published_gaps(claim)
+    return fmean(gaps.values()) if gaps else None
 
 
 def dataset_name(dataset: str) -> str:

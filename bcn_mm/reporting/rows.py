@@ -135,6 +135,7 @@ class Lineup:
     """Rows that are scored on the same data sets, which `headings` titles.
 
     If they share a corpus, `corpus` is its name. `noise` has the share of each kind that was drawn into it.
+    `head` is the data set on which the rows' own classifiers are scored, and `ceilings` learnt from the true labels.
     """
 
     description: str
@@ -142,6 +143,8 @@ class Lineup:
     rows: Sequence[Row]
     corpus: str = ""
     noise: Mapping[str, float] = field(default_factory=dict)
+    head: str | None = None
+    ceilings: Sequence[Row] = ()
 
     @property
     def by_config(self) -> dict[str, Row]:
@@ -149,7 +152,7 @@ class Lineup:
 
     def label(self, row: Row) -> str:
         twins = sum(other.name == row.name for other in self.rows)
-        return row.name if twins == 1 else f"{row.name} ({row.key})"
+        return row.name if twins < 2 else f"{row.name} ({row.key})"
 
     def on(self, *datasets: str) -> list[Record]:
         return [record for dataset in datasets for row in self.rows for record in row.on(dataset)]

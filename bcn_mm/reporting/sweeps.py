@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from statistics import fmean
 
 from bcn_mm.core.keys import Json
 from bcn_mm.reporting.builder import Across, build_table, firing_column, label_column, score_column, under
@@ -11,18 +12,22 @@ from bcn_mm.reporting.notes import seed_scope
 from bcn_mm.reporting.rows import Row
 from bcn_mm.reporting.table import Table
 from bcn_mm.results.firing import BRANCHES
-from bcn_mm.results.records import Record
+from bcn_mm.results.records import HEAD, Record
 
 
 @dataclass(frozen=True)
 class SweptRows:
-    """Each of the `points` is a value of `parameter`, and the rows that are made at it."""
+    """Each of the `points` is a value of `parameter`, and the rows that are made at it.
+
+    If it `chooses`, they were scored on clips that the study never tests.
+    """
 
     key: str
     parameter: str
     description: str
     headings: Mapping[str, str]
     points: Sequence[tuple[Json, Sequence[Row]]]
+    chooses: bool = False
 
     @property
     def rows(self) -> list[Row]:
@@ -60,16 +65,36 @@ class SweptRows:
         if not self.records:
             return
         yield seed_scope(self.records)
-        yield (
-            "Every value is scored on the test set, so the best row's figure overstates what that value would give "
-            "anew."
-        )
+        if self.chooses:
+            yield self._choice()
+        else:
+            yield (
+                "Every value is scored on the test set, so the best row's figure overstates what that value would "
+                "give anew."
+            )
         if any(row.has_fired for row in self.rows):
             yield "t2q and q2t are the percentages of second-stage samples whose query or text target was refined."
         for (key, dataset), heading in self.scored.items():
             test_data = {record.hashes.get("data") for row in self.rows if row.key == key for record in row.on(dataset)}
             if len(test_data) > 1:
                 yield f"{heading}: the test data differ from row to row."
+
+    def _choice(self) -> str:
+        """By the heads if they are scored."""
+        measured = {(row.key, record.dataset): record.protocol["name"] for row in self.rows for record in row.records}
+        protocol = HEAD if HEAD in measured.values() else "cross_validation"
+        deciding = [column for column, own in measured.items() if own == protocol]
+
+        def mean(rows: Sequence[Row]) -> float:
+            by_key = {row.key: row for row in rows}
+            return fmean(by_key[key].score(dataset).value or 0 for key, dataset in deciding)
+
+        where = "These figures are from cross-validation on clips that the study never tests."
+        if not deciding:
+            return where
+        best, _ = max(self.points, key=lambda point: mean(point[1]))
+        columns = ", ".join(self.scored[column] for column in deciding)
+        return f"Chosen: {self.parameter} = {_label(best)}, which has the highest mean of {columns}. {where}"
 
 
 def _label(value: Json) -> str:

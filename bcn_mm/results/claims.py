@@ -1,13 +1,14 @@
 """Claims, and what a profile's records say of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import fmean
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.results.belonging import check_cell, check_column
 from bcn_mm.results.firing import NOT_TESTED, Rates, calibration_of, firing_of, hardly_fired
-from bcn_mm.results.records import Record
+from bcn_mm.results.records import HEAD, Record
 from bcn_mm.results.scores import Pair, gap, gap_between_gaps, pair_by_seed
 from bcn_mm.results.statistics import ALPHA, Estimate, holm
 
@@ -42,7 +43,9 @@ class Claim:
         return self.better, self.worse, *(self.than or ())
 
     def covers(self, dataset: str) -> bool:
-        return self.benchmarks is None or dataset in self.benchmarks
+        """`head` stands for each corpus's own."""
+        names = {dataset, HEAD} if dataset.startswith(f"{HEAD}.") else {dataset}
+        return self.benchmarks is None or not names.isdisjoint(self.benchmarks)
 
 
 @dataclass(frozen=True)
@@ -50,7 +53,7 @@ class Finding:
     """`pairs` holds, for each benchmark, one pair of records a seed. `p_value` is after Holm's correction.
 
     `other_pairs` holds the same for the claim's `than`. `silent` has the rows' firing rates, if the claim rests on
-    calibration that hardly fired.
+    calibration that hardly fired. `room` is how far the worse row is below its ceiling, or else below 100.
     """
 
     claim: Claim
@@ -59,6 +62,13 @@ class Finding:
     p_value: float | None = None
     other_pairs: Mapping[str, Sequence[Pair]] = field(default_factory=dict)
     silent: Mapping[str, Rates] = field(default_factory=dict)
+    published: float | None = None
+    room: float = 100.0
+
+    @property
+    def lacks_room(self) -> bool:
+        """Then the study could not have shown a gap as large as the paper's."""
+        return self.published is not None and self.room < self.published
 
     @property
     def seeds(self) -> int:
@@ -85,20 +95,41 @@ def verdict_on(gap: float, p_value: float | None) -> str:
     return SUPPORTED if gap > 0 else CONTRADICTED
 
 
-def judge(claims: Sequence[Claim], rows: Rows, pretrained: Rows | None = None) -> list[Finding]:
-    """`rows` holds each row's records over data sets and seeds.
+def judge(
+    claims: Sequence[Claim],
+    rows: Rows,
+    pretrained: Rows | None = None,
+    ceilings: Mapping[str, str] | None = None,
+    published_gap: Callable[[Claim], float | None] = lambda claim: None,
+) -> list[Finding]:
+    """`rows` holds each row's records over data sets and seeds. `ceilings` leads from a row to its ceiling's.
 
     A fine-tuned row's own do not tell of its pre-training, so `pretrained` has others of the same checkpoint.
     """
     runs = {**rows, **(pretrained or {})}
-    findings = [replace(_measure(claim, rows), silent=_silent_rows(claim, runs)) for claim in claims]
+    findings = []
+    for claim in claims:
+        found = _measure(claim, rows)
+        room = _room(found, rows.get((ceilings or {}).get(claim.worse, ""), ()))
+        findings.append(replace(found, silent=_silent_rows(claim, runs), published=published_gap(claim), room=room))
     tested = {
         number: found.gap.p_value
         for number, found in enumerate(findings)
-        if found.gap and found.seeds >= FEWEST_SEEDS and not found.silent
+        if found.gap and found.seeds >= FEWEST_SEEDS and not (found.silent or found.lacks_room)
     }
     adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
     return [replace(finding, p_value=adjusted.get(number)) for number, finding in enumerate(findings)]
+
+
+def _room(finding: Finding, ceiling: Sequence[Record]) -> float:
+    def mean(records: Sequence[Record]) -> float:
+        return fmean(record.metrics[record.main_metric] for record in records) if records else 100
+
+    rooms = [
+        mean([record for record in ceiling if record.dataset == dataset]) - mean([worse for _, worse in pairs])
+        for dataset, pairs in finding.pairs.items()
+    ]
+    return fmean(rooms) if rooms else 100
 
 
 def _silent_rows(claim: Claim, rows: Rows) -> dict[str, Rates]:

@@ -29,6 +29,7 @@ RECORDED_PACKAGES = ("bcn_mm", "torch", "mmaction2", "mmengine", "transformers",
 
 CLASSIFICATION, RETRIEVAL, CORPUS, DIAGNOSIS = "record", "retrieval-record", "corpus", "diagnosis"
 CAPTIONS, TOPICS = "captions", "topics"  # the two protocols of retrieval
+HEAD = "head"  # the protocol that scores a method's own classifier, on the data set `head.<corpus>`
 TOP = {"top1": 1, "top5": 5}
 RECALLS = {"R@1": 1, "R@5": 5, "R@10": 10}
 MEDIAN_RANK = "median rank"

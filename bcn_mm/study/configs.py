@@ -14,7 +14,7 @@ from bcn_mm.evaluation.settings import Benchmark
 from bcn_mm.retrieval.settings import CaptionedSet, FeatureSource, RetrievalData
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.plan import plan_of
-from bcn_mm.study.runs import FrozenTrunk, Run
+from bcn_mm.study.runs import FrozenTrunk, Run, ceiling_title
 from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE
 
 
@@ -24,6 +24,8 @@ def run_config(run: Run) -> Config:
     config.randomness.seed = run.seed
     if run.group in (FIRST_STAGE, SECOND_STAGE):
         config.train_cfg.stages = [1 if run.group == FIRST_STAGE else 2]
+    if run.true_labels:
+        config.method.update(name=ceiling_title(config.method.name), tables=[])
     if run.trunk:
         return _on_trunk(config, run.trunk)
     if not reads_titles(config):
@@ -87,7 +89,7 @@ def _whole_config(run: Run, path: Path) -> Config:
     for where, values in run.overrides.items():
         lay_over(config, values, where)
     own = config.model.cls_head.get("calibration")
-    if own is not None and run.group not in (FROM_SCRATCH, FIRST_STAGE):
+    if own is not None and (run.true_labels or run.group not in (FROM_SCRATCH, FIRST_STAGE)):
         config.model.cls_head.calibration = {**params.calibration, **own}
     dataset = config.train_dataloader.dataset
     if run.trunk:
@@ -109,7 +111,7 @@ def _on_trunk(config: Config, trunk: FrozenTrunk) -> Config:
 
 def _on_first_fold(config: Config, run: Run) -> Config:
     """It trains without that fold's test clips, and is tested on them."""
-    params, fold = run.params, run.corpus.folds / "1"
+    params, fold = run.params, run.folds / "1"
     if not (fold / "clips").is_dir():
         raise InputError.at(fold, f"is not made yet; first run the profile {params.profile}, or `bcn-mm run folds`")
     prototypes = str(fold / "prototypes") if reads_titles(config) else None

@@ -132,7 +132,7 @@ def _trunk_cost(plan: Plan, trunk: FrozenTrunk, stocks: list[Stock]) -> _Cost:
     clips = pd.concat([str(table.root) + table.clips["id"][table.found()] for table in tables]).nunique()
     clips += sum(len(CONCEPTS) * draw.videos_per_concept for draw in plan.draws.values())
     folds = max(division.folds or 1 for division in plan.divisions.values())
-    copies_on_disk = 2 + len(plan.divisions) + len(plan.params.corpora) * folds
+    copies_on_disk = 2 + len(plan.divisions) + len({run.folds for run in plan.runs}) * folds
     return _Cost(rate, {"features": clips / rate}, 4 * width * clips * copies_on_disk)
 
 

@@ -66,7 +66,7 @@ def _trace(planned: Measured) -> Trace:
         configs, weights, data = [run.params.config(run.method)], str(run.checkpoint), {"corpus": run.corpus.path}
     else:
         configs, weights = planned.configs, planned.weights
-        data = ({"corpus": planned.run.corpus.path} if planned.run else {}) | {"benchmark": planned.data}
+        data = ({"corpus": planned.corpus.path} if planned.corpus else {}) | {"benchmark": planned.data}
     return {
         "path": str(planned.result),
         "configs": list(map(str, configs)),

@@ -18,7 +18,7 @@ from bcn_mm.results.diagnosis import StoredDiagnosis
 from bcn_mm.results.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, find_record
 from bcn_mm.study.params import Params, entry
 from bcn_mm.study.plan import plan_of
-from bcn_mm.study.runs import Given, Run, Score, Searcher, Supervised
+from bcn_mm.study.runs import Given, Learner, Run, Score, Searcher, Supervised, ceiling_title
 from bcn_mm.synthetic.world import CONCEPTS, GESTURES
 
 
@@ -76,10 +76,11 @@ class Gathered:
         return RetrievalPages(key, lineup, with_topics, features, separation)
 
     def sweep(self, key: str) -> SweptRows:
-        parameter, points = entry(self.plan.sweeps, key, "sweeps").parameter, self.plan.points[key]
+        sweep, points = entry(self.plan.sweeps, key, "sweeps"), self.plan.points[key]
         rows = [(point.value, list(map(self._row, _by_row(point.scores).values()))) for point in points]
         scopes = scopes_of_tests(self.params, _records(row for _, own in rows for row in own))
-        return SweptRows(key, parameter, caption(self.params.description, scopes.values()), _titles(scopes), rows)
+        description = caption(self.params.description, scopes.values())
+        return SweptRows(key, sweep.parameter, description, _titles(scopes), rows, sweep.choose)
 
     def corpora(self) -> Iterator[CountedCorpus]:
         for key in self.params.corpus_names:
@@ -107,14 +108,26 @@ class Gathered:
                 probed = (self.row(one.row) for one, other in runs if other == checkpoint and one.protocol == "linear")
                 yield tuned.row, next((row.records for row in probed if row.records), ())
 
+    def ceilings(self) -> dict[str, str]:
+        """For each row that has one, the row that learnt from its corpus's true labels."""
+        corpora = {key: scores[0].corpus for key, scores in self._planned.items()}
+        return {key: row for key, corpus in corpora.items() if corpus and (row := self.plan.ceiling_of(corpus.key))}
+
     def _ablation(self, corpus: str) -> Lineup:
         rows = self.rows(lambda score: isinstance(score.subject, Given) and score.row == score.name)
-        rows += self.rows(lambda score: score.run and not score.transfer and score.run.corpus.key == corpus)
-        scopes = self._scopes(rows, self.params.ablations.benchmarks)
+        own = self.plan.corpus(corpus)
+
+        def learns_here(score: Score) -> bool:
+            return bool(score.corpus and score.corpus.key == corpus and not score.transfer)
+
+        rows += self.rows(lambda score: learns_here(score) and not score.is_ceiling)
+        ceilings = self.rows(lambda score: learns_here(score) and score.is_ceiling)
+        head = own.head if self.plan.scores_heads else None
+        scopes = self._scopes(rows, [*filter(None, [head]), *self.params.ablations.benchmarks])
         corpora = map(self.corpus_scope, self.plan.compared_corpora)
         description = caption(self.params.description, [*scopes.values(), *corpora])
-        name, noise = self.corpus_scope(corpus).heading, self.plan.corpus(corpus).noise
-        return Lineup(description, _titles(scopes), rows, name, noise.kinds if noise else {})
+        name, noise = self.corpus_scope(corpus).heading, own.noise.kinds if own.noise else {}
+        return Lineup(description, _titles(scopes), rows, name, noise, head, ceilings)
 
     def _row(self, scores: Sequence[Score]) -> Row:
         first = scores[0]
@@ -156,7 +169,9 @@ class Gathered:
 
 def scopes_of_tests(params: Params, records: Iterable[Record]) -> dict[str, Scope]:
     """Of every benchmark and every search's test set. One that `records` do not cover keeps its name."""
-    scored, scopes = by_dataset(records), {}
+    scored, scopes, plan = by_dataset(records), {}, plan_of(params)
+    for head in (corpus.head for corpus in plan.corpora if plan.scores_heads):
+        scopes[head] = scope_of_test("Own head", scored.get(head, ()))
     for key, heading in params.headings.items():
         restricted = key in params.benchmarks and bool(params.benchmarks[key].source.classes)
         own = [record for record in scored.get(key, ()) if (record.kind != RETRIEVAL) == (key in params.benchmarks)]
@@ -170,6 +185,8 @@ def _described(score: Score, records: Sequence[Record]) -> tuple[str, Planned]:
     match score.subject:
         case Given(model=model):
             return model.name, Planned(model.tables)
+        case Learner() as learner:
+            return learner.method["name"], Planned(())
         case Supervised(baseline=baseline):
             return baseline.name, Planned()
         case Searcher(study=study, key=key) if name := score.params.retrieval[study].given_name(key):
@@ -178,7 +195,8 @@ def _described(score: Score, records: Sequence[Record]) -> tuple[str, Planned]:
         return records[0].method.get("name", score.row), Planned()
     config = read_config(score.configs[0])
     head = config.model.cls_head if score.run and config.train_cfg.stages else {}
-    return config.method.get("name", score.row), Planned(config.method.get("tables"), head)
+    name = config.method.get("name", score.row)
+    return ceiling_title(name) if score.is_ceiling else name, Planned(config.method.get("tables"), head)
 
 
 def _by_row(scores: Iterable[Score]) -> dict[str, list[Score]]:

@@ -95,12 +95,25 @@ class Params:
             self._check_frozen(self.frozen)
         if self.controlled:
             self._check_controlled(self.controlled)
+        has_untested_clips = self.frozen and (self.frozen.folds == 1 or self.frozen.tested != "all")
+        for key in (key for key, sweep in self.sweeps.items() if sweep.choose and not has_untested_clips):
+            remedy = "in a frozen study, set `frozen.tested: reported` or give the data a split"
+            raise InputError(f"sweeps.{key} is to choose on clips that are never tested, and has none; {remedy}")
 
     def _check_frozen(self, frozen: Frozen) -> None:
         entry(self.features, frozen.features, "features")
         entry(self.benchmarks, frozen.cross_validated, "benchmarks")
-        for corpus in frozen.flipped:
+        for corpus in frozen.noisy_corpora:
             entry(self.corpora, corpus, "corpora")
+        if frozen.looks:
+            entry(self.features, frozen.looks, "features")
+        methods = {*self.methods.from_scratch, self.methods.first_stage, *self.methods.second_stage}
+        for name in {*frozen.recipes} - methods | {*frozen.ceilings} - methods - {*frozen.learners}:
+            raise InputError(f"frozen.recipes or frozen.ceilings names {name!r}, which is not among the study's rows")
+        for name in methods.intersection(frozen.learners):
+            raise InputError(f"the method {name} has the name of a learner; give its config another")
+        if self.controlled and (frozen.heads or frozen.ceilings):
+            raise InputError("with `controlled`, frozen.heads and frozen.ceilings are not set")
         comparisons = self.comparisons
         if comparisons.pretrain or comparisons.transfer or comparisons.baselines or self.diagnosis.runs:
             raise InputError("with `frozen`, the runs of `comparisons` and `diagnosis` must be empty")
@@ -123,6 +136,8 @@ class Params:
         parameter, values = self.sweeps[key].parameter, plain(replace(self, sweeps={}))
         if not _set(values, parameter.split("."), value):
             raise InputError(f"sweeps.{key}: the parameters have no place for {parameter}")
+        if self.sweeps[key].choose:
+            _set(values, ["frozen", "tested"], "development")
         return parse_settings(Params, values, f"sweeps.{key} at {json.dumps(value)}")
 
     @property

@@ -16,6 +16,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.hashing import digest_json
 from bcn_mm.core.keys import Json
 from bcn_mm.core.seeding import keyed_seed
+from bcn_mm.results.records import HEAD
 from bcn_mm.study.params import ABLATION_GROUPS, Params, entry
 from bcn_mm.study.runs import (
     Corpus,
@@ -23,6 +24,7 @@ from bcn_mm.study.runs import (
     FrozenTrunk,
     Given,
     Inspection,
+    Learner,
     Measured,
     Point,
     Run,
@@ -32,9 +34,10 @@ from bcn_mm.study.runs import (
     Subject,
     Supervised,
 )
-from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, SECOND_STAGE, Controlled, SweepParams
+from bcn_mm.study.schema import FIRST_STAGE, FROM_SCRATCH, PLANTED, SECOND_STAGE, Controlled, SweepParams
 
 _PLAIN_NAME = re.compile(r"[0-9a-z][0-9a-z_.+-]{0,39}")
+_DEVELOPMENT_FOLDS = 3
 
 
 @lru_cache(maxsize=64)
@@ -52,6 +55,7 @@ class Plan:
         self.params = params
         self.by_corpus = bool(params.frozen or params.controlled)
         self.ceiling = params.controlled.ceiling if params.controlled else None
+        self.scores_heads = bool(params.frozen and params.frozen.heads)
         self.sweeps: dict[str, SweepParams] = params.sweeps
         self._records = params.reports / "records"
         # One object for each, so that they are told apart by identity.
@@ -72,7 +76,8 @@ class Plan:
         for name, benchmark in self.params.benchmarks.items():
             official = benchmark.protocol.splits
             if frozen and name == frozen.cross_validated:
-                divisions[name] = Splits(official, folds=frozen.folds, copies=frozen.copies)
+                folds = _DEVELOPMENT_FOLDS if frozen.tested == "development" else frozen.folds
+                divisions[name] = Splits(official, folds, None, frozen.copies, frozen.tested, own=frozen.folds == 1)
             else:
                 divisions[name] = Splits(official, shots=frozen.shots if frozen else None)
         return divisions
@@ -103,6 +108,7 @@ class Plan:
             first_stage = [params.methods.first_stage] if second_stage or not self.by_corpus else []
             groups = {FROM_SCRATCH: from_scratch, FIRST_STAGE: first_stage, SECOND_STAGE: second_stage}
             runs += [self.run(method, group, seed, key) for group, methods in groups.items() for method in methods]
+            runs += [self._ceiling_run(name, key, seed) for name in self._ceilings if name not in self._learners]
         further = product(params.comparisons.pretrain, params.seeds)
         return runs + [self.run(one.method, one.corpus, seed) for one, seed in further]
 
@@ -110,7 +116,7 @@ class Plan:
     def scores(self) -> list[Score]:
         """Without the sweeps', which are in `points`."""
         ablations, given, transfers = self._ablation_scores(), self._given_scores(), self._transfer_scores()
-        return [*ablations, *given, *transfers, *self._baseline_scores(), *self._search_scores()]
+        return [*self._learner_scores(), *ablations, *given, *transfers, *self._baseline_scores(), *self._search_scores()]
 
     @cached_property
     def inspections(self) -> list[Inspection]:
@@ -151,6 +157,12 @@ class Plan:
         key = (corpus_key or self.params.ablations.corpus) if group in ABLATION_GROUPS else group
         return self._run(method, group, seed, self.corpus(key, seed))
 
+    def ceiling_of(self, corpus: str) -> str | None:
+        """The row that shows what learning from that corpus's true labels gives."""
+        if self.ceiling:
+            return f"{self.params.ablations.corpus}.{self.ceiling}"
+        return _row(corpus, self._ceilings[0], true_labels=True) if self._ceilings else None
+
     def scores_of(self, subject: Subject) -> list[Score]:
         return self._scores_by_subject[subject]
 
@@ -161,12 +173,38 @@ class Plan:
             scores[score.subject].append(score)
         return scores
 
+    @property
+    def _frozen_benchmarks(self) -> list[str]:
+        """In development, the others' test clips are not looked at either."""
+        developing = [name for name, division in self.divisions.items() if division.tested == "development"]
+        return developing or list(self.divisions)
+
+    @property
+    def _ceilings(self) -> tuple[str, ...]:
+        return self.params.frozen.ceilings if self.params.frozen else ()
+
+    @property
+    def _learners(self) -> tuple[str, ...]:
+        return self.params.frozen.learners if self.params.frozen else ()
+
+    def _ceiling_run(self, method: str, corpus: str, seed: int) -> Run:
+        """Both stages in one go, under the recipe of the method's ordinary runs."""
+        run = self.run(method, FROM_SCRATCH, seed, corpus)
+        overrides = {where: values for where, values in run.overrides.items() if where != "frozen"}
+        return replace(run, overrides=overrides, true_labels=True)
+
     def _new_run(self, method: str, group: str, seed: int, corpus: Corpus) -> Run:
         params, overrides = self.params, {"recipe": self.params.recipe}
         if group not in ABLATION_GROUPS:
             overrides[f"comparisons.method_recipes.{method}"] = params.comparisons.method_recipes.get(method, {})
+        if params.frozen:
+            # A second stage must have the schedule of the run that it continues.
+            for name in [params.methods.first_stage, method] if group == SECOND_STAGE else [method]:
+                overrides[f"frozen.recipes.{name}"] = params.frozen.recipes.get(name, {})
+        # Checkpoints and results carry `drawn`, which tells a table that their seeds had different corpora on purpose.
+        if corpus.planted:
+            overrides["frozen"] = {"method.drawn": corpus.planted}
         if corpus.draw:
-            # Checkpoints and results carry this, which tells a table that their seeds had different corpora on purpose.
             drawn = {"videos_per_concept": corpus.draw.videos_per_concept, **vars(corpus.noise)}
             overrides["controlled"] = {"method.drawn": drawn}
         first = self.run(params.methods.first_stage, FIRST_STAGE, seed, corpus.key) if group == SECOND_STAGE else None
@@ -181,6 +219,7 @@ class Plan:
 
     def _listed_corpus(self, key: str) -> Corpus:
         params, listed = self.params, entry(self.params.corpora, key, "corpora")
+        frozen = params.frozen
         return Corpus(
             params,
             key,
@@ -192,9 +231,10 @@ class Plan:
             prototypes=params.prototypes(key),
             folds=params.work / "folds" / "corpora" / key,
             truth=params.data / listed.truth if listed.truth else None,
-            leakage=None if params.frozen else params.reports / "leakage" / f"{key}.csv",
+            leakage=None if frozen else params.reports / "leakage" / f"{key}.csv",
             source=listed.source,
-            flipped=params.frozen.flipped.get(key, 0) if params.frozen else 0,
+            planted=frozen.noisy_corpora.get(key, {}) if frozen else {},
+            looks=params.features_file(frozen.looks) if frozen and frozen.looks and key in frozen.look_alike else None,
         )
 
     def _drawn_corpus(self, study: Controlled, key: str, draw: Draw) -> Corpus:
@@ -222,16 +262,31 @@ class Plan:
 
     def _ablation_scores(self) -> Iterator[Score]:
         params = self.params
-        benchmarks = params.benchmarks if self.trunk else params.shown_benchmarks
-        for run, name in product((run for run in self.runs if run.group in (FROM_SCRATCH, SECOND_STAGE)), benchmarks):
-            row = f"{run.corpus.key}.{run.method}" if self.by_corpus else run.method
-            if run.corpus.draw:
-                result = run.corpus.result.with_name(f"{run.method}.{name}.json")
-            elif self.trunk:
-                result = params.frozen_record(row, run.seed, name)
-            else:
-                result = params.record(run.group, run.seed, run.method, name)
-            yield self._probe(row, run, name, run.seed, result)
+        benchmarks = self._frozen_benchmarks if self.trunk else params.shown_benchmarks
+        for run in (run for run in self.runs if run.group in (FROM_SCRATCH, SECOND_STAGE)):
+            row = _row(run.corpus.key, run.method, run.true_labels) if self.by_corpus else run.method
+            if self.scores_heads:
+                yield self._head_score(row, run, run.seed)
+            for name in benchmarks:
+                if run.corpus.draw:
+                    result = run.corpus.result.with_name(f"{run.method}.{name}.json")
+                elif self.trunk:
+                    result = params.frozen_record(row, run.seed, name)
+                else:
+                    result = params.record(run.group, run.seed, run.method, name)
+                yield self._probe(row, run, name, run.seed, result)
+
+    def _learner_scores(self) -> Iterator[Score]:
+        rows = [(name, False) for name in self._learners]
+        rows += [(name, True) for name in self._learners if name in self._ceilings]
+        for key, seed, (name, true_labels) in product(self.compared_corpora, self.params.seeds, rows):
+            yield self._head_score(_row(key, name, true_labels), Learner(name, self.corpus(key), true_labels), seed)
+
+    def _head_score(self, row: str, subject: Run | Learner, seed: int) -> Score:
+        params, name = self.params, subject.corpus.head
+        division = next(division for division in self.divisions.values() if division.folds)
+        result = params.frozen_record(row, seed, HEAD)
+        return Score(params, row, subject, name, HEAD, division, seed, result, test_list=params.test_list(name))
 
     def _given_scores(self) -> Iterator[Score]:
         params = self.params
@@ -239,7 +294,7 @@ class Plan:
             given = Given(key, model)
             if self.trunk:
                 # Once a seed, since that draws the few shots.
-                for seed, name in product(params.seeds, params.benchmarks):
+                for seed, name in product(params.seeds, self._frozen_benchmarks):
                     yield self._probe(key, given, name, seed, params.frozen_record(key, seed, name))
                 continue
             for protocol, name in product(model.protocols, params.benchmarks):
@@ -302,22 +357,34 @@ class Plan:
         return Point(swept, key, value, name, scores, narrowed, _narrowed(self.params, wanted), moves)
 
 
+def _row(corpus: str, method: str, true_labels: bool) -> str:
+    return f"{corpus}.true.{method}" if true_labels else f"{corpus}.{method}"
+
+
 def _narrowed(params: Params, scores: list[Score]) -> Params:
     """Without sweeps. One stage holds all runs on a trunk, so those behind other scores go too, to save time."""
     frozen, names = params.frozen, {score.name for score in scores}
     if not frozen or params.controlled:
         return replace(params, sweeps={})
-    used = {params.ablations.corpus, *(score.run.corpus.key for score in scores if score.run)}
+    used = {params.ablations.corpus, *(score.corpus.key for score in scores if score.corpus)}
     methods = replace(
         params.methods,
         from_scratch=tuple(name for name in params.methods.from_scratch if name in names),
         second_stage=tuple(name for name in params.methods.second_stage if name in names),
     )
+    planted = {kind: {key: one for key, one in getattr(frozen, kind).items() if key in used} for kind in PLANTED}
+    frozen = replace(
+        frozen,
+        recipes={name: one for name, one in frozen.recipes.items() if name in {*names, methods.first_stage}},
+        learners=tuple(name for name in frozen.learners if name in names),
+        ceilings=tuple(dict.fromkeys(score.name for score in scores if score.is_ceiling)),
+        **planted,  # type: ignore[arg-type]
+    )
     return replace(
         params,
         methods=methods,
         corpora={key: one for key, one in params.corpora.items() if key in used},
-        frozen=replace(frozen, flipped={key: share for key, share in frozen.flipped.items() if key in used}),
+        frozen=frozen,
         models={key: one for key, one in params.models.items() if key in names},
         sweeps={},
     )

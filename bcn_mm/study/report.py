@@ -22,9 +22,10 @@ from bcn_mm.reporting.figures.noise import noise_pictures
 from bcn_mm.reporting.figures.picture import Picture
 from bcn_mm.reporting.figures.sweeps import sweep_picture
 from bcn_mm.reporting.figures.training import training_pictures
+from bcn_mm.reporting.heads import head_tables
 from bcn_mm.reporting.noise import NoiseLevels, table3_by_noise
 from bcn_mm.reporting.notes import METRICS_FILE, untested_lines
-from bcn_mm.reporting.published import load_claims
+from bcn_mm.reporting.published import load_claims, published_gap
 from bcn_mm.reporting.rows import Lineup
 from bcn_mm.reporting.scope import Scope, caption
 from bcn_mm.reporting.table import Table
@@ -153,7 +154,9 @@ class Report:
             self._headline,
         ]
         knn = [] if self._plan.by_corpus else [[knn_table(self._results.ablations[self.params.ablations.corpus])]]
-        return [claims, *knn, diagnosis_tables(self._results.diagnosed, self._description)]
+        lineups, baseline = [*self._results.ablations.values()], self.params.methods.first_stage
+        heads = [head_tables(lineups, baseline, self._description)] if self._plan.scores_heads else []
+        return [*heads, claims, *knn, diagnosis_tables(self._results.diagnosed, self._description)]
 
     @cached_property
     def _headline(self) -> Table:
@@ -169,7 +172,7 @@ class Report:
     @cached_property
     def _findings(self) -> list[Finding]:
         claims = [claim for name in self.params.claims for claim in load_claims(self.params.claims_file(name))]
-        return judge(claims, self._rows, dict(self._results.pretrained_rows()))
+        return judge(claims, self._rows, dict(self._results.pretrained_rows()), self._results.ceilings(), published_gap)
 
     @property
     def _caveat(self) -> str:

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bcn_mm.core.keys import Json
+from bcn_mm.results.origin import Method
+from bcn_mm.results.records import HEAD
 from bcn_mm.study.params import Params
-from bcn_mm.study.schema import Baseline, Features, GivenModel, Overrides, Source
+from bcn_mm.study.schema import LEARNERS, Baseline, Features, GivenModel, Overrides, Source, Tested
 from bcn_mm.synthetic.controlled import Noise
 
 
@@ -32,7 +34,8 @@ class Corpus:
     """What runs train on: the clips of a `source`, or a seed's `draw` listed under some `noise`.
 
     `path` is its list, and `result` its counts for Table 1. Its runs keep their files under `work`.
-    Under a frozen trunk, `folds` has its features and prototypes for each fold, and `flipped` of its queries are wrong.
+    Under a frozen trunk, `folds` has its features and prototypes for each fold. Each seed draws its `planted` noise,
+    which is a kind and a share. `looks` are the features by which classes look alike.
     Without `every_method`, only some of the profile's are trained on it.
     """
 
@@ -48,10 +51,21 @@ class Corpus:
     truth: Path | None = None
     leakage: Path | None = None
     source: Source | None = None
-    flipped: float = 0
+    planted: dict[str, float] = field(default_factory=dict)
+    looks: Path | None = None
     draw: Draw | None = None
     noise: Noise | None = None
     every_method: bool = True
+
+    @property
+    def head(self) -> str:
+        """The data set of its own held-out entries."""
+        return f"{HEAD}.{self.key}"
+
+    def folds_of(self, seed: int, true_labels: bool = False) -> Path:
+        if true_labels:
+            return self.folds.parent.with_name("true_labels") / self.key
+        return self.folds.parent.with_name("planted") / self.key / f"seed{seed}" if self.planted else self.folds
 
     @property
     def title_cache(self) -> Path:
@@ -69,7 +83,7 @@ class FrozenTrunk:
 
     features: Features
     file: Path
-    adapter_channels: int
+    adapter_channels: int | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +92,7 @@ class Run:
 
     `group` is `from_scratch`, `first_stage` or `second_stage`, or the corpus's key for a further run of both stages.
     With a `trunk` it is made once for each of its corpus's folds. `checkpoint` is then the folder of a first stage's,
-    and the others' are not kept.
+    and the others' are not kept. With `true_labels` it is a ceiling, and learns from the corpus without its noise.
     """
 
     params: Params = field(repr=False)
@@ -90,6 +104,30 @@ class Run:
     starts_from: "Run | None"
     trunk: FrozenTrunk | None
     checkpoint: Path
+    true_labels: bool = False
+
+    @property
+    def folds(self) -> Path:
+        return self.corpus.folds_of(self.seed, self.true_labels)
+
+
+@dataclass(frozen=True)
+class Learner:
+    """A classifier without a config, fitted on a trunk's features of a corpus."""
+
+    key: str
+    corpus: Corpus
+    true_labels: bool = False
+
+    @property
+    def method(self) -> Method:
+        name = ceiling_title(LEARNERS[self.key]) if self.true_labels else LEARNERS[self.key]
+        method = Method(name=name, tables=[])
+        return method | {"drawn": self.corpus.planted} if self.corpus.planted and not self.true_labels else method
+
+
+def ceiling_title(name: str) -> str:
+    return f"{name} on the true labels"
 
 
 @dataclass(frozen=True)
@@ -116,20 +154,23 @@ class Searcher:
     key: str
 
 
-Subject = Run | Given | Supervised | Searcher
+Subject = Run | Learner | Given | Supervised | Searcher
 
 
 @dataclass(frozen=True)
 class Splits:
     """How a benchmark is divided: by its official splits, or else into `folds`. With `shots`, so few clips train.
 
-    With `copies`, clips that are copies of each other count as one source.
+    With `copies`, clips that are copies of each other count as one source. If only the development clips are
+    `tested`, they are the training side of a benchmark that has its `own` split.
     """
 
     official: tuple[int, ...] = ()
     folds: int | None = None
     shots: int | None = None
     copies: bool = False
+    tested: Tested = "all"
+    own: bool = False
 
     @property
     def numbers(self) -> tuple[int, ...]:
@@ -161,6 +202,15 @@ class Score:
         return self.subject if isinstance(self.subject, Run) else None
 
     @property
+    def corpus(self) -> Corpus | None:
+        """What its subject learns from here."""
+        return self.subject.corpus if isinstance(self.subject, Run | Learner) else None
+
+    @property
+    def is_ceiling(self) -> bool:
+        return isinstance(self.subject, Run | Learner) and self.subject.true_labels
+
+    @property
     def written(self) -> Path:
         """Where its job writes it. A short result waits under `work/` until its stage bundles them all."""
         return self.params.work / self.result.relative_to(self.params.reports) if self.test_list else self.result
@@ -172,6 +222,8 @@ class Score:
 
     @property
     def data(self) -> Path:
+        if self.protocol == HEAD and self.corpus:
+            return self.corpus.path
         if isinstance(self.subject, Searcher):
             return self.params.data / self.params.retrieval[self.subject.study].data.tests[self.benchmark].path
         return self.params.data / self.params.benchmarks[self.benchmark].source.path
@@ -197,6 +249,8 @@ class Score:
         match self.subject:
             case Run() as run:
                 return None if run.trunk else str(run.checkpoint)
+            case Learner():
+                return None
             case Given(model=given):
                 return given.model
             case Supervised(baseline=baseline):

@@ -17,7 +17,17 @@ from bcn_mm.video.pack import PackSettings
 
 FROM_SCRATCH, FIRST_STAGE, SECOND_STAGE = "from_scratch", "first_stage", "second_stage"
 
+PLANTED = ("flipped", "look_alike", "polysemous", "off_topic")
+# Classifiers that take no config, and their titles.
+LEARNERS = {
+    "logistic": "Logistic regression",
+    "cleanlab": "cleanlab",
+    "fit": "fit",
+    "fit_no_titles": "fit, no titles",
+}
+
 Overrides = dict[str, object]  # nested or dotted keys of a config
+Tested = Literal["all", "reported", "development"]
 
 
 def stated_threads(recipe: Overrides) -> int | None:
@@ -196,22 +206,47 @@ class GivenModel:
 class Frozen:
     """Every method trains an adapter on the `features` of that key, on every corpus, once for each of the `folds`.
 
-    The folds are of the benchmark `cross_validated`; the others are scored from `shots` clips a class. `flipped` gives
-    a corpus the share of its queries that are replaced by wrong ones. With one fold, that is the benchmark's own split.
-    With `copies`, its clips that are copies of each other count as one source.
+    The folds are of the benchmark `cross_validated`; the others are scored from `shots` clips a class. With one fold,
+    that is the benchmark's own split. With `copies`, its clips that are copies of each other count as one source.
+    docs/frozen.md has the other keys.
     """
 
     features: str
     cross_validated: str
     folds: int = 2
     shots: int = 5
-    adapter_channels: int = 256
-    flipped: dict[str, float] = field(default_factory=dict)
+    adapter_channels: int | None = None
     copies: bool = False
+    tested: Tested = "all"
+    recipes: dict[str, Overrides] = field(default_factory=dict)
+    heads: bool = False
+    learners: tuple[str, ...] = ()
+    ceilings: tuple[str, ...] = ()
+    flipped: dict[str, float] = field(default_factory=dict)
+    look_alike: dict[str, float] = field(default_factory=dict)
+    polysemous: dict[str, float] = field(default_factory=dict)
+    off_topic: dict[str, float] = field(default_factory=dict)
+    looks: str | None = None
 
     def __post_init__(self) -> None:
-        if min(self.folds, self.shots) < 1 or not all(0 <= share <= 1 for share in self.flipped.values()):
-            raise InputError("a frozen study has 1 fold or more, 1 shot or more, and flipped shares from 0 to 1")
+        shares = [share for kind in PLANTED for share in getattr(self, kind).values()]
+        if min(self.folds, self.shots) < 1 or not all(0 <= share <= 1 for share in shares):
+            raise InputError("a frozen study has 1 fold or more, 1 shot or more, and shares of noise from 0 to 1")
+        if 1 in (*self.polysemous.values(), *self.off_topic.values()):
+            raise InputError("the share of polysemous or off-topic clips is below 1, since a class keeps its own")
+        if len(shares) > len(self.noisy_corpora):
+            raise InputError(f"a corpus stands under only one of {', '.join(PLANTED)}")
+        if self.look_alike and self.looks in (None, self.features):
+            raise InputError("look_alike needs `looks`, another entry of `features` than the trunk's")
+        for name in set(self.learners) - LEARNERS.keys():
+            raise InputError(f"unknown learner {name!r}; choose from {', '.join(LEARNERS)}")
+        if self.learners and not self.heads:
+            raise InputError("learners are scored by their heads alone, and so need `heads: true`")
+
+    @property
+    def noisy_corpora(self) -> dict[str, dict[str, float]]:
+        """Each one's kind of noise, with its share."""
+        return {key: {kind: share} for kind in PLANTED for key, share in getattr(self, kind).items()}
 
 
 @dataclass(frozen=True)
@@ -299,11 +334,15 @@ class RetrievalStudy:
 
 @dataclass(frozen=True)
 class SweepParams:
-    """The `rows`, named as in claims, are made at each of `values` of the dotted `parameter`."""
+    """The `rows`, named as in claims, are made at each of `values` of the dotted `parameter`.
+
+    With `choose` they learn from, and are scored on, only clips that the study never tests.
+    """
 
     parameter: str
     values: tuple[JsonValue, ...]
     rows: tuple[str, ...] = ("bcn",)
+    choose: bool = False
 
     def __post_init__(self) -> None:
         if not self.rows or not self.values or len(set(map(str, self.values))) < len(self.values):

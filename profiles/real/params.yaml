@@ -14,28 +14,30 @@ generate: {}
 features:
   # The clips are 128 pixels high, so enlarging them would cost time and add nothing.
   dinov2: {model: facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056, folders: [msrvtt_stills/videos, msrvtt/videos, ucf101_15/UCF-101], views: 2, resize: false}
+  resnet: {model: microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19, folders: [msrvtt_stills/videos], views: 1, resize: false}
 
 frozen:
   features: dinov2
   cross_validated: categories
   folds: 2
   shots: 5
-  adapter_channels: 128
-  flipped: {flipped20: 0.2, flipped40: 0.4}
+  tested: reported
+  heads: true
+  learners: [logistic, cleanlab, fit_no_titles, fit]
+  ceilings: [qs_ts, logistic]
+  flipped: {uniform: 0.4}
+  look_alike: {look_alike: 0.4}
+  looks: resnet
+  polysemous: {polysemy: 0.4}
+  off_topic: {off_topic: 0.4}
 
 corpora:
-  search:
-    name: an imitated search for 60 words
-    source: {path: msrvtt_stills, format: msrvtt_search}
-  categories:
-    name: the categories as queries
-    source: {path: msrvtt_stills, format: msrvtt}
-  flipped20:
-    name: the categories, 20% flipped
-    source: {path: msrvtt_stills, format: msrvtt}
-  flipped40:
-    name: the categories, 40% flipped
-    source: {path: msrvtt_stills, format: msrvtt}
+  clean: {name: no added noise, source: &categories {path: msrvtt_stills, format: msrvtt}}
+  uniform: {name: uniform flips, source: *categories}
+  look_alike: {name: look-alike flips, source: *categories}
+  polysemy: {name: polysemy, source: *categories}
+  off_topic: {name: off-topic clips, source: *categories}
+  search: {name: an imitated search, source: {path: msrvtt_stills, format: msrvtt_search}}
 
 benchmarks:
   categories:
@@ -59,7 +61,7 @@ ablations: {corpus: search, benchmarks: [categories, ucf101_15]}
 models:
   trunk: {name: The frozen trunk alone, model: work/real/features/dinov2.npz, tables: [2, 3]}
 methods:
-  from_scratch: [untrained, rg, tr, ts_hard, qs, ts, infonce]
+  from_scratch: [untrained, rg, tr, ts_hard, qs, ts, infonce, qs_smoothing, qs_bootstrapping, qs_gce, qs_elr, qs_ts_gce, qs_ts_elr]
   first_stage: qs_ts
   second_stage: [qs_ts, qs_ts_smoothing, qs_ts_bootstrapping, qs_ts_mix, bcn_q, bcn_t, bcn, bcn_released]
 

@@ -75,7 +75,7 @@ def _rank(clips: EncodedClips, text_model: str | None, cache: Path) -> tuple[pd.
     fresh = unseen(clips.table.take(clips.readable))
     judged = with_used_classes(fresh.take(testable_rows(fresh)))
     rows = judged.clips["feature_row"].to_numpy()
-    judge = judge_of(judged, np.asarray(clips.features[0][rows]), text_model, cache)
+    judge = judge_of(judged, np.asarray(clips.features[0][rows]), text_model, cache / "titles")
     # `NO_CLASS` is the last.
     doubts, names = judge.doubts, np.array([*judged.classes, ""], object)
 

@@ -12,12 +12,16 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
 from bcn_mm.core.stored import stamp
 from bcn_mm.core.tensor_files import write_tensors
+from bcn_mm.denoising.learner import logistic
+from bcn_mm.denoising.witnesses import centre_of, directions, one_hot
 from bcn_mm.engine.checkpoint import RUN_KEY, load_checkpoint
 from bcn_mm.engine.memory import TRAINED_ON, memory_in
+from bcn_mm.formats.feature_table import FeatureTable
 from bcn_mm.formats.marks import marks_as_text
 from bcn_mm.models import BCNHead
 from bcn_mm.models.unpickling import KIND
 
+_STRENGTH = 3.0
 _QUERY_LAYER = {WEIGHT: "cls_head.fc_query.weight", BIAS: "cls_head.fc_query.bias"}
 
 
@@ -45,6 +49,17 @@ def export_checkpoint(checkpoint: Path, out: Path) -> dict[str, Json]:
     description.model = FeatureModel.named(trunk, run["corpus"]["trunk"], out, views, resize is not False)
     write_classifier(out, description, head)
     return stamp("classifier") | description.model_dump(exclude={TRAINED_ON})
+
+
+def classifier_of(checkpoint: Path, clips: FeatureTable) -> Head:
+    """Of a run on these `clips`. Without a query head it gets a logistic regression, fitted on the same labels."""
+    head = head_of(load_checkpoint(checkpoint))
+    if WEIGHT in head.tensors:
+        return head
+    adapted = head.adapted(clips.values)
+    labels = one_hot(clips.clips["label"].to_numpy(), len(clips.classes)).toarray()
+    layer = logistic(directions(adapted), labels, np.arange(len(clips)), _STRENGTH)
+    return head.with_layer(layer, centre_of(adapted))
 
 
 def head_of(checkpoint: Mapping[str, dict]) -> Head:

@@ -119,7 +119,7 @@ def fit(
         trained, tested = _sides(clips)
         features = clips.features[0]
         own = np.asarray(features[trained.clips["feature_row"]])
-        judge = judge_of(trained, own, text_model if titles else None, cache)
+        judge = judge_of(trained, own, text_model if titles else None, cache / "titles")
         if config is None:
             head = Head({}).with_layer(learn(judge), centre_of(own))
         else:

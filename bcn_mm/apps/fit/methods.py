@@ -7,19 +7,16 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 from mmengine.config import Config
 
-from bcn_mm.apps.fit.export import head_of
-from bcn_mm.apps.fit.head import WEIGHT, Head
+from bcn_mm.apps.fit.export import classifier_of
+from bcn_mm.apps.fit.head import Head
 from bcn_mm.core.config_bases import SHIPPED
 from bcn_mm.core.config_files import read_config, reads_titles
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.overrides import lay_over
-from bcn_mm.denoising.learner import logistic
-from bcn_mm.denoising.witnesses import Matrix, Rows, centre_of, directions, one_hot
-from bcn_mm.engine.checkpoint import load_checkpoint
+from bcn_mm.denoising.witnesses import Matrix, Rows
 from bcn_mm.engine.config import with_imports
 from bcn_mm.engine.train import train
 from bcn_mm.formats import ClipTable
@@ -29,7 +26,6 @@ from bcn_mm.frozen.recipe import fit_to_size
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
 
-_STRENGTH = 10.0
 _RECIPE: dict = {
     "cpu_threads": 1,
     "log_level": "WARNING",
@@ -68,20 +64,12 @@ class ConfiguredMethod:
         self.config, self.text, self.cache = config, TextSettings(model=text_model), cache
 
     def train(self, rows: Rows) -> Head:
-        """A method without a query head gets a logistic regression on its adapter, fitted on the same labels."""
         clips, threads = self.table.take(rows), torch.get_num_threads()
         try:
             with tempfile.TemporaryDirectory() as scratch, redirect_stdout(sys.stderr):
-                head = head_of(load_checkpoint(train(self._run(clips, Path(scratch)))))
+                return classifier_of(train(self._run(clips, Path(scratch))), clips)
         finally:
             torch.set_num_threads(threads)
-        if WEIGHT in head.tensors:
-            return head
-        adapted = head.adapted(clips.values)
-        labels = one_hot(clips.clips["label"].to_numpy(), len(clips.classes)).toarray()
-        return head.with_layer(
-            logistic(directions(adapted), labels, np.arange(len(rows)), _STRENGTH), centre_of(adapted)
-        )
 
     def _run(self, clips: FeatureTable, folder: Path) -> Config:
         recipe, config = deepcopy(_RECIPE), deepcopy(self.config)

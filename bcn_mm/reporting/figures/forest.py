@@ -7,7 +7,6 @@ from functools import partial
 from textwrap import fill
 from typing import TYPE_CHECKING
 
-from bcn_mm.reporting.claim_tables import published_gap
 from bcn_mm.reporting.figures.picture import GREEN, GREY, RED, WIDTH, Picture, shorten
 from bcn_mm.reporting.table import ranged
 from bcn_mm.results.claims import CONTRADICTED, INCONCLUSIVE, SUPPORTED, UNTESTED, Finding
@@ -39,8 +38,8 @@ def _draw(findings: Sequence[Finding], figure: Figure) -> None:
         assert finding.gap is not None
         axes.plot(finding.gap.interval_within(-100, 100), [place, place], color=COLOURS[finding.verdict])
         axes.plot(finding.gap.mean, place, **_style(finding.verdict))
-        if (published := published_gap(finding)) is not None:
-            axes.plot(published, place, "x", color="black")
+        if finding.published is not None:
+            axes.plot(finding.published, place, "x", color="black")
         readings.append(f"{ranged(finding.gap, ())} {finding.verdict}")
     axes.axvline(0, color="black", linewidth=0.8)
     claims = (shorten(finding.claim.claim, 2 * _LINE_LENGTH - 8) for finding in findings)
@@ -59,7 +58,7 @@ def _keys(findings: Sequence[Finding]) -> Iterator[Line2D]:
 
     present = {finding.verdict for finding in findings}
     yield from (Line2D([], [], label=verdict, **_style(verdict)) for verdict in COLOURS if verdict in present)
-    if any(published_gap(finding) is not None for finding in findings):
+    if any(finding.published is not None for finding in findings):
         yield Line2D([], [], marker="x", linestyle="", color="black", label="published, on the real data sets")
 
 

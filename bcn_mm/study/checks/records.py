@@ -13,11 +13,11 @@ from bcn_mm.core.stored import seal_is_whole
 from bcn_mm.pipeline.receipts import join_reasons
 from bcn_mm.results.bundles import read_stored
 from bcn_mm.results.counts import counts_of
-from bcn_mm.results.records import CLASSIFICATION, CORPUS, DIAGNOSIS, RETRIEVAL, Record, load_record, mean_metrics
+from bcn_mm.results.records import CLASSIFICATION, CORPUS, DIAGNOSIS, HEAD, RETRIEVAL, Record, load_record, mean_metrics
 from bcn_mm.study.checks.chain import unpinned
 from bcn_mm.study.configs import classifier_config, run_config, search_config
 from bcn_mm.study.plan import plan_of
-from bcn_mm.study.runs import Corpus, Given, Inspection, Measured, Run, Score, Searcher, Supervised
+from bcn_mm.study.runs import Corpus, Given, Inspection, Learner, Measured, Run, Score, Searcher, Supervised
 
 _SUPERVISED_SETTINGS = ("train_cfg", "param_scheduler", "optim_wrapper")
 _SEARCH_SETTINGS = ("features", "pretrain", "words", "schedule", "optim_wrapper")
@@ -68,12 +68,14 @@ class RecordCheck:
                 expected |= self._of_run(run, record)
             case Given(model=given):
                 expected["method"] = given.method
+            case Learner() as learner:
+                expected["method"] = learner.method
         return expected | {"protocol": _of_protocol(planned, record)}
 
     def _of_run(self, run: Run, record: Record) -> Expected:
         """Resolving a config takes longer than checking a record, and a method's seeds differ in nothing else."""
         processes = record.training["settings"]["world_size"]
-        name = run.params, run.method, run.group, repr(run.overrides), processes
+        name = run.params, run.method, run.group, run.true_labels, repr(run.overrides), processes
         if name not in self._resolved:
             config = run_config(run)
             self._resolved[name] = config.method.to_dict(), pretraining_settings(config, processes)
@@ -114,6 +116,8 @@ def _stated(record: Record) -> Expected:
 
 
 def _of_protocol(score: Score, record: Record) -> Json:
+    if score.protocol == HEAD:
+        return plain({"name": HEAD, "splits": score.division.numbers})
     settings = {"name": score.protocol, **vars(score.params.benchmarks[score.benchmark].protocol)}
     settings |= {"splits": score.division.numbers} | ({"shots": score.division.shots} if score.division.shots else {})
     return within(plain(settings), plain(record.protocol))
@@ -122,7 +126,7 @@ def _of_protocol(score: Score, record: Record) -> Json:
 def _of_corpus(corpus: Corpus, record: Record) -> Expected:
     params = corpus.params
     if plan_of(params).trunk and not corpus.draw:
-        return {"flipped": corpus.flipped}
+        return {"flipped": 0, **corpus.planted}
     dedup = {**vars(params.dedup), "threshold": params.dedup.bits}
     settings: Expected = {"noise": corpus.noise} if corpus.draw else {"dedup": dedup}
     if text := record.training["settings"]["text"]:

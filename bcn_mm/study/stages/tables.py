@@ -82,7 +82,7 @@ def sweep_table(params: Params, key: str) -> None:
     "summary",
     inputs=["{reports}/records/", "{root}/configs/claims/"],
     outputs=["{reports}/README.md", "{reports}/export/", "{reports}/figures/"],
-    optional=["{reports}/claims.md", "{reports}/knn.md", "{reports}/diagnosis.md"],
+    optional=["{reports}/claims.md", "{reports}/heads.md", "{reports}/knn.md", "{reports}/diagnosis.md"],
     files=_PUBLISHED,
 )
 def summary(params: Params) -> None:

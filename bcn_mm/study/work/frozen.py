@@ -21,6 +21,8 @@ from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
 from bcn_mm.results.origin import Method
+from bcn_mm.results.records import HEAD
+from bcn_mm.study.work.heads import fold_folders, head_record, training_clips
 
 if TYPE_CHECKING:
     from bcn_mm.encoders.base import Provenance
@@ -35,7 +37,7 @@ class Test(TypedDict):
     benchmark: str
     protocol: str
     folder: Path
-    settings: LinearProtocol
+    settings: LinearProtocol | None
     shots: int | None
     test_list: Path
     record: Path
@@ -50,15 +52,22 @@ def write_first_stage(config: Config, corpus: Path, folder: Path) -> None:
 
 def write_records(config: Config, corpus: Path, first_stage: Path | None, tests: Sequence[Test], seed: int) -> None:
     """Each fold is scored by the run that left it out. The few shots use the first fold's run."""
+    from bcn_mm.apps.fit.export import classifier_of
     from bcn_mm.encoders.checkpoint import AdaptedEncoder
 
     with _trained(config, corpus, first_stage) as checkpoints:
         encoders = list(map(AdaptedEncoder, checkpoints))
-    model = _provenance(encoders)
-    for test in tests:
-        table = read_feature_table(test["folder"])
-        features = [encoder.extract(table) for encoder in (encoders[:1] if test["shots"] else encoders)]
-        _write_record(test, table, features, model, seed)
+        model = _provenance(encoders)
+        for test in tests:
+            table = read_feature_table(test["folder"])
+            if test["protocol"] == HEAD:
+                trained = training_clips(corpus)
+                heads = list(map(classifier_of, checkpoints, trained))
+                record = head_record(model, heads, trained, table, test["benchmark"])
+                record.save_short(test["record"], test["test_list"])
+            else:
+                features = [encoder.extract(table) for encoder in (encoders[:1] if test["shots"] else encoders)]
+                _write_record(test, table, features, model, seed)
 
 
 def write_given(
@@ -75,10 +84,11 @@ def write_given(
     for test in tests:
         name = test["benchmark"]
         settings = test["settings"]
+        assert settings
         encoder = load_encoder(model, views=settings.views, interval=settings.interval, precision="float32")
         listed, table = read_dataset(**sources[name]), read_feature_table(test["folder"])
         seen = with_their_sources(table, encoder.has_seen(listed))
-        scored = test["settings"].splits if test["shots"] else table.splits
+        scored = settings.splits if test["shots"] else table.splits
         if any(seen[table.held_out(split)].any() for split in scored):
             raise InputError(f"{model} was trained on test clips of {name}, which every row must be scored on")
         features = [encoder.extract(listed, cache=cache)]
@@ -93,7 +103,7 @@ def _trained(config: Config, corpus: Path, first_stage: Path | None) -> Iterator
 
     with tempfile.TemporaryDirectory() as scratch:
         checkpoints = []
-        for fold in sorted(corpus.iterdir(), key=lambda folder: int(folder.name)):
+        for fold in fold_folders(corpus):
             own = deepcopy(with_imports(config))
             prototypes = str(fold / "prototypes") if reads_titles(config) else None
             own.train_dataloader.dataset.update(path=str(fold / "clips"), prototypes=prototypes)
@@ -118,13 +128,15 @@ def _write_record(test: Test, table: FeatureTable, features: Sequence[VideoRows]
     from bcn_mm.core.device import compute_device
     from bcn_mm.evaluation.protocols.on_features import FewShot, Linear
 
+    settings = test["settings"]
+    assert settings
     protocol: Linear
     if test["shots"]:
-        protocol = FewShot(test["protocol"], test["settings"], shots=test["shots"], seed=seed)
+        protocol = FewShot(test["protocol"], settings, shots=test["shots"], seed=seed)
         # Each seed draws other shots, so no refits are needed to show what they sway.
-        splits = protocol.score_each(table, [features[0]] * len(test["settings"].splits))
+        splits = protocol.score_each(table, [features[0]] * len(settings.splits))
     else:
-        protocol = Linear(test["protocol"], replace(test["settings"], splits=tuple(table.splits)))
+        protocol = Linear(test["protocol"], replace(settings, splits=tuple(table.splits)))
         by_fold = [*features] * len(table.splits) if len(features) == 1 else features
         splits = protocol.score_each(table, by_fold)
     record = protocol.record(model, table, test["benchmark"], splits, device=compute_device())
