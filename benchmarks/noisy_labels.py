@@ -50,7 +50,9 @@ def answers(train: Clips, pictures: np.ndarray, embed: Embed, peers: dict) -> pd
     used, labels = np.unique(train.labels, return_inverse=True)
     if (key := (train.labels.tobytes(), train.sources.tobytes())) not in peers:
         plain, known = tuned_logistic(vectors, labels, train.sources), train.true != NO_CLASS
-        ceiling = tuned_logistic(vectors[known], train.true[known], train.sources[known]) if train.wrong.any() else plain
+        ceiling = (
+            tuned_logistic(vectors[known], train.true[known], train.sources[known]) if train.wrong.any() else plain
+        )
         peers[key] = {"true labels": ceiling.fit(vectors[known], train.true[known]).predict(asked)}
         peers[key]["logistic"] = used[plain.fit(vectors, labels).predict(asked)]
         peers[key]["cleanlab"] = used[fitted_after_cleanlab(plain, vectors, labels).predict(asked)]

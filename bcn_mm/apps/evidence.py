@@ -17,7 +17,7 @@ from bcn_mm.text.encoder import TitleEncoder
 
 
 def judge_of(table: ClipTable, features: Matrix, text_model: str | None, cache: Path) -> Judge:
-    """Each of the table's classes must have a clip. Without a `text_model`, titles are not read. `cache` is for them."""
+    """Each of the table's classes must have a clip. Titles are read only with a `text_model`, into `cache`."""
     given = Labelling(table.clips["label"].to_numpy(np.intp), pd.factorize(table.sources())[0])
     if (count := len(np.unique(given.labels[given.judged]))) < 2:
         cause = "needs two classes or more that each have readable clips from two different videos"

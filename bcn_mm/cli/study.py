@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from bcn_mm.study.doctor import Checkup, DatasetState
     from bcn_mm.study.own_data import OwnStudy
 
+_NOISY_TEST = "The test labels are your own too. Where they are wrong, a right answer counts as a mistake."
+
 
 def init(
     folder: Annotated[Path, typer.Argument(help="A new folder, or a study.")],
@@ -33,7 +35,7 @@ def init(
         from bcn_mm.study.own_data import create_own_study
 
         study = create_own_study(folder, data, format, model or PICTURE_MODEL, views)
-        facts, lines = vars(study), [_own_study_line(study)]
+        facts, lines = vars(study), [_own_study_line(study), _NOISY_TEST]
     elif format or model or views:
         raise InputError("--format, --model and --views go with --data")
     else:

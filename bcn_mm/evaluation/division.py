@@ -89,12 +89,12 @@ def fold_numbers(table: ClipTable, count: int) -> NDArray[np.intp]:
 
 
 def most_folds(table: ClipTable, wanted: int) -> int:
-    return min(wanted, int(_sources_of_classes(table).max()))
+    return min(wanted, int(sources_of_classes(table).max()))
 
 
 def testable_rows(table: ClipTable) -> NDArray[np.intp]:
     """Those of the classes with two sources or more: one to learn from while the other is tested."""
-    counts = _sources_of_classes(table)
+    counts = sources_of_classes(table)
     lone = counts.index[counts < 2]
     if len(counts) - len(lone) < 2:
         cause = "needs two classes or more that each have readable clips from two different videos"
@@ -183,7 +183,7 @@ def note_seen(tested: ClipTable, seen: NDArray[np.bool_], model: str, where: str
     note(f"{cause}. They are not scored.")
 
 
-def _sources_of_classes(table: ClipTable) -> pd.Series:
+def sources_of_classes(table: ClipTable) -> pd.Series:
     return table.sources().groupby(table.clips["label"]).nunique().drop(UNLABELLED, errors="ignore")
 
 

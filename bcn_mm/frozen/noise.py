@@ -16,7 +16,7 @@ _WITH_FOREIGN_CLIPS = ("polysemous", "off_topic")
 
 def with_noise(corpus: FeatureTable, kind: str, share: float, seed: int, looks: Matrix | None = None) -> FeatureTable:
     """The column `right` says which clips kept a right query. `looks` are their features from another model."""
-    rng, labels, count = keyed_rng(seed, "planted", kind), corpus.clips["label"].to_numpy(), len(corpus.classes)
+    rng, labels, count = keyed_rng(seed, kind), corpus.clips["label"].to_numpy(), len(corpus.classes)
     if kind in _WITH_FOREIGN_CLIPS:
         return _with_foreign_clips(corpus, share, rng, at_random=kind == "off_topic")
     chosen = np.zeros(len(corpus), bool)

@@ -12,5 +12,11 @@ from bcn_mm.models.cpd_head import CPDHead
 from bcn_mm.models.elr_head import ELRHead
 from bcn_mm.models.embedding_head import TitleEmbeddingHead
 from bcn_mm.models.hub_backbone import HubBackbone
-from bcn_mm.models.losses import GeneralisedCrossEntropy, InfoNCELoss, SoftTargetLoss, TitleRegressionLoss, TripletRankingLoss
+from bcn_mm.models.losses import (
+    GeneralisedCrossEntropy,
+    InfoNCELoss,
+    SoftTargetLoss,
+    TitleRegressionLoss,
+    TripletRankingLoss,
+)
 from bcn_mm.models.recognizer import BCNRecognizer, ClipPreprocessor

@@ -95,8 +95,8 @@ def _rows_of(lineup: Lineup, table: int) -> list[Row]:
 
 def _ablation(lineup: Lineup, number: int, figures: str, columns: Sequence[Column[Row]]) -> Table:
     rows, published = _rows_of(lineup, number), published_table(number)
-    protocol = "of each method's own head, and under the linear protocol" if lineup.head else "under the linear protocol"
-    introduction = f"{figures} in percent {protocol}. {lineup.description}"
+    heads = "of each method's own head, and " if lineup.head else ""
+    introduction = f"{figures} in percent {heads}under the linear protocol. {lineup.description}"
     table = build_table(*PAGES[number], introduction, columns, rows)
     check_one_corpus(rows)
     notes = list(protocol_notes(lineup, rows))

@@ -25,7 +25,12 @@ def verdicts(findings: Sequence[Finding], description: str, known_rows: Collecti
     header = ["Claim", "Published gap", "Measured gap", "95% interval", "Seeds", "p", "Verdict"]
     named = dict.fromkeys(row for finding in findings for row in finding.claim.rows)
     absent = [row for row in named if row not in known_rows]
-    notes = [*_firing_notes(findings), *_room_notes(findings), *NOTES, *([f"This profile has no row {', '.join(absent)}."] if absent else [])]
+    notes = [
+        *_firing_notes(findings),
+        *_room_notes(findings),
+        *NOTES,
+        *([f"This profile has no row {', '.join(absent)}."] if absent else []),
+    ]
     if any(finding.claim.than for finding in findings):
         notes.append("Where a claim compares two gaps, its own gap is their difference.")
     return Table("claims", "Claims", description, header, [*map(_verdict_row, findings)], notes)

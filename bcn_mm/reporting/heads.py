@@ -8,7 +8,6 @@ from bcn_mm.reporting.rows import Lineup, Row
 from bcn_mm.reporting.table import Table
 from bcn_mm.results.firing import firing_of
 
-NAME = "heads"
 _PROTOCOL = (
     "Top-1 accuracy in percent of each method's own classifier. It learns from the corpus's queries alone, and is "
     "scored on held-out source videos, by the queries that are not known to be wrong."
@@ -33,7 +32,8 @@ def head_tables(lineups: Sequence[Lineup], baseline: str, description: str) -> l
         scores.append(under(place, score_column(lineup.corpus, head, blind=chance_on(lineup, head, 1))))
         gains.append(under(place, lead_column(lineup.corpus, head, lineup.by_config.get(baseline))))
     every = [Across(label, rows) for label, rows in lines.items()]
-    tables = [build_table(NAME, "Each method as a classifier", f"{_PROTOCOL} {description}", scores, every, _notes(lineups))]
+    introduction = f"{_PROTOCOL} {description}"
+    tables = [build_table("heads", "Each method as a classifier", introduction, scores, every, _notes(lineups))]
     if base := lineups[0].by_config.get(baseline):
         introduction = "In points of top-1, paired by seed and test video, with unadjusted 95% intervals."
         others = [line for line in every if base not in line.rows.values()]
@@ -48,7 +48,7 @@ def _notes(lineups: Sequence[Lineup]) -> Iterator[str]:
     yield seed_scope([record for lineup, head in scored for record in lineup.on(head)])
     yield from _NOTES if any(lineup.ceilings for lineup in lineups) else _NOTES[:1]
     for lineup, head in scored:
-        yield f"{lineup.corpus}: {coverage(lineup.on(head)[0])}."
+        yield f"With {lineup.corpus}: {coverage(lineup.on(head)[0])}."
     rows = {f"{lineup.label(row)} on {lineup.corpus}": (row, head) for lineup, head in scored for row in lineup.rows}
     yield from firing_notes({name: firing_of(row.records) for name, (row, _) in rows.items()})
     for name, (row, head) in rows.items():

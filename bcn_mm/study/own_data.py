@@ -13,7 +13,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import write_text
 from bcn_mm.core.revisions import pinned
 from bcn_mm.encoders.notation import located_model, parse_model
-from bcn_mm.evaluation.division import divide, most_folds, scored_side, testable_rows
+from bcn_mm.evaluation.division import divide, most_folds, scored_side, sources_of_classes, testable_rows
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import with_groups
 from bcn_mm.formats.own import format_of, read_labelled, require_files
@@ -27,6 +27,7 @@ PARAMS_FILE = "params.yaml"
 _TEMPLATE = Path(__file__).with_name("own_params.yaml")
 _DATA_LINK = Path("data", "own")
 _FOLDS = 3
+_FEWEST_SOURCES_TO_FIT = 4  # in each of two classes, so that a fold leaves two to train on
 _MOST_EXACT_CLIPS = 100_000
 
 
@@ -52,9 +53,9 @@ def create_own_study(folder: Path, data: Path, format: str | None, model: str, v
     found = table.take(np.flatnonzero(table.found()))
     present = with_groups(found.with_one_label(by_content=True))
     if side := scored_side(present):
-        folds, trained = 1, len(divide(present, 1).rows("train"))
+        folds, trained = 1, present.take(divide(present, 1).rows("train"))
     else:
-        folds, trained = most_folds(present.take(testable_rows(present)), _FOLDS), len(present)
+        folds, trained = most_folds(present.take(testable_rows(present)), _FOLDS), present
     titles = present.has_titles
 
     reader = YAML()
@@ -100,9 +101,12 @@ def _set_data(values: CommentedMap, source: dict[str, object], trunk: str, views
     values["corpora"]["own"]["source"] = values["benchmarks"]["labels"]["source"] = shared
 
 
-def _set_training(values: CommentedMap, clips: int, titles: bool) -> None:
-    fit_to_size(values["recipe"], clips)
-    if clips > _MOST_EXACT_CLIPS:
+def _set_training(values: CommentedMap, clips: ClipTable, titles: bool) -> None:
+    fit_to_size(values["recipe"], len(clips))
+    if (sources_of_classes(clips) >= _FEWEST_SOURCES_TO_FIT).sum() < 2:
+        values["frozen"]["learners"].remove("fit")
+        values["claims"].remove("own_fit")
+    if len(clips) > _MOST_EXACT_CLIPS:
         values["calibration"]["store"] = "bounded"
     if not titles:
         values["methods"].update(from_scratch=["untrained", "qs"], first_stage="qs", second_stage=[])

@@ -3,7 +3,7 @@
 profile: own
 description: >-
   Every method trains one layer and its heads on a frozen trunk's features of these clips. The labels that are
-  scored against are the data's own, so wrong ones among them count as right.
+  scored against are the data's own and may be noisy, so wrong ones among them count as right.
 root: .
 launch: ""
 seeds: [0, 1, 2]
@@ -16,6 +16,8 @@ frozen:
   cross_validated: labels
   folds: 3 # 1 is the data's own split
   copies: true # keeps copies of a test clip out of training
+  heads: true # also scores each method's own classifier
+  learners: [logistic, fit]
 
 corpora:
   own:
@@ -24,7 +26,7 @@ corpora:
 
 benchmarks:
   labels:
-    heading: Your labels
+    heading: Your labels, linear
     source: {}
 
 text: {model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41, temperature: null, keep: 16}
@@ -51,7 +53,7 @@ recipe:
     first: {epochs: 10, lr: 0.3, decay: cosine, warmup: 0.05}
     second: {epochs: 5, lr: 0.03, decay: cosine}
 
-claims: [own_labels, own_titles] # names in configs/claims/
+claims: [own_labels, own_titles, own_fit] # names in configs/claims/
 
 # Only a study that trains whole networks or search models uses these.
 generate: {}

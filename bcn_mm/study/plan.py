@@ -116,7 +116,14 @@ class Plan:
     def scores(self) -> list[Score]:
         """Without the sweeps', which are in `points`."""
         ablations, given, transfers = self._ablation_scores(), self._given_scores(), self._transfer_scores()
-        return [*self._learner_scores(), *ablations, *given, *transfers, *self._baseline_scores(), *self._search_scores()]
+        return [
+            *self._learner_scores(),
+            *ablations,
+            *given,
+            *transfers,
+            *self._baseline_scores(),
+            *self._search_scores(),
+        ]
 
     @cached_property
     def inspections(self) -> list[Inspection]:

@@ -6,13 +6,13 @@
 - {claim: Off-topic clips harm QS+TS, better: clean.qs_ts, worse: off_topic40.qs_ts}
 
 # Does calibration help?
-- {claim: "BCN > QS+TS, no noise", better: clean.bcn, worse: clean.qs_ts}
-- {claim: "BCN > QS+TS, 50% polysemy", better: polysemy50.bcn, worse: polysemy50.qs_ts}
-- {claim: "BCN > QS+TS, 100% polysemy", better: polysemy100.bcn, worse: polysemy100.qs_ts}
-- {claim: "BCN > QS+TS, 50% isomorphism", better: isomorphism50.bcn, worse: isomorphism50.qs_ts}
-- {claim: "BCN > QS+TS, 100% isomorphism", better: isomorphism100.bcn, worse: isomorphism100.qs_ts}
-- {claim: "BCN > QS+TS, 20% off-topic", better: off_topic20.bcn, worse: off_topic20.qs_ts}
-- {claim: "BCN > QS+TS, 40% off-topic", better: off_topic40.bcn, worse: off_topic40.qs_ts}
+- {claim: "BCN > QS+TS, no noise", better: clean.bcn, worse: clean.qs_ts, published: [[BCN], [QS+TS]]}
+- {claim: "BCN > QS+TS, 50% polysemy", better: polysemy50.bcn, worse: polysemy50.qs_ts, published: [[BCN], [QS+TS]]}
+- {claim: "BCN > QS+TS, 100% polysemy", better: polysemy100.bcn, worse: polysemy100.qs_ts, published: [[BCN], [QS+TS]]}
+- {claim: "BCN > QS+TS, 50% isomorphism", better: isomorphism50.bcn, worse: isomorphism50.qs_ts, published: [[BCN], [QS+TS]]}
+- {claim: "BCN > QS+TS, 100% isomorphism", better: isomorphism100.bcn, worse: isomorphism100.qs_ts, published: [[BCN], [QS+TS]]}
+- {claim: "BCN > QS+TS, 20% off-topic", better: off_topic20.bcn, worse: off_topic20.qs_ts, published: [[BCN], [QS+TS]]}
+- {claim: "BCN > QS+TS, 40% off-topic", better: off_topic40.bcn, worse: off_topic40.qs_ts, published: [[BCN], [QS+TS]]}
 
 # The trend. Over three evenly spaced levels, the least-squares slope depends only on the two ends.
 - claim: BCN's gain grows with polysemy

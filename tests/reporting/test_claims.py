@@ -7,7 +7,7 @@ from support.records import record
 from bcn_mm.core.errors import InputError
 from bcn_mm.reporting.claim_tables import gaps_by_benchmark, verdicts
 from bcn_mm.reporting.pages import page
-from bcn_mm.reporting.published import load_claims
+from bcn_mm.reporting.published import load_claims, published_gap
 from bcn_mm.results.claims import Claim, judge
 from bcn_mm.study.params import load_params
 from bcn_mm.study.plan import plan_of
@@ -43,10 +43,23 @@ def test_holm_counts_only_the_claims_that_were_tested():
     assert (alone.verdict, among_others.verdict) == ("supported", "inconclusive")
 
 
+@pytest.mark.parametrize(
+    ("worse", "ceiling", "verdict"),
+    [(40, 42, "supported"), (40, 41, "untested"), (40, None, "supported"), (99, None, "untested")],
+)
+def test_without_room_for_the_published_gap_a_claim_is_untested(worse, ceiling, verdict):
+    """The paper's gain is 1.1."""
+    rows = {"bcn": row(100, 100, 100), "qs_ts": row(*[worse] * 3), "true": row(*[ceiling] * 3) if ceiling else []}
+    claim = Claim("BCN > QS+TS", "bcn", "qs_ts", ("d",), (("BCN",), ("QS+TS",)))
+    findings = judge([claim], rows, ceilings={"qs_ts": "true"}, published_gap=published_gap)
+    assert findings[0].verdict == verdict
+    assert ("is 1.0 points below its ceiling" in page([verdicts(findings, "", rows)])) == (verdict == "untested")
+
+
 def test_a_gap_is_the_mean_over_the_claims_benchmarks():
     rows = {"a": row(50) + row(70, dataset="k400") + row(9, dataset="x"), "b": row(40) + row(40, dataset="k400")}
     claims = [Claim("A > B", "a", "b", published=(("TS",), ("TS-",))), Claim("", "a", "b", benchmarks=("d",))]
-    findings = judge(claims, rows)
+    findings = judge(claims, rows, published_gap=published_gap)
     assert [finding.gap.mean for finding in findings] == [20, 10]
     text = page([verdicts(findings, "", ["a"]), gaps_by_benchmark(findings, {"d": "D", "k400": "Stand-in"})])
     # The paper's Table 2 has gaps of 1.0, 0.8 and 2.3.

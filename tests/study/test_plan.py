@@ -96,7 +96,7 @@ def test_the_demos_runs(profile):
     ("name", "changes"),
     [
         ("demo", {"retrieval": {}}),
-        ("real", {"methods.from_scratch": ["qs"], "methods.second_stage": ["bcn"]}),
+        ("real", {"methods.from_scratch": ["qs"], "methods.second_stage": ["bcn"], "frozen.recipes": {}}),
         ("controlled", sweep(NOISE, [0.25, 0.5], "polysemy50.bcn")),
         ("controlled", ON_A_TRUNK | sweep("calibration.momentum", [0.5, 0.9], "clean.bcn")),
     ],
@@ -130,7 +130,9 @@ def test_a_sweep_that_lists_other_test_clips_shortens_no_result_by_that_list(pro
     params = profile("real", sweep("frozen.folds", [3], "search.qs"))
     jobs = find_stage(params, "sweep@mine-3").jobs
     lists = {source.path for job in jobs for label, source in job.inputs.items() if label.endswith("test_list")}
-    assert lists == {params.reports / f"records/lists/{name}.json" for name in ("categories", "ucf101_15")}
+    assert lists == {
+        params.reports / f"records/lists/{name}.json" for name in ("head.search", "categories", "ucf101_15")
+    }
 
 
 def test_a_sweep_draws_each_seeds_videos_for_that_seed(profile):
@@ -144,7 +146,7 @@ def test_drawn_corpora_train_an_adapter_on_a_trunk(profile):
     (score,) = [one for one in plan_of(params).scores if (one.row, one.seed) == ("polysemy50.bcn", 4)]
     config = run_config(score.run)
     assert (score.protocol, score.division.numbers) == ("cross_validation", (1, 2))
-    assert (config.model.backbone.type, config.method.drawn.polysemy) == ("FeatureAdapter", 0.5)
+    assert (config.model.backbone.type, config.method.drawn.polysemy) == ("ResidualAdapter", 0.5)
     trained = [f"polysemy50/{name}" for name in ("first_stage", "qs_ts", "bcn")]
     assert job_names(params, "controlled@polysemy50-4")[:7] == ["list", "text", "count", "features", *trained]
 
@@ -177,6 +179,27 @@ def test_a_given_model_is_swept_although_no_seed_is_0(profile):
 def test_a_mistake_is_named_before_anything_runs(profile, changes, message):
     with pytest.raises(InputError, match=message):
         check_parameters(profile("demo", changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"frozen.looks": "dinov2"}, "another entry of `features` than the trunk's"),
+        ({"frozen.off_topic": {"uniform": 0.1}}, "under only one of"),
+        ({"frozen.polysemous": {"polysemy": 1}}, "is below 1"),
+        ({"frozen.learners": ["svm"]}, "unknown learner 'svm'"),
+        ({"frozen.heads": False}, "need `heads: true`"),
+        ({"frozen.ceilings": ["qs_tz"]}, "names 'qs_tz'"),
+        ({"frozen.recipes": {"qs": {"epochs": 1}}}, "frozen.recipes.qs: nothing reads the key epochs"),
+        (
+            {"frozen.tested": "all", "sweeps": {"mine": {"parameter": "text.keep", "values": [4], "choose": True}}},
+            "choose on clips that are never tested, and has none",
+        ),
+    ],
+)
+def test_a_mistake_in_a_frozen_study_is_named(profile, changes, message):
+    with pytest.raises(InputError, match=message):
+        check_parameters(profile("real", changes))
 
 
 def test_a_run_that_is_named_but_not_trained_is_a_fault(profile):

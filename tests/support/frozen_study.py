@@ -71,9 +71,10 @@ def build_frozen_study(folder, run, text_model):
 
 def _shrink(values, text_model):
     values.update(root=".", seeds=[0, 1, 2])
-    values["features"]["dinov2"] = {"model": "my_encoder:Colour", "folders": ["msrvtt/videos", "other"]}
-    values["frozen"].update(shots=2, flipped={"flipped40": 0.4}, adapter_channels=8)
-    values["corpora"] = {name: values["corpora"][name] for name in ("search", "flipped40")}
+    values["features"] = {"dinov2": {"model": "my_encoder:Colour", "folders": ["msrvtt/videos", "other"]}}
+    values["frozen"] = {key: values["frozen"][key] for key in ("features", "cross_validated", "folds", "heads")}
+    values["frozen"].update(shots=2, flipped={"uniform": 0.4}, learners=["logistic", "fit"], ceilings=["qs_ts"])
+    values["corpora"] = {name: values["corpora"][name] for name in ("search", "uniform")}
     for data in (*values["corpora"].values(), values["benchmarks"]["categories"]):
         data["source"]["path"] = "msrvtt"
     values["benchmarks"]["ucf101_15"] = {"heading": "Other", "source": {"path": "other", "format": "folders"}}
@@ -81,7 +82,8 @@ def _shrink(values, text_model):
     values["methods"].update(from_scratch=["qs"], second_stage=["qs_ts", "bcn"])
     values["recipe"]["train_dataloader"]["batch_size"] = values["recipe"]["train_cfg"]["total_batch"] = 12
     values["recipe"]["train_cfg"]["first"]["epochs"] = values["recipe"]["train_cfg"]["second"]["epochs"] = 2
-    values["sweeps"] = {"query": {**values["sweeps"]["query_threshold"], "values": [0.01, 0.5]}}
+    swept = {"parameter": "calibration.query_threshold", "values": [0.01, 0.5], "rows": ["search.bcn"]}
+    values["sweeps"] = {"query": swept}
     search = values["retrieval"]["sea"]
     for one in (*search["data"]["train"], search["data"]["val"]):
         one["path"] = "msrvtt"
