@@ -94,12 +94,12 @@ def load_claims(path: Path) -> list[Claim]:
 
 def published_gaps(claim: Claim) -> dict[str, float]:
     """Top-1 or infAP of the claim's better row over its worse, on each data set for which one table has both."""
-    if not claim.published:
-        return {}
-    gaps = {}
     # A claim on data that no paper has is set beside all that the paper has.
     if not load_published()["datasets"].keys() & set(claim.benchmarks or ()):
         claim = replace(claim, benchmarks=None)
+    if not claim.published:
+        return {}
+    gaps = {}
     for table in (*map(published_table, load_published()["tables"]), published_retrieval()):
         for column in table.columns:
             first, second = (table.cell(table.named(*row), column).value for row in claim.published)

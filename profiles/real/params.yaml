@@ -70,12 +70,12 @@ calibration: {query_threshold: 0.5, text_threshold: 0.7, momentum: 0.9, store: e
 recipe:
   cpu_threads: 1
   log_level: WARNING
-  model: {cls_head: {dropout_ratio: 0.0}}
+  model: {cls_head: {dropout_ratio: 0.5}}
   train_dataloader: {batch_size: 256}
   train_cfg:
     total_batch: 256
-    first: {epochs: 10, lr: 0.3, decay: cosine, warmup: 0.05}
-    second: {epochs: 5, lr: 0.03, decay: cosine}
+    first: {epochs: 6, lr: 0.03, decay: cosine, warmup: 0.05}
+    second: {epochs: 3, lr: 0.003, decay: cosine}
 
 sweeps:
   query_threshold: {parameter: calibration.query_threshold, values: [0.1, 0.3, 0.5, 0.7], rows: [search.bcn]}
