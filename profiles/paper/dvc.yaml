@@ -334,6 +334,7 @@ stages:
       - ${root}/work/${profile}/order/reports/export: {cache: false, persist: true}
       - ${root}/work/${profile}/order/reports/figures: {cache: false, persist: true}
       - ${root}/work/${profile}/order/reports/claims.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/heads.md: {cache: false, persist: true}
       - ${root}/work/${profile}/order/reports/knn.md: {cache: false, persist: true}
       - ${root}/work/${profile}/order/reports/diagnosis.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/README.md: {cache: false, persist: true}

@@ -30,6 +30,23 @@ frozen:
   looks: resnet
   polysemous: {polysemy: 0.4}
   off_topic: {off_topic: 0.4}
+  recipes: # where benchmarks/recipe.py chose other values than those of `recipe`
+    rg: {train_cfg: {first: {lr: 0.1}, second: {lr: 0.03}}}
+    tr: {train_cfg: {first: {lr: 0.003}, second: {lr: 0.0003}}, optim_wrapper: &light_decay {optimizer: {weight_decay: 0.001}}}
+    ts_hard: {train_cfg: {first: {lr: 0.03}, second: {lr: 0.003}}, optim_wrapper: *light_decay}
+    ts: {train_cfg: {first: {lr: 0.03}, second: {lr: 0.003}}, optim_wrapper: *light_decay}
+    infonce: {train_cfg: {first: {lr: 0.003}, second: {lr: 0.0003}}, optim_wrapper: *light_decay}
+    qs_smoothing: {train_cfg: {second: {lr: 0.003}}, optim_wrapper: *light_decay}
+    qs_bootstrapping: {train_cfg: {second: {lr: 0.01}}}
+    qs_gce: {train_cfg: {first: {lr: 0.1}, second: {lr: 0.03}}, optim_wrapper: *light_decay}
+    qs_elr: {train_cfg: {first: {lr: 0.03}, second: {lr: 0.03}}}
+    qs_ts_gce: {train_cfg: {first: {lr: 0.1}, second: {lr: 0.03}}, optim_wrapper: *light_decay}
+    qs_ts_elr: {train_cfg: {first: {lr: 0.03}, second: {lr: 0.03}}}
+    qs_ts_bootstrapping: {train_cfg: {second: {lr: 0.01}}}
+    qs_ts_mix: {train_cfg: {second: {lr: 0.01}}}
+    bcn_q: {train_cfg: {second: {lr: 0.003}}}
+    bcn: {train_cfg: {second: {lr: 0.003}}}
+    bcn_released: {train_cfg: {second: {lr: 0.003}}}
 
 corpora:
   clean: {name: no added noise, source: &categories {path: msrvtt_stills, format: msrvtt}}
@@ -71,15 +88,16 @@ recipe:
   cpu_threads: 1
   log_level: WARNING
   model: {cls_head: {dropout_ratio: 0.5}}
+  optim_wrapper: {optimizer: {weight_decay: 0.1}}
   train_dataloader: {batch_size: 256}
   train_cfg:
     total_batch: 256
-    first: {epochs: 6, lr: 0.03, decay: cosine, warmup: 0.05}
-    second: {epochs: 3, lr: 0.003, decay: cosine}
+    first: {epochs: 6, lr: 0.01, decay: cosine, warmup: 0.05}
+    second: {epochs: 3, lr: 0.001, decay: cosine}
 
 sweeps:
-  query_threshold: {parameter: calibration.query_threshold, values: [0.1, 0.3, 0.5, 0.7], rows: [search.bcn]}
-  text_threshold: {parameter: calibration.text_threshold, values: [0.1, 0.3, 0.5, 0.7], rows: [search.bcn]}
+  query_threshold: {parameter: calibration.query_threshold, values: [0.1, 0.3, 0.5, 0.7], rows: [look_alike.bcn]}
+  text_threshold: {parameter: calibration.text_threshold, values: [0.1, 0.3, 0.5, 0.7], rows: [look_alike.bcn]}
 
 retrieval:
   sea:

@@ -146,14 +146,29 @@ def test_a_class_needs_two_sources_in_two_classes():
         fit("corpus.csv", FILE, model="a.npz")
 
 
+def test_a_trained_method_does_not_learn_few_clips_wrong_labels_by_heart():
+    """With more dimensions than clips, a head can fit every label."""
+    rng, true = np.random.default_rng(0), np.arange(160) % 4
+    labels = np.where(rng.permutation(160) < 64, (true + rng.integers(1, 4, 160)) % 4, true)
+    features = rng.normal(size=(4, 384))[true] + 2 * rng.normal(size=(160, 384))
+    np.savez("a.npz", ids=write_listing(Path(), labels), features=features)
+    answers = fit("corpus.csv", FILE, model="a.npz", method="qs").classifier.predict("corpus.csv")["label"]
+    learnt = answers.to_numpy() == [f"class {label}" for label in labels]
+    assert learnt[labels == true].mean() > 0.9
+    assert learnt[labels != true].mean() < 0.5
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(("method", "name"), [("bcn", "BCN"), ("infonce", "InfoNCE"), ("mine.py", "Mine")])
 def test_a_studys_method_or_a_config_gives_a_calibrated_classifier(method, name, text_model):
     write_features(title=WORDS[TRUE])
+    # The same information, spread over many numbers as a trunk's is. Dropout would erase a class that has only one.
+    stored = dict(np.load("a.npz"))
+    features = stored["features"] @ np.linalg.qr(np.random.default_rng(0).normal(size=(128, 16)))[0].T
+    np.savez("a.npz", ids=stored["ids"], features=features)
     Path("mine.py").write_text(f"_base_ = '{REPOSITORY}/configs/qs.py'\nmethod = dict(name='Mine')\n")
     options = ["--method", method, "--text-model", text_model]
     assert answer("fit", "corpus.csv", "--model", "a.npz", "--out", FILE, *options)[0]["method"] == name
-    features = np.load("a.npz")["features"]
     plain = LogisticRegression(C=10).fit(features[:480], LABELS[:480])
     assert accuracy() > plain.score(features[480:], TRUE[480:]) - 0.05
     # An accuracy on 120 clips has a standard error of 0.03. Trained on these labels alone, a head would say 0.75.

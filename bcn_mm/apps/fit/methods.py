@@ -29,10 +29,12 @@ from bcn_mm.text.settings import TextSettings
 _RECIPE: dict = {
     "cpu_threads": 1,
     "log_level": "WARNING",
+    "model": {"cls_head": {"dropout_ratio": 0.5}},
+    "optim_wrapper": {"optimizer": {"weight_decay": 0.1}},
     "train_dataloader": {"dataset": {"format": "features"}},
     "train_cfg": {
-        "first": {"epochs": 10, "lr": 0.1, "decay": "cosine", "warmup": 0.05},
-        "second": {"epochs": 5, "lr": 0.01, "decay": "cosine"},
+        "first": {"epochs": 6, "lr": 0.01, "decay": "cosine", "warmup": 0.05},
+        "second": {"epochs": 3, "lr": 0.003, "decay": "cosine"},
     },
 }
 
