@@ -89,7 +89,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--methods", nargs="+", default=[])
     parser.add_argument("--corpora", nargs="+", default=["uniform", "look_alike", "polysemy"])
-    parser.add_argument("--rates", type=float, nargs="+", default=[0.003, 0.01, 0.03, 0.1, 0.3])
+    parser.add_argument("--rates", type=float, nargs="+", default=[0.003, 0.01, 0.03, 0.1])
     parser.add_argument("--decays", type=float, nargs="+", default=[0.001, 0.1])
     parser.add_argument("--folder", type=Path, help="keeps the folds for another run")
     arguments = parser.parse_args()

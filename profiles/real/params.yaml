@@ -7,7 +7,7 @@ description: >-
   any published figure.
 root: ../..
 launch: ""
-seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] # the settings in this file were fixed on seeds from 100
+seeds: [0, 1, 2, 3, 4, 5] # the settings in this file were fixed on seeds from 100
 
 generate: {}
 
