@@ -93,7 +93,6 @@ setup(
         "collect": ["yt-dlp[default,deno]>=2025.11.12"],
         "tensorboard": ["tensorboard"],
         "dev": ["build", "cleanlab", "hypothesis", "mypy", "playwright", "pytest", "pytest-xdist", "ruff"],
-        "bench": ["cleanlab"],
     },
     entry_points={"console_scripts": ["bcn-mm = bcn_mm.cli.main:main"]},
 )

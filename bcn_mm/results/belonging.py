@@ -10,6 +10,8 @@ from bcn_mm.results.records import DIAGNOSIS, RETRIEVAL, Record
 
 # Training settings in which the seeds of one run may differ. Steps are accumulated to make up for fewer processes.
 _SEED_AND_LAUNCH = frozenset(["seed", "world_size", "accumulative_counts", "cpu_threads", "num_workers"])
+# What follows from a corpus that each seed draws anew.
+_OF_A_DRAW = frozenset(["num_prototypes", "num_clips"])
 _MOST_SHOWN = 3
 
 
@@ -92,7 +94,7 @@ def _training(record: Record) -> Json:
             {phase: {count: counts.get(count) for count in ("listed", "used")} for phase, counts in phases.items()}
             for phases in record.training.get("phases", [])
         ]
-    free = _SEED_AND_LAUNCH | {"num_prototypes"} if is_drawn(record) else _SEED_AND_LAUNCH
+    free = _SEED_AND_LAUNCH | _OF_A_DRAW if is_drawn(record) else _SEED_AND_LAUNCH
     return _without(plain({"training": training}), free)
 
 
