@@ -79,7 +79,7 @@ def test_table_3_has_each_corpus_with_the_trunk_and_the_firing_rates(reports):
     assert without_intervals(page).count("| The frozen trunk alone |  |  |  |  |  | 100.0 | 100.0 |") == 2
     assert len(re.findall(rf"\| BCN( \| ✓){{4}}( \| [\d.]+{INTERVAL}){{3}} \| [\d.]+%", page)) == 2
     assert re.search(
-        r"\| BCN \\?> QS\+TS, search \| \+1\.1 \| [+-][\d.]+ \| \\\[.+\] \| 3 \|", (reports / "claims.md").read_text()
+        r"\| BCN \\?> QS\+TS, search \| \+1\.3 \| [+-][\d.]+ \| \\\[.+\] \| 3 \|", (reports / "claims.md").read_text()
     )
 
 
@@ -157,8 +157,8 @@ def test_a_sweep_chooses_on_clips_that_the_study_never_tests(run, copy):
     run("bcn-mm", "verify", "--params", "params.yaml", cwd=copy)
     records = copy / "reports/real/records"
     tested, chosen_on = (
-        {source(clip) for clip in Record.load(records / folder / "uniform.qs.head.json").items().ids}
-        for folder in ("frozen/seed0", "sweeps/rate/seed0/0.1")
+        {source(clip) for clip in Record.load(records / name).items().ids}
+        for name in ("frozen/seed0/uniform.qs.head.json", "sweeps/rate/seed0/0.1/uniform.qs.head.uniform.json")
     )
     assert chosen_on and chosen_on == set(range(CLIPS // 2)) - tested
     assert not any("ucf101" in name for name in json.loads((records / "sweeps/rate/seed0/records.json").read_text()))
