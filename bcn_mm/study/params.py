@@ -31,9 +31,9 @@ from bcn_mm.study.schema import (
     Methods,
     Overrides,
     Packs,
-    RetrievalStudy,
     SweepParams,
 )
+from bcn_mm.study.search_schema import RetrievalStudy
 from bcn_mm.text.settings import TextSettings
 
 Entry = TypeVar("Entry")
@@ -252,8 +252,12 @@ class Params:
     def frozen_record(self, row: str, seed: int, dataset: str) -> Path:
         return self.reports / "records" / "frozen" / f"seed{seed}" / f"{row}.{dataset}.json"
 
+    @property
+    def test_lists(self) -> Path:
+        return self.reports / "records" / "lists"
+
     def test_list(self, benchmark: str) -> Path:
-        return self.reports / "records" / "lists" / f"{benchmark}.json"
+        return self.test_lists / f"{benchmark}.json"
 
     def claims_file(self, name: str) -> Path:
         return self.root / "configs" / "claims" / f"{name}.yaml"

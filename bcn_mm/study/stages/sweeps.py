@@ -105,7 +105,7 @@ class _Replanned:
                 yield replace(placed, name=f"{point.name}/{stage.name}/{job.name}", launched=launched and job.launched)
 
     def _place(self, place: Place, moves: dict[Path, Path]) -> Path:
-        if isinstance(place, Input) and place.path.parent == self.params.test_list("any").parent:
+        if isinstance(place, Input) and place.path.parent == self.params.test_lists:
             # A result can be short only by a list that lies among the reports.
             return place.path
         if not isinstance(place, Scratch):
