@@ -20,6 +20,7 @@ from bcn_mm.cli.dedup import dedup
 from bcn_mm.cli.get import get
 from bcn_mm.cli.gpu import check_gpu
 from bcn_mm.cli.output import plain_errors
+from bcn_mm.cli.table import table
 
 app = typer.Typer(
     help="Weakly-supervised video representation learning, reproducibly.",
@@ -38,7 +39,7 @@ _PANELS: dict[str, Sequence[Callable[..., None]]] = {
         retrieval.search,
     ),
     "Studies": (study.init, running.run, running.graph, study.doctor, provenance.explain, provenance.verify),
-    "Writing up": (provenance.quote,),
+    "Writing up": (table, provenance.quote),
     "Your machine": (check_gpu,),
     "Data": (get, data.sample, data.inspect, data.check, data.pack, data.prototypes, dedup),
     "Collecting a corpus": (collection.queries, collection.collect, collection.fetch, collection.clips),

@@ -14,11 +14,11 @@ from bcn_mm.reporting.builder import (
     score_column,
     under,
 )
-from bcn_mm.reporting.notes import calibration_notes, firing_notes, protocol_notes, seed_note
+from bcn_mm.reporting.notes import calibration_notes, firing_notes, protocol_notes, seed_note, seed_scope
 from bcn_mm.reporting.pages import PAGES
 from bcn_mm.reporting.published import column_headings, published_table
 from bcn_mm.reporting.rows import Lineup, Row
-from bcn_mm.reporting.table import Cell, Table
+from bcn_mm.reporting.table import PUBLISHED, Cell, Note, Table, in_paper
 from bcn_mm.results.belonging import check_corpus
 from bcn_mm.results.firing import BRANCHES, NOT_TESTED, firing_of, hardly_fired
 from bcn_mm.results.records import TOP
@@ -67,10 +67,14 @@ def headline(lineups: Sequence[Lineup], caveat: str = "") -> Table:
     rows = [[lineup.corpus, *cells] for lineup in lineups for cells in _headline_rows(lineup)]
     rates = {f"{BCN} on {one.corpus}": firing_of(row.records) for one in lineups for row in one.rows if row.name == BCN}
     units = "Top-1 in percent. A gap is BCN's lead in points, paired, with its unadjusted 95% interval."
-    introduction = " ".join(filter(None, [*firing_notes(rates), units, caveat]))
+    # The page opens with these warnings. A caption has no room for them.
+    warnings = list(firing_notes(rates))
+    introduction = Note(" ".join(filter(None, [*warnings, units, caveat])), in_paper(units, caveat))
+    trained = [record for lineup in lineups for record in lineup.on(*lineup.headings) if not record.is_given]
     notes = [_SIMPLER]
     if unrivalled := [lineup.corpus for lineup in lineups if _has_only_the_baseline(lineup)]:
         notes.append(f"{BASELINE} is the only simpler row that was run on {'; '.join(unrivalled)}.")
+    notes += [Note("", in_paper(*warnings, seed_scope(trained)))] if trained else []
     return Table("headline", "BCN beside simpler rows", introduction, _HEADLINE, rows, notes, text_columns=2)
 
 
@@ -102,7 +106,8 @@ def _ablation(lineup: Lineup, number: int, figures: str, columns: Sequence[Colum
     notes = list(protocol_notes(lineup, rows))
     if any(dataset in lineup.headings for dataset, _ in published.columns):
         origin = "a ResNet-50 pre-trained on YOVO-3M and evaluated on the real data sets"
-        notes.append(f"Published columns are not measured here. They are for {origin}: {published.citation}.")
+        source = f"Published columns are not measured here. They are for {origin}: {published.citation}."
+        notes.append(Note(source, about=PUBLISHED))
     return replace(table, notes=notes)
 
 

@@ -1,14 +1,14 @@
 """The one table builder. A table is declared as its rows and its columns, and a column gives each row's cell."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, NamedTuple, TypeVar
 
 from bcn_mm.reporting.published import Measure, PublishedTable
 from bcn_mm.reporting.rows import Lineup, Row
-from bcn_mm.reporting.table import Cell, Table, chance
+from bcn_mm.reporting.table import Cell, Entry, Table, chance
 from bcn_mm.results.belonging import check_column
-from bcn_mm.results.records import Record
+from bcn_mm.results.records import MEDIAN_RANK, Record
 
 Line = TypeVar("Line")
 
@@ -31,6 +31,7 @@ class Across(NamedTuple):
 
     label: str
     rows: Mapping[str, Row]
+    is_ceiling: bool = False
 
 
 def build_table(
@@ -51,7 +52,12 @@ def build_table(
 
 
 def score_column(heading: str, dataset: str, metric: str | None = None, blind: Cell | None = None) -> Column[Row]:
-    return Column(heading, lambda row: row.score(dataset, metric), lambda row: row.on(dataset), blind)
+    def cell(row: Row) -> Cell:
+        # A median has no paired test.
+        competes = row.on(dataset) and metric != MEDIAN_RANK
+        return replace(row.score(dataset, metric), entry=Entry(row.on(dataset), metric) if competes else None)
+
+    return Column(heading, cell, lambda row: row.on(dataset), blind)
 
 
 def chance_on(lineup: Lineup, dataset: str, guesses: int) -> Cell:
@@ -77,9 +83,14 @@ def label_column(heading: str) -> Column[Across]:
 
 def under(key: str, column: Column[Row]) -> Column[Across]:
     """The column of each line's row of that key. It stays empty in a line that has none."""
+
+    def cell(line: Across) -> Cell | str:
+        own = column.cell(line.rows[key]) if key in line.rows else ""
+        return replace(own, entry=None) if line.is_ceiling and isinstance(own, Cell) else own
+
     return Column(
         column.heading,
-        lambda line: column.cell(line.rows[key]) if key in line.rows else "",
+        cell,
         lambda line: column.seeds(line.rows[key]) if key in line.rows else (),
         column.chance,
     )

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
-from bcn_mm.reporting.notes import REMEDY, why_not_tested
+from bcn_mm.reporting.notes import REMEDY, seed_scope, why_not_tested
 from bcn_mm.reporting.published import dataset_name, load_published, published_gaps, published_retrieval
-from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Table, accuracy, estimated, measured
+from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Note, Table, accuracy, estimated, measured
 from bcn_mm.results.claims import FEWEST_SEEDS, Finding
 from bcn_mm.results.scores import gap, gap_between_gaps
 
@@ -17,7 +17,7 @@ NOTES = (
     f"is supported or contradicted. With fewer than {FEWEST_SEEDS} seeds it is untested.",
     "Inconclusive does not mean equal: the interval says which gaps remain possible.",
     "Published gaps are not measured here. They are the mean over the real data sets for which the paper has both "
-    "figures; the next table names them. A dash means that no paper gives this gap.",
+    "figures. A dash means that no paper gives this gap.",
 )
 
 
@@ -29,7 +29,7 @@ def verdicts(findings: Sequence[Finding], description: str, known_rows: Collecti
         *_firing_notes(findings),
         *_room_notes(findings),
         *NOTES,
-        *([f"This profile has no row {', '.join(absent)}."] if absent else []),
+        *([Note(f"This profile has no row {', '.join(absent)}.", in_paper="")] if absent else []),
     ]
     if any(finding.claim.than for finding in findings):
         notes.append("Where a claim compares two gaps, its own gap is their difference.")
@@ -40,8 +40,14 @@ def gaps_by_benchmark(findings: Sequence[Finding], headings: Mapping[str, str], 
     header = ["Claim", "Measured on", "First", "Second", "Measured gap", "Published on", "Published gap"]
     rows = [row for finding in findings for row in _benchmark_rows(finding, headings)]
     introduction = f"The claim's two sides in percent, and their paired gap, with unadjusted 95% intervals. {caveat}"
-    notes = [f"Published gaps are from {load_published()['source']}, and from {published_retrieval().citation}."]
-    notes = notes if any(finding.claim.published for finding in findings) else []
+    records = [one for finding in findings for pairs in finding.pairs.values() for pair in pairs for one in pair]
+    notes = [seed_scope([one for one in records if not one.is_given] or records)] if records else []
+    if any(finding.claim.published for finding in findings):
+        notes.append(
+            f"Published gaps are from {load_published()['source']}, and from {published_retrieval().citation}."
+        )
+    if all(str(row[-1]) == NO_FIGURE for row in rows):
+        header, rows = header[:-2], [row[:-2] for row in rows]
     return Table("claims_by_benchmark", "Gaps by benchmark", introduction, header, rows, notes, text_columns=2)
 
 
@@ -49,7 +55,7 @@ def _firing_notes(findings: Sequence[Finding]) -> Iterator[str]:
     silent = [finding for finding in findings if finding.gap and finding.silent]
     for finding in silent:
         reasons = "; ".join(f"in {row}, {why_not_tested(rates)}" for row, rates in finding.silent.items())
-        yield f'BCN was not tested by "{finding.claim.claim}": {reasons}.'
+        yield Note(f'BCN was not tested by "{finding.claim.claim}": {reasons}.', about=finding.claim.claim)
     if silent:
         yield REMEDY
 
@@ -58,7 +64,8 @@ def _room_notes(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
         if finding.lacks_room and finding.seeds >= FEWEST_SEEDS:
             room = f"{finding.claim.worse} is {finding.room:z.1f} points below its ceiling"
-            yield f'"{finding.claim.claim}" is untested: {room}, which leaves no room for the published gap.'
+            text = f'"{finding.claim.claim}" is untested: {room}, which leaves no room for the published gap.'
+            yield Note(text, about=finding.claim.claim)
 
 
 def _verdict_row(finding: Finding) -> list[Cell | str]:
@@ -75,8 +82,9 @@ def _verdict_row(finding: Finding) -> list[Cell | str]:
 
 
 def _benchmark_rows(finding: Finding, headings: Mapping[str, str]) -> Iterator[list[Cell | str]]:
+    """A published gap has a row only on a benchmark that the study has."""
     published = published_gaps(finding.claim)
-    for dataset in dict.fromkeys([*finding.pairs, *published]):
+    for dataset in dict.fromkeys([*finding.pairs, *filter(headings.__contains__, published)]):
         ours: list[Cell | str] = [NO_FIGURE, *[NOT_RUN] * 3]
         if dataset in finding.pairs:
             ours = [headings[dataset], *_sides_and_gap(finding, dataset)]

@@ -9,16 +9,16 @@ from bcn_mm.reporting.notes import coverage, seed_note
 from bcn_mm.reporting.pages import PAGES
 from bcn_mm.reporting.published import Setup, column_headings, dataset_name, published_table
 from bcn_mm.reporting.rows import Lineup, Row
-from bcn_mm.reporting.table import Table
+from bcn_mm.reporting.table import PUBLISHED, Note, Table
 from bcn_mm.results.records import TOP
 
 # How these are shown, and their order. Any other protocol follows them under its own name.
 PROTOCOLS = {"supervised": "supervised", "linear": "linear", "finetune": "fine-tuned"}
-_PUBLISHED_NOTES = (
+_QUOTED = (
     "A row marked quoted is one that this profile does not run. A measured and a published figure share a row only "
-    "if the approach, protocol, pre-training and backbone agree.",
-    "CPD* is CPD pre-trained on the same corpus as BCN.",
+    "if the approach, protocol, pre-training and backbone agree."
 )
+_CPD = "CPD* is CPD pre-trained on the same corpus as BCN."
 
 
 def comparison_table(number: int, lineup: Lineup) -> Table:
@@ -44,7 +44,7 @@ def comparison_table(number: int, lineup: Lineup) -> Table:
     rows = [*_by_protocol(ours.rows), *_by_protocol(quoted)]
     introduction = f"{'Accuracy' if len(metrics) > 1 else 'Top-1 accuracy'} in percent. {lineup.description}"
     source = f"Published columns are not measured here: {published.citation}. A dash means that there is no figure."
-    notes = [*_measured_notes(ours), source, *_PUBLISHED_NOTES]
+    notes = [*_measured_notes(ours), *(Note(note, about=PUBLISHED) for note in (source, _QUOTED)), _CPD]
     return build_table(*PAGES[number], introduction, columns, rows, notes, text_columns=4)
 
 
@@ -68,7 +68,9 @@ def _measured_notes(ours: Lineup) -> Iterator[str]:
     yield seed_note(records)
     for dataset, heading in ours.headings.items():
         # Rows may differ in their splits, and each distinct coverage is stated.
-        yield from (f"{heading}: {text}." for text in dict.fromkeys(map(coverage, ours.on(dataset))))
+        yield from (
+            Note(f"{heading}: {text}.", about=heading) for text in dict.fromkeys(map(coverage, ours.on(dataset)))
+        )
     if failed := [f"{row.name} ({_setup_of(row).pretraining})" for row in ours.rows if _near_chance(row, ours)]:
         yield (
             f"Top-1 is not clearly above chance on one data set or more: {'; '.join(failed)}. A lead over such a row "
@@ -76,7 +78,8 @@ def _measured_notes(ours: Lineup) -> Iterator[str]:
         )
     if any(_setup_of(row).protocol in ("supervised", "finetune") for row in ours.rows):
         yield "Fine-tuned and supervised rows use their last epoch."
-        yield "The paper gives no fine-tuning recipe. Ours follow mmaction2's and are in configs/finetune."
+        recipes = "The paper gives no fine-tuning recipe. Ours follow mmaction2's"
+        yield Note(f"{recipes} and are in configs/finetune.", f"{recipes}.")
     if given := [row.name for row in ours.rows if row.is_given]:
         yield f"Scored from a given checkpoint, not trained here: {', '.join(given)}."
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bcn_mm.reporting.builder import Column, build_table
 from bcn_mm.reporting.pages import PAGES
 from bcn_mm.reporting.published import published_corpora
-from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Table, measured
+from bcn_mm.reporting.table import NO_FIGURE, NOT_RUN, Cell, Note, Table, measured
 from bcn_mm.results.counts import counts_of
 from bcn_mm.results.records import Record
 
@@ -68,7 +68,8 @@ def table1(description: str, corpora: Sequence[CountedCorpus]) -> Table:
     notes = [note for name, note in _NOTES if name in counted]
     if records and "removed" in counted:
         rule = "the {rule} rule, below {threshold:g} bits".format(**records[0].training["settings"]["dedup"])
-        notes.append(f"Copies were found by {rule}. The files in leakage/ list each removed clip with its match.")
+        found = f"Copies were found by {rule}."
+        notes.append(Note(f"{found} The files in leakage/ list each removed clip with its match.", found))
     # The paper's corpora stand only beside those that were counted as they were.
     published = _published() if "hours" in counted else ()
     return build_table(*PAGES[1], description, columns, [*corpora, *published], notes)

@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 from numpy.typing import NDArray
 
-from bcn_mm.reporting.table import NOT_RUN, Cell, Table, estimated, measured, rate
+from bcn_mm.reporting.table import NOT_RUN, Cell, Note, Table, estimated, measured, rate
 from bcn_mm.results.diagnosis import Closeness, StoredDiagnosis
 from bcn_mm.results.statistics import over_seeds
 
@@ -50,7 +50,8 @@ def diagnosis_tables(runs: Sequence[Diagnosed], description: str) -> list[Table]
     rows = [row for run in runs for row in _target_rows(run)]
     header = ["Run", "Target", "Clips", "Count", "Firing", "Primary", "Refined", "Change"]
     title = "Do refined targets lie closer to the truth?"
-    notes = TARGET_NOTES if rows else ["Not run. This needs a trained BCN on a generated corpus, whose truth is known."]
+    not_run = "Not run. This needs a trained BCN on a generated corpus, whose truth is known."
+    notes = [*TARGET_NOTES, _seed_note(runs)] if rows else [not_run]
     targets = Table("diagnosis", title, description, header, rows, notes, text_columns=3)
     return [targets, *([_views_table(runs)] if runs else []), *map(_sweep_table, runs)]
 
@@ -63,6 +64,11 @@ def curves_csv(runs: Sequence[Diagnosed]) -> str:
 
     epochs = ([number(epoch.get(name)) for name in CURVES] for run in runs[:1] for epoch in run.first["curves"])
     return "".join(",".join(line) + "\n" for line in (CURVES, *epochs))
+
+
+def _seed_note(runs: Sequence[Diagnosed]) -> str:
+    seeds = sorted({stored["seed"] for run in runs for stored in run.seeds.values()})
+    return f"Measured at {'one seed,' if len(seeds) == 1 else 'seeds'} {', '.join(map(str, seeds))}."
 
 
 def _target_rows(run: Diagnosed) -> Iterator[list[Cell | str]]:
@@ -85,8 +91,9 @@ def _views_table(runs: Sequence[Diagnosed]) -> Table:
     rows = [[run.label, branch, *_view_cells(run, branch)] for run in runs for branch in ("t2q", "q2t")]
     introduction = "The percentage of clips that take each branch, at the thresholds that were trained with."
     notes = [
-        "Table 3 gives the first column, and the other tables of this page give the last.",
+        Note("Table 3 gives the first column, and the other tables of this page give the last.", in_paper=""),
         "Training views are cut and cropped at random, and normalised batch by batch. The centre view is neither.",
+        f"{_seed_note(runs)} ± is a 95% interval over seeds, if there are several.",
     ]
     return Table("firing_by_view", "Firing in training and afterwards", introduction, header, rows, notes, 2)
 
@@ -120,5 +127,6 @@ def _sweep_table(run: Diagnosed) -> Table:
     notes = [
         f"The run was trained at {query:g} (query) and {text:g} (text), and is not retrained for the others.",
         SEEN,
+        _seed_note([run]),
     ]
     return Table(f"firing.{run.key}", f"Firing rates by threshold: {run.label}", introduction, header, rows, notes, 2)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from bcn_mm.reporting.builder import Across, build_table, chance_on, label_column, lead_column, score_column, under
 from bcn_mm.reporting.notes import collapse_notes, coverage, firing_notes, seed_scope
 from bcn_mm.reporting.rows import Lineup, Row
-from bcn_mm.reporting.table import Table
+from bcn_mm.reporting.table import Note, Table
 from bcn_mm.results.firing import firing_of
 
 _PROTOCOL = (
@@ -31,13 +31,15 @@ def head_tables(lineups: Sequence[Lineup], baseline: str, description: str) -> l
     for place, lineup, head in heads:
         scores.append(under(place, score_column(lineup.corpus, head, blind=chance_on(lineup, head, 1))))
         gains.append(under(place, lead_column(lineup.corpus, head, lineup.by_config.get(baseline))))
-    every = [Across(label, rows) for label, rows in lines.items()]
+    ceilings = {lineup.label(row) for lineup in lineups for row in lineup.ceilings}
+    every = [Across(label, rows, label in ceilings) for label, rows in lines.items()]
     introduction = f"{_PROTOCOL} {description}"
-    tables = [build_table("heads", "Each method as a classifier", introduction, scores, every, _notes(lineups))]
+    notes = list(_notes(lineups))
+    tables = [build_table("heads", "Each method as a classifier", introduction, scores, every, notes)]
     if base := lineups[0].by_config.get(baseline):
         introduction = "In points of top-1, paired by seed and test video, with unadjusted 95% intervals."
         others = [line for line in every if base not in line.rows.values()]
-        tables.append(build_table("head_gains", f"Gain over {base.name}", introduction, gains, others))
+        tables.append(build_table("head_gains", f"Gain over {base.name}", introduction, gains, others, notes[:1]))
     return tables
 
 
@@ -48,7 +50,7 @@ def _notes(lineups: Sequence[Lineup]) -> Iterator[str]:
     yield seed_scope([record for lineup, head in scored for record in lineup.on(head)])
     yield from _NOTES if any(lineup.ceilings for lineup in lineups) else _NOTES[:1]
     for lineup, head in scored:
-        yield f"With {lineup.corpus}: {coverage(lineup.on(head)[0])}."
+        yield Note(f"With {lineup.corpus}: {coverage(lineup.on(head)[0])}.", about=lineup.corpus)
     rows = {f"{lineup.label(row)} on {lineup.corpus}": (row, head) for lineup, head in scored for row in lineup.rows}
     yield from firing_notes({name: firing_of(row.records) for name, (row, _) in rows.items()})
     for name, (row, head) in rows.items():

@@ -11,6 +11,10 @@ def escape(text: str) -> str:
     return MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
+def unescape(text: str) -> str:
+    return re.sub(r"\\(.)", r"\1", text)
+
+
 def paragraph(text: str) -> str:
     """As `escape`, for text that starts a line: there it could also be a heading, a list or a rule."""
     numbered = re.sub(r"^(\d+)([.)])(?= |$)", r"\1\\\2", escape(text))
@@ -28,9 +32,14 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], *, text_colum
     return "\n".join(f"| {' | '.join(cells)} |" for cells in lines)
 
 
+def cells(line: str) -> list[str]:
+    """Of one line that `table` wrote."""
+    return [unescape(cell.strip()) for cell in re.findall(r"((?:\\.|[^\\|])*)\|", line[1:])]
+
+
 def join(blocks: Iterable[str]) -> str:
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def bullets(lines: Iterable[str]) -> str:
-    return "\n".join(f"- {paragraph(line)}" for line in lines)
+    return "\n".join(f"- {paragraph(line)}" for line in lines if line)

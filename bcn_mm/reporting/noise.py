@@ -37,7 +37,7 @@ class NoiseLevels:
 
     def ceiling_lines(self) -> Iterator[Across]:
         if ceiling := self.clean.by_config.get(self.ceiling):
-            yield Across(CEILING, {str(place): ceiling for place in range(len(self.corpora))})
+            yield Across(CEILING, {str(place): ceiling for place in range(len(self.corpora))}, is_ceiling=True)
 
 
 def table3_by_noise(levels: NoiseLevels) -> list[Table]:
@@ -85,7 +85,8 @@ def _firing(levels: NoiseLevels) -> Table:
         *map(rates, levels.corpora),
     ]
     introduction = "The percentage of second-stage samples whose query (t2q) or text (q2t) target was refined."
-    notes = firing_notes({name: firing_of(row.records) for name, row in _named_rows(levels).items()})
+    rates_of = {name: firing_of(row.records) for name, row in _named_rows(levels).items()}
+    notes = [*firing_notes(rates_of), "The rates' intervals are over seeds alone."]
     return build_table("firing", "Firing rates", introduction, columns, lines, notes, text_columns=2)
 
 

@@ -7,14 +7,17 @@ from pathlib import Path
 import numpy as np
 
 from bcn_mm.reporting.rows import Lineup, Row
+from bcn_mm.reporting.table import Note
 from bcn_mm.results.belonging import is_drawn, reads_titles
 from bcn_mm.results.firing import BRANCHES, LEAST_FIRING, Rates, firing_of, hardly_fired
 from bcn_mm.results.records import RETRIEVAL, Record
 
+FIRING = "the firing rates"  # what a note may be about
 METRICS_FILE = "metrics.json"
-REMEDY = (
+REMEDY = Note(
     "A branch fires only once the heads are confident. Train the first stage for longer, and on a small corpus set "
-    "text.temperature."
+    "text.temperature.",
+    in_paper="",
 )
 
 
@@ -47,9 +50,10 @@ def protocol_notes(lineup: Lineup, rows: Sequence[Row]) -> Iterator[str]:
 def collapse_notes(cell: str, records: Sequence[Record]) -> Iterator[str]:
     """A mean would hide that some runs failed outright."""
     if collapsed := list(filter(_has_collapsed, records)):
-        yield (
+        yield Note(
             f"{cell} gives every test video the same class in {len(collapsed)} of {len(records)} runs. "
-            "The figures include those runs."
+            "The figures include those runs.",
+            about=cell,
         )
 
 
@@ -57,9 +61,10 @@ def calibration_notes(lineup: Lineup, rows: Sequence[Row]) -> Iterator[str]:
     calibrated = [row for row in rows if row.records and row.calibrates]
     if not calibrated:
         return
-    yield (
+    yield Note(
         "t2q and q2t are firing rates: the percentage of second-stage samples whose query or text target was refined. "
-        "Their intervals are over seeds alone."
+        "Their intervals are over seeds alone.",
+        about=FIRING,
     )
     yield from firing_notes({lineup.label(row): firing_of(row.records) for row in calibrated})
     if silent := [lineup.label(row) for row in calibrated if not row.has_fired]:
@@ -67,7 +72,8 @@ def calibration_notes(lineup: Lineup, rows: Sequence[Row]) -> Iterator[str]:
     last = calibrated[0].records[0].training["last_epoch"]
     if "confidence_query" in last:
         confidence = f"{last['confidence_query']:.2f} (query) and {last['confidence_text']:.2f} (text)"
-        yield f"In the last epoch of {lineup.label(calibrated[0])} the heads' mean top probability was {confidence}."
+        name = lineup.label(calibrated[0])
+        yield Note(f"In the last epoch of {name} the heads' mean top probability was {confidence}.", about=name)
 
 
 def why_not_tested(rates: Rates) -> str:
@@ -80,9 +86,9 @@ def firing_notes(rows: Mapping[str, Rates]) -> Iterator[str]:
     for row, rates in rows.items():
         silent = {branch: rate for branch, rate in rates.items() if hardly_fired({branch: rate})}
         if hardly_fired(rates):
-            yield f"BCN was not tested in the row {row}: {why_not_tested(rates)}."
+            yield Note(f"BCN was not tested in the row {row}: {why_not_tested(rates)}.", about=row)
         elif len(silent) == 1:
-            yield f"Only one direction of BCN was tested in the row {row}: {why_not_tested(silent)}."
+            yield Note(f"Only one direction of BCN was tested in the row {row}: {why_not_tested(silent)}.", about=row)
     if any(map(hardly_fired, rows.values())):
         yield REMEDY
 
@@ -96,7 +102,8 @@ def untested_lines(reports: Path) -> list[str]:
 
 
 def seed_note(records: Sequence[Record]) -> str:
-    return f"{seed_scope(records)} To compare two rows, see the paired gaps in claims.md."
+    scope = seed_scope(records)
+    return Note(f"{scope} To compare two rows, see the paired gaps in claims.md.", scope)
 
 
 def seed_scope(records: Sequence[Record]) -> str:
@@ -145,10 +152,12 @@ def _has_collapsed(record: Record) -> bool:
 def _data_notes(lineup: Lineup) -> Iterator[str]:
     for dataset, heading in lineup.headings.items():
         for record in lineup.on(dataset)[:1]:
+            scored = f"{heading}: {coverage(record)}"
             if dataset == lineup.head:
-                yield f"{heading}: {coverage(record)}; heads.md has its protocol, further rows and the ceilings."
+                on_page = f"{scored}; heads.md has its protocol, further rows and the ceilings."
+                yield Note(on_page, f"{scored}; each method's own classifier, on held-out source videos.", heading)
             else:
-                yield f"{heading}: {coverage(record)}; {_sampling(record)}, SVM with C = {record.protocol['cost']:g}."
+                yield Note(f"{scored}; {_sampling(record)}, SVM with C = {record.protocol['cost']:g}.", about=heading)
 
 
 def _sampling(record: Record) -> str:
@@ -187,4 +196,5 @@ def _untrained_notes(lineup: Lineup, rows: Sequence[Row]) -> Iterator[str]:
         if behind:
             names = list(map(lineup.label, behind))
             separator = "; " if any("," in name for name in names) else ", "
-            yield f"Top-1 is not above the untrained backbone's on {heading}: {separator.join(names)}."
+            text = f"Top-1 is not above the untrained backbone's on {heading}: {separator.join(names)}."
+            yield Note(text, about=heading)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from urllib.parse import quote
 
 from bcn_mm.reporting import markdown
-from bcn_mm.reporting.table import Cell, Table
+from bcn_mm.reporting.table import Cell, Table, in_paper
 
 PAGES = {
     1: ("table1_corpora", "Table 1: the corpora"),
@@ -51,7 +51,20 @@ def by_corpus(tables: Mapping[str, Table], names: Mapping[str, str]) -> list[Tab
         )
         for corpus, table in tables.items()
     ]
-    return [replace(first, rows=[], notes=common), *sections]
+    return [replace(first, header=[], rows=[], notes=common), *sections]
+
+
+def standalone(tables: Sequence[Table], *caveats: str) -> list[Table]:
+    """A page's tables, each with what the page says once for all. A first table without a header is only that."""
+    first, *sections = tables
+    alone = [first]
+    for table in sections:
+        if not first.header:
+            title, introduction = f"{first.title}. {table.title}", in_paper(table.introduction, first.introduction)
+            table = replace(table, title=title, introduction=introduction, notes=[*first.notes, *table.notes])
+        unsaid = (caveat for caveat in caveats if first.header and caveat not in table.introduction)
+        alone.append(replace(table, introduction=in_paper(table.introduction, *unsaid)))
+    return [table for table in alone if table.rows]
 
 
 def index(

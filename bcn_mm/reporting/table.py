@@ -1,9 +1,10 @@
 """A table before it is written in any format. Each cell knows where its figure came from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import fmean
+from typing import Literal, NamedTuple, Self
 
 from bcn_mm.results.records import MEDIAN_RANK, Record
 from bcn_mm.results.scores import gap, pair_by_seed, score
@@ -11,6 +12,35 @@ from bcn_mm.results.statistics import Estimate, Share, over_seeds
 
 NOT_RUN, NO_FIGURE = "not run", "-"
 _PERCENTAGES, _GAPS = (0.0, 100.0), (-100.0, 100.0)
+PUBLISHED = "the published figures"  # what a note may be about
+
+Mark = Literal["best", "not shown to be worse"]
+
+
+class Note(str):
+    """Text that a page and a paper word differently. Either may leave it out, as a paper does advice and pointers.
+
+    It goes when what it is `about` does: a row, a column, "ROW on COLUMN" or PUBLISHED.
+    """
+
+    in_paper: str
+    about: str | None
+
+    def __new__(cls, text: str, in_paper: str | None = None, about: str | None = None) -> Self:
+        note = super().__new__(cls, text)
+        note.in_paper, note.about = text if in_paper is None else in_paper, about
+        return note
+
+
+def in_paper(*texts: str) -> str:
+    return " ".join(filter(None, (text.in_paper if isinstance(text, Note) else text for text in texts)))
+
+
+class Entry(NamedTuple):
+    """What a score competes with in its column. Without `metric`, that is the results' main one."""
+
+    seeds: Sequence[Record]
+    metric: str | None
 
 
 @dataclass(frozen=True)
@@ -22,6 +52,8 @@ class Cell:
     interval: tuple[float, float] | None = None
     sources: tuple[Path, ...] = ()
     citation: str | None = None
+    entry: Entry | None = field(default=None, compare=False, repr=False)
+    mark: Mark | None = None
 
     def __str__(self) -> str:
         return self.text

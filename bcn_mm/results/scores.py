@@ -30,9 +30,9 @@ def pair_by_seed(first: Sequence[Record], second: Sequence[Record]) -> dict[int,
     return {a.seed: (a, b) for a in first for b in second if a.seed == b.seed or alone}
 
 
-def gap(benchmarks: Iterable[Sequence[Pair]]) -> Estimate:
+def gap(benchmarks: Iterable[Sequence[Pair]], metric: str | None = None) -> Estimate:
     """Each pair's first over its second, on the videos that all scored. Benchmarks list the same seeds."""
-    return mean_gap([_contrast(pairs, (1, -1)) for pairs in benchmarks])
+    return mean_gap([_contrast(pairs, (1, -1), metric) for pairs in benchmarks])
 
 
 def gap_between_gaps(benchmarks: Iterable[tuple[Sequence[Pair], Sequence[Pair]]]) -> Estimate:

@@ -58,6 +58,12 @@ class Report:
     def tables(self) -> list[Table]:
         return [table for page in self.pages for table in page]
 
+    @property
+    def exports(self) -> list[Table]:
+        """Each table that has figures, as it stands outside its page."""
+        written = filter(pages.has_figures, self.pages)
+        return [table for page in written for table in pages.standalone(page, self.params.description, self._caveat)]
+
     @cached_property
     def pictures(self) -> list[Picture]:
         """Those in `figures/`."""
@@ -91,7 +97,7 @@ class Report:
 
     def summary_texts(self) -> dict[str, str]:
         texts, written = _page_texts(self._summary_pages), list(filter(pages.has_figures, self.pages))
-        for table in (table for page in written for table in page if table.rows):
+        for table in self.exports:
             texts |= {f"export/{table.name}.csv": to_csv(table), f"export/{table.name}.tex": to_latex(table)}
         captions = {picture.name: picture.caption for picture in self.pictures}
         index = pages.index(self._description, written, captions, self._headline)

@@ -41,7 +41,7 @@ WRITERS = {
     "search": "search index --topics topics.txt --top 1 --run out/run.txt --html out/hits.html",
 }
 # These have tests of their own. `fetch` adds only clips that are absent, and `quote` only fills marked blocks.
-OTHER_WRITERS = {"sample", "init", "graph", "fetch", "quote", "get"}
+OTHER_WRITERS = {"sample", "init", "graph", "fetch", "quote", "get", "table"}
 IN_STUDIES = {"run"}
 READERS = {"check", "check-gpu", "doctor", "explain", "inspect", "score", "verify"}
 DAMAGES = {"cut": lambda data: data[: len(data) // 2], "empty": lambda data: b"", "garbage": lambda data: b"\xff" * 200}

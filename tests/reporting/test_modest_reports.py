@@ -68,7 +68,7 @@ def test_the_headline_says_where_the_baseline_was_the_only_simpler_row():
     heads = {"BCN": {**BOTH, "calibration": {}}, "QS+TS": BOTH, "QS": BOTH}
     rows = [Row(name, seeds(name, 60, 70, head=head)) for name, head in heads.items()]
     table = headline([Lineup("", {"d": "D"}, rows, "web"), Lineup("", {"d": "D"}, rows[:2], "books")])
-    assert table.notes[1:] == ["QS+TS is the only simpler row that was run on books."]
+    assert table.notes[1] == "QS+TS is the only simpler row that was run on books."
 
 
 def test_a_note_counts_the_runs_that_give_every_video_one_class():

@@ -92,7 +92,7 @@ def test_the_diagnosis_gives_firing_and_change_an_interval_over_seeds():
     def stored(fired, refined):
         target = {"target": "query", "clips": "all", "count": 100, "fired": fired, "primary": 0.5, "refined": refined}
         sweep = {"thresholds": [0.5], "t2q": [[0]], "q2t": [[0]]}
-        run = {"method": {"name": "BCN"}, "thresholds": [0.5, 0.5], "clips": 100, "curves": []}
+        run = {"method": {"name": "BCN"}, "seed": fired, "thresholds": [0.5, 0.5], "clips": 100, "curves": []}
         return {**run, "targets": [target], "sweep": sweep}
 
     seeds = {Path("0"): stored(10, 0.51), Path("1"): stored(20, 0.52), Path("2"): stored(30, 0.53)}
@@ -148,7 +148,7 @@ def test_a_cell_has_its_interval_in_markdown_and_as_columns_in_csv():
 def test_users_text_stays_text_in_the_exports():
     table = Table("t", "100%", "", ["h", "i"], [["=1+1", 'a,"b"'], ["[x] BCN_Q & \\input{y} $", "-"]])
     assert list(csv.reader(to_csv(table).splitlines()))[1] == ["'=1+1", 'a,"b"']
-    assert r"{[}x{]} BCN\_Q \& \textbackslash{}input\{y\} \$ & - \\" in to_latex(table)
+    assert r"{[}x{]} BCN\_Q \& \textbackslash{}input\{y\} \$ & -- \\" in to_latex(table)
     assert r"\caption{100\%." in to_latex(table)
 
 

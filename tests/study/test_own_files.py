@@ -50,9 +50,12 @@ def put(path, text="mine"):
 
 def test_the_users_files_stay_among_the_reports_and_our_outdated_ones_go(params):
     early = put(params.reports / "export/early.tex")
+    # With QS there is a figure.
+    shutil.copytree(REPOSITORY / "reports/demo/records/from_scratch", params.reports / "records/from_scratch")
+    params = replace(params, methods=replace(params.methods, from_scratch=("qs",)))
     perform(summary(params))
     mine = [early, *(put(params.reports / name) for name in ("figures/my_plot.png", "export/my_table.tex"))]
-    ours = [params.reports / name for name in ("export/table4_comparison.tex", "figures/claims.png", "claims.md")]
+    ours = [params.reports / name for name in ("export/table4_comparison.tex", "figures/fig7_classes.png", "claims.md")]
     assert perform(summary(params)) == [] and all(path.exists() for path in ours)
 
     # As in a fresh clone, which has the reports but no work.

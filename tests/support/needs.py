@@ -30,6 +30,10 @@ NEEDS = {
     ),
     "libarchive": (lambda: find_library("archive"), "libarchive (apt-get install libarchive-tools)"),
     "browser": (find_browser, "Chromium (apt-get install chromium)"),
+    "latex": (
+        lambda: shutil.which("pdflatex") and shutil.which("pdftotext"),
+        "pdfLaTeX and Poppler (apt-get install texlive-latex-base texlive-latex-recommended poppler-utils)",
+    ),
     "qemu": (lambda: shutil.which(QEMU), "QEMU (apt-get install qemu-user)"),
     "hub": (reaches_the_hub, "the Hugging Face hub, or its models in the cache"),
     "two cores": (lambda: joblib.cpu_count() > 1, "a second core"),

@@ -24,7 +24,9 @@ _LINE_LENGTH = 42
 
 
 def claim_pictures(findings: Sequence[Finding]) -> Iterator[Picture]:
-    if shown := [finding for finding in findings if finding.gap]:
+    """None if all are untested: the figure would only invite a comparison that the study cannot bear."""
+    shown = [finding for finding in findings if finding.gap]
+    if any(finding.verdict != UNTESTED for finding in shown):
         caption = "The claims that were run: each measured gap with its unadjusted 95% interval, and its verdict."
         if max(finding.seeds for finding in shown) == 1:
             caption += " With one seed, the intervals leave out the seed's noise."
