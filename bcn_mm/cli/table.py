@@ -48,5 +48,5 @@ def table(
         if out:
             write_text(out, text)
     if lacking := latex.lacking(text):
-        note(f"warning: pdfLaTeX prints stand-ins for {' '.join(lacking[:SHOWN])}; XeLaTeX and LuaLaTeX do not.")
+        note(f"warning: pdfLaTeX prints stand-ins for {' '.join(lacking[:SHOWN])}; XeLaTeX needs a font with them.")
     show({"table": chosen.name, "latex": text}, f"Wrote {out}." if out else text.removesuffix("\n"), as_json)

@@ -6,7 +6,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from bcn_mm.reporting.published import Measure, PublishedTable
 from bcn_mm.reporting.rows import Lineup, Row
-from bcn_mm.reporting.table import Cell, Entry, Table, chance
+from bcn_mm.reporting.table import Cell, Contender, Table, chance
 from bcn_mm.results.belonging import check_column
 from bcn_mm.results.records import MEDIAN_RANK, Record
 
@@ -55,7 +55,7 @@ def score_column(heading: str, dataset: str, metric: str | None = None, blind: C
     def cell(row: Row) -> Cell:
         # A median has no paired test.
         competes = row.on(dataset) and metric != MEDIAN_RANK
-        return replace(row.score(dataset, metric), entry=Entry(row.on(dataset), metric) if competes else None)
+        return replace(row.score(dataset, metric), entry=Contender(row.on(dataset), metric) if competes else None)
 
     return Column(heading, cell, lambda row: row.on(dataset), blind)
 

@@ -36,7 +36,7 @@ def in_paper(*texts: str) -> str:
     return " ".join(filter(None, (text.in_paper if isinstance(text, Note) else text for text in texts)))
 
 
-class Entry(NamedTuple):
+class Contender(NamedTuple):
     """What a score competes with in its column. Without `metric`, that is the results' main one."""
 
     seeds: Sequence[Record]
@@ -52,7 +52,7 @@ class Cell:
     interval: tuple[float, float] | None = None
     sources: tuple[Path, ...] = ()
     citation: str | None = None
-    entry: Entry | None = field(default=None, compare=False, repr=False)
+    entry: Contender | None = field(default=None, compare=False, repr=False)
     mark: Mark | None = None
 
     def __str__(self) -> str:
