@@ -5,6 +5,8 @@ BIN := $(CURDIR)/$(VENV)/bin
 PARAMS := $(if $(filter demo,$(PROFILE)),params.yaml,profiles/$(PROFILE)/params.yaml)
 # Not empty for a profile that makes its own data, which has settings below the key `generate`.
 GENERATES = $(shell grep -x 'generate: *' "$(PARAMS)" 2>/dev/null)
+# The same for one that can download its data.
+GETS = $(shell grep -x 'public: *' "$(PARAMS)" 2>/dev/null)
 # Not every shell expands the tilde in DATA=~/videos.
 DATA_FOLDER := $(patsubst ~/%,$(HOME)/%,$(DATA))
 CLIPS_FOLDER := $(patsubst ~/%,$(HOME)/%,$(CLIPS))
@@ -30,7 +32,7 @@ ifdef DATA
 	@mkdir -p data
 	ln -sfn "$$(cd "$(DATA_FOLDER)" && pwd -P)" "data/$(PROFILE)"
 endif
-	@test -n "$(GENERATES)" -o -d "data/$(PROFILE)" || { echo "error: say where the data is with DATA=" >&2; exit 1; }
+	@test -n "$(GENERATES)$(GETS)" -o -d "data/$(PROFILE)" || { echo "error: say where the data is with DATA=" >&2; exit 1; }
 	"$(BIN)/bcn-mm" run --params "$(PARAMS)" $(if $(JOBS),--jobs $(JOBS)) $(if $(filter-out 0,$(FRESH)),--fresh) $(ARGS)
 
 # A worker for each core, with one thread each. A file's tests share studies, and so stay with one worker.

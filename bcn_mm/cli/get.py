@@ -47,13 +47,16 @@ def offer_to_get(data: Path, agreed: bool, mirror: str | None, checksums: Path |
     public = catalogue()[name]
     if public.format not in READERS:
         raise InputError(f"{public.title} has captions, but no classes to score")
-    if not (agreed or _agrees(f"{public}\nDownload it{f' from {mirror}' if mirror else ''} into {folder}?")):
+    if not (agreed or agrees(name, folder, mirror)):
         raise InputError(f"{folder} does not hold {public.title}, and nothing was downloaded; --yes agrees to get it")
     get_public(name, folder, Supply(mirror, checksums=checksums))
 
 
-def _agrees(question: str) -> bool:
+def agrees(name: str, folder: Path, mirror: str | None) -> bool:
     """No answer, as in a script, is no."""
+    from bcn_mm.formats.public.catalogue import find_public
+
+    question = f"{find_public(name)}\nDownload it{f' from {mirror}' if mirror else ''} into {folder}?"
     try:
         return typer.confirm(question, err=True)
     except typer.Abort:

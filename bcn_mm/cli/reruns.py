@@ -17,6 +17,10 @@ def comparison_lines(comparison: "ComparedRuns", other: str) -> Iterator[str]:
         outputs = comparison.differ[comparison.first_difference]
         yield f"{comparison.profile}: {differ} of {same + differ} stages differ from {other}."
         yield f"The first is {comparison.first_difference}, in {_some(outputs)}."
+        if other_tests := [name for name, is_same in comparison.same_tests.items() if not is_same]:
+            yield f"The test clips or folds are not the same in {_some(other_tests)}."
+        elif comparison.same_tests:
+            yield "The test clips and folds are the same."
         yield from _figure_lines(comparison.figures)
         if comparison.bits_promised:
             yield "Both runs were in the repeatable mode, so look for a change in code, parameters, data or libraries."

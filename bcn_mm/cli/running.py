@@ -9,9 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from bcn_mm.cli.get import Checksums, Mirror, agrees
 from bcn_mm.cli.output import Json, show
 from bcn_mm.cli.reruns import comparison_lines
 from bcn_mm.cli.stages import DEFAULT_PARAMS, ParamsFile, checked_params
+from bcn_mm.core.errors import InputError
 
 if TYPE_CHECKING:
     from bcn_mm.pipeline.backend import Backend
@@ -41,16 +43,36 @@ def run(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Measure everything again, without caches, and compare with the commit.")
     ] = False,
+    tables: Annotated[list[int] | None, typer.Option("--table", help="Only what can be made of this table.")] = None,
+    benchmarks: Annotated[list[str] | None, typer.Option("--benchmark", help="The same for a benchmark.")] = None,
+    train: Annotated[bool, typer.Option("--train", help="With either: also the rows that need training.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Agree to download the data sets that it lacks.")] = False,
+    mirror: Mirror = None,
+    checksums: Checksums = None,
 ) -> None:
     """Bring a study up to date as `dvc repro` does, with independent stages side by side."""
+    from bcn_mm.cli.choosing import agree_to_all, agree_to_some, need_line
     from bcn_mm.core.locks import writing
+    from bcn_mm.formats.public.get import Supply
     from bcn_mm.pipeline.forecast import Forecast
     from bcn_mm.pipeline.schedule import Scheduler
+    from bcn_mm.study.choice import Choice
     from bcn_mm.study.fresh import discard_reusable_work, keep_earlier_reports, made_elsewhere
     from bcn_mm.study.graph import pipeline_of
+    from bcn_mm.study.work.get import agreeing
 
+    def ask(name: str, folder: Path) -> bool:
+        return dry or yes or agrees(name, folder, mirror)
+
+    is_chosen = bool(tables or benchmarks)
+    if (targets and is_chosen) or (train and not is_chosen):
+        raise InputError("--train goes with --table or --benchmark, and those take the place of stages' names")
     profile, force = checked_params(params), force or fresh
     pipeline = pipeline_of(profile, params.parent, targets or [])
+    if is_chosen:
+        agreed, left = agree_to_some(Choice(profile, tables or [], benchmarks or []), pipeline, ask, train=train)
+    else:
+        agreed, left = agree_to_all(profile, pipeline, targets or [], ask), []
     if dry:
         due = Forecast(force=force).of_all(pipeline)
         return show(list(map(asdict, due)), "\n".join(_due_lines(due)) or "Everything is up to date.", as_json)
@@ -59,8 +81,9 @@ def run(
     for ending in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(ending) == signal.SIG_DFL:
             signal.signal(ending, signal.default_int_handler)
-    with writing(profile.work, wait=False), TemporaryDirectory() as scratch:
-        to_compare = list(pipeline.stages) if fresh else made_elsewhere(pipeline)
+    supply = Supply(mirror, checksums=checksums)
+    with writing(profile.work, wait=False), TemporaryDirectory() as scratch, agreeing(agreed, supply):
+        to_compare = list(pipeline.stages) if fresh else [] if is_chosen else made_elsewhere(pipeline)
         earlier = keep_earlier_reports(profile, Path(scratch)) if to_compare else None
         if fresh:
             discard_reusable_work(profile, pipeline.active)
@@ -69,6 +92,10 @@ def run(
         comparison = _compare(profile, Path(scratch), measured) if earlier and not outcome.failed else None
     untested = _untested(profile) if "ablations" in outcome.finished else []
     lines, result = [_summary(outcome), *untested], {**asdict(outcome), "untested": untested}
+    if is_chosen:
+        lines += [f"The tables are in {profile.reports}."] * (not outcome.failed)
+        lines += ["Left out; `bcn-mm doctor` gives the commands:", *map(need_line, left)] if left else []
+        result["left_out"] = left
     if comparison:
         lines += comparison_lines(comparison, str(earlier))
         result["comparison"] = asdict(comparison)

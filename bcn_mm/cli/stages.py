@@ -3,6 +3,7 @@
 import os
 import sys
 from contextlib import redirect_stdout, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -68,9 +69,10 @@ def run(
     force: Annotated[bool, typer.Option("--force", help="Also the jobs that are done.")] = False,
     params: ParamsFile = DEFAULT_PARAMS,
     as_json: Json = False,
+    jobs: Annotated[list[str] | None, typer.Option("--job", hidden=True)] = None,
 ) -> None:
     """Do those jobs of one stage that are not done. The stages that it reads from must have run."""
-    _perform([name], params, as_json, force=force)
+    _perform([name], params, as_json, force=force, only=jobs)
 
 
 @app.command(hidden=True)
@@ -168,14 +170,16 @@ def report(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     show({"reports": list(map(str, paths))}, text, as_json)
 
 
-def _perform(names: list[str], params: Path, as_json: bool, *, force: bool = False) -> None:
+def _perform(
+    names: list[str], params: Path, as_json: bool, *, force: bool = False, only: list[str] | None = None
+) -> None:
     """The due jobs of these stages, which are shown under the last one's name."""
     from bcn_mm.pipeline.perform import perform
     from bcn_mm.study.params import load_params
     from bcn_mm.study.stages import find_stage
 
     profile = load_params(params)
-    stages = [find_stage(profile, name) for name in names]
+    stages = [replace(find_stage(profile, name), only=only or None) for name in names]
     with redirect_stdout(sys.stderr):
         ran = [job for stage in stages for job in perform(stage, force=force)]
     name, jobs = names[-1], sum(len(stage.jobs) for stage in stages)

@@ -1,5 +1,6 @@
 """The commands that set a study up: `init` and `doctor`."""
 
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -46,7 +47,7 @@ def init(
 
 
 def doctor(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
-    """Say which of a profile's data sets are found, what they lack, and roughly what disk and time it needs here.
+    """Say which of a profile's data sets are found, what each missing row needs, and roughly the disk and time here.
 
     Exits with 1 if a data set is not usable, or if anything else would stop the run.
     """
@@ -55,7 +56,8 @@ def doctor(params: ParamsFile = DEFAULT_PARAMS, as_json: Json = False) -> None:
     from bcn_mm.study.plan import plan_of
 
     profile = load_params(params)
-    findings = examine(profile)
+    run = "bcn-mm run" if params == DEFAULT_PARAMS else f"bcn-mm run --params {shlex.quote(str(params))}"
+    findings = examine(profile, run)
     show(findings, _summary(findings, "encodes" if plan_of(profile).trunk else "trains"), as_json)
     unusable = any(dataset["state"] == "unusable" for dataset in findings["datasets"].values())
     raise typer.Exit(int(unusable or bool(findings["faults"])))
@@ -70,6 +72,8 @@ def _own_study_line(study: "OwnStudy") -> str:
 
 
 def _summary(findings: "Checkup", work: str) -> str:
+    from bcn_mm.cli.choosing import need_line
+
     lines = [f"{name}: {_dataset_state(dataset)}" for name, dataset in findings["datasets"].items()]
     disk, hours = findings["disk_gb"], findings["hours"]
     if hours:
@@ -78,6 +82,10 @@ def _summary(findings: "Checkup", work: str) -> str:
         lines.append(f"Time on {findings['device']}, which {work} {rate}:")
         tasks = {**hours, "in all": sum(hours.values())} if len(hours) > 1 else hours
         lines += [f"  {task}: {_duration(value)}" for task, value in tasks.items()]
+    lines += ["Not run so far:"] * bool(findings["missing_rows"])
+    lines += [f"{need_line(need)}\n      {need['made_by']}" for need in findings["missing_rows"]]
+    lines += ["To get the data:"] * bool(findings["to_get"])
+    lines += [f"  {folder}: {way}" for folder, way in findings["to_get"].items()]
     if lacking := findings["downloading_lacks"]:
         lines.append(f"Downloading from YouTube would need {' and '.join(lacking)}; {ADVICE}.")
     return "\n".join([*lines, *(f"Fault: {fault}" for fault in findings["faults"])])

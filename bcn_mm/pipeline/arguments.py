@@ -69,6 +69,14 @@ class Output(Place[Location]):
 
 
 @dataclass(frozen=True)
+class Brought(Place[Location]):
+    """Data that the job brings if it is not there. It is the user's from then on, and is never replaced or removed."""
+
+    def is_there(self) -> bool:
+        return self.path.exists()
+
+
+@dataclass(frozen=True)
 class Input(Place[Location]):
     """A file or folder, which enters the key by its content and never by where it lies."""
 

@@ -45,9 +45,10 @@ class Forecast:
 
     def _of_declared(self, stage: Stage) -> Iterator[Due]:
         receipts = Receipts(stage)
-        for job in stage.jobs:
+        for job in stage.chosen:
             if due := self._of_job(stage, job, receipts):
-                self.remade.add((output.path for output in job.outputs), stage.name)
+                absent = (data for data in job.brought if not data.is_there())
+                self.remade.add((place.path for place in (*job.outputs, *absent)), stage.name)
                 yield due
         for name in sorted(receipts.of_job.keys() - {job.name for job in stage.jobs}):
             self.remade.add((stage.params.root / path for path in receipts.of_job[name].outputs), stage.name)

@@ -9,7 +9,17 @@ from typing import ParamSpec
 from bcn_mm.core.code import digest_code
 from bcn_mm.core.keys import Json, Key, plain, with_mode
 from bcn_mm.core.registry import import_own
-from bcn_mm.pipeline.arguments import Input, Marked, Output, Place, find_marked, handed_over, keyed_part, map_marked
+from bcn_mm.pipeline.arguments import (
+    Brought,
+    Input,
+    Marked,
+    Output,
+    Place,
+    find_marked,
+    handed_over,
+    keyed_part,
+    map_marked,
+)
 
 Parameters = ParamSpec("Parameters")
 
@@ -59,6 +69,10 @@ class Job:
     @cached_property
     def outputs(self) -> list[Output]:
         return [marked for _, marked in find_marked(self._everything) if isinstance(marked, Output)]
+
+    @cached_property
+    def brought(self) -> list[Brought]:
+        return [marked for _, marked in find_marked(self._everything) if isinstance(marked, Brought)]
 
     @property
     def all_modules(self) -> tuple[str, ...]:

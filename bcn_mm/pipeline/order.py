@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from bcn_mm.core.errors import InputError
@@ -53,6 +54,14 @@ class Pipeline:
         asked = [name for target in targets for name in _named(listed, target)] or listed
         ordered = in_order([name for name in asked if name != KEYS_STAGE], self.reads_from)
         self.stages = {name: every[name] for name in ordered}
+
+    def keep(self, jobs: Mapping[str, Collection[str] | None]) -> None:
+        """Only these stages, each with those of its jobs or with all. They no longer wait for the others."""
+        self.stages = {name: stage for name, stage in self.stages.items() if name in jobs}
+        for name, stage in self.stages.items():
+            self.reads_from[name] = [source for source in self.reads_from[name] if source in self.stages]
+            if isinstance(stage, Stage) and jobs[name] is not None:
+                self.stages[name] = replace(stage, only=jobs[name])
 
     def is_frozen(self, stage: AnyStage) -> bool:
         return stage.declared.name in self.file.frozen if isinstance(stage, Stage) else stage.frozen

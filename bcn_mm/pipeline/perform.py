@@ -29,7 +29,7 @@ def perform(stage: Stage, *, force: bool = False) -> list[str]:
         receipts, written = Receipts(stage), Written(stage)
         for folder in stage.input_folders:
             folder.mkdir(parents=True, exist_ok=True)
-        for job in stage.jobs:
+        for job in stage.chosen:
             key = digests.key(job)
             if reasons := [FORCED] if force else receipts.why_due(job, key):
                 note(f"{stage.name}, {job.name}: {join_reasons(reasons)}")
@@ -59,14 +59,23 @@ def perform_launched(job_file: Path) -> None:
     job.run(key)
 
 
+def launcher(launch: str) -> str:
+    """`auto` starts one process a GPU where there are several, and otherwise none besides the stage's own."""
+    if launch.strip() != "auto":
+        return launch
+    from bcn_mm.core.device import count_gpus
+
+    return "torchrun --standalone --nproc-per-node gpu --no-python" if count_gpus() > 1 else ""
+
+
 def _run(stage: Stage, job: Job, key: str, written: Written) -> None:
     places = [output.path for output in job.outputs]
     with written.keeping_edits(places), written.watching(job), stage.declared.around_job(stage.params, job):
         written.clear(job)
         for folder in (*(place.parent for place in places), *stage.output_folders):
             folder.mkdir(parents=True, exist_ok=True)
-        if stage.is_launched and job.launched:
-            _launch(stage, job, key)
+        if stage.is_launched and job.launched and (launch := launcher(stage.params.launch)):
+            _launch(launch, stage, job, key)
         else:
             job.run(key)
         for output in job.outputs:
@@ -74,13 +83,13 @@ def _run(stage: Stage, job: Job, key: str, written: Written) -> None:
                 raise InputError.at(output.path, f"is an output of {stage.name}, which has not written it")
 
 
-def _launch(stage: Stage, job: Job, key: str) -> None:
+def _launch(launch: str, stage: Stage, job: Job, key: str) -> None:
     params = stage.params
     # In the study's folder, which every node sees.
     with tempfile.NamedTemporaryFile(dir=params.work, prefix=".job-", suffix=".partial") as file:
         pickle.dump((params.root, params.plugins), file)
         pickle.dump((job, key), file)
         file.flush()
-        status = subprocess.call(f"{params.launch} bcn-mm stage launched {shlex.quote(file.name)}", shell=True)
+        status = subprocess.call(f"{launch} bcn-mm stage launched {shlex.quote(file.name)}", shell=True)
     if status:
-        raise InputError(f"{stage.name}, {job.name}: `{params.launch} ...` ended with status {status}")
+        raise InputError(f"{stage.name}, {job.name}: `{launch} ...` ended with status {status}")

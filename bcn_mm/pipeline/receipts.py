@@ -77,7 +77,7 @@ class Receipts:
         receipt = self.of_job.get(job.name)
         if receipt is None:
             return ["has not run"]
-        reasons = []
+        reasons = [f"{data.path} has no data" for data in job.brought if not data.is_there()]
         if receipt.settings != key.settings:
             reasons += [f"setting {change}" for change in differences(plain(receipt.settings), key.settings)]
         changed = [label for label, digest in key.inputs.items() if receipt.inputs.get(label, digest) != digest]

@@ -122,7 +122,8 @@ class Scheduler:
     def _command(self, name: str) -> Command:
         stage, folder = self.pipeline.stages[name], self.pipeline.file.path.absolute().parent
         if isinstance(stage, Stage):
-            line = f"{RUN_COMMAND} {shlex.quote(name)}{' --force' if self.force else ''}"
+            options = ["--force"] * self.force + [f"--job={job}" for job in sorted(stage.only or ())]
+            line = f"{RUN_COMMAND} {shlex.join([name, *options])}"
             return Command(name, line, folder, self._log(name))
         return Command(name, stage.command(force=self.force), folder, self._log(name), is_ours=False)
 
@@ -130,7 +131,7 @@ class Scheduler:
         stage, memory = self.pipeline.stages[name], self.costs.peak_bytes(name)
         if not isinstance(stage, Stage):
             return Needs("report", 1, memory, uses_gpu=True)
-        kind, cores = stage.declared.kind, [job.cores for job in stage.jobs]
+        kind, cores = stage.declared.kind, [job.cores for job in stage.chosen]
         most = None if None in cores else max(filter(None, cores), default=1)
         return Needs(kind, most, memory, kind in GPU_KINDS, stage.is_launched)
 

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import submitit
@@ -50,8 +50,7 @@ class Slurm:
 
     def start(self, command: Command, needs: Needs) -> "_Job":
         options: dict[str, JsonValue] = {"job_name": re.sub(r"[^\w@.-]", "_", command.stage)}
-        for section in (_DEFAULT, needs.kind, group_of(command.stage)):
-            options |= self.resources.get(section, {})
+        options |= resources_of(self.resources, needs.kind, command.stage)
         command.log.write_bytes(b"")
         arguments = command.line, command.folder, {"PATH": search_path()}, command.log.absolute()
         try:
@@ -65,6 +64,11 @@ class Slurm:
         executor = submitit.SlurmExecutor(self.folder)
         executor.update_parameters(**{**_OUR_DEFAULTS, **options})
         return executor
+
+
+def resources_of(resources: Mapping[str, Mapping[str, JsonValue]], kind: str, stage: str) -> dict[str, JsonValue]:
+    sections = (resources.get(section, {}) for section in (_DEFAULT, kind, group_of(stage)))
+    return {option: value for section in sections for option, value in section.items()}
 
 
 def run_logged(command: str, folder: Path, variables: dict[str, str], log: Path) -> tuple[int, float]:

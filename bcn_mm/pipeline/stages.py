@@ -1,6 +1,6 @@
 """A stage is a named group of jobs, which DVC runs as one command. A declaration repeats it over the parameters."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -80,11 +80,12 @@ class Declaration(Generic[Parameters]):
 
 @dataclass(frozen=True)
 class Stage(Generic[Parameters]):
-    """A declaration at one value of each axis."""
+    """A declaration at one value of each axis. With `only`, its other jobs are not run, and keep what they made."""
 
     declared: Declaration[Parameters]
     params: Parameters
     values: Mapping[str, object]
+    only: Collection[str] | None = None
 
     @cached_property
     def name(self) -> str:
@@ -108,6 +109,10 @@ class Stage(Generic[Parameters]):
     @cached_property
     def jobs(self) -> list[Job]:
         return list(self.declared.plan(self))
+
+    @property
+    def chosen(self) -> list[Job]:
+        return [job for job in self.jobs if self.only is None or job.name in self.only]
 
     @property
     def input_folders(self) -> list[Path]:

@@ -11,6 +11,7 @@ from bcn_mm.reporting.table import NOT_RUN, percentage
 from bcn_mm.results.bundles import has_record
 from bcn_mm.results.records import load_record
 from bcn_mm.results.scores import score
+from bcn_mm.results.shared_lists import read_test_list
 from bcn_mm.results.statistics import Share
 from bcn_mm.study.contents import Contents, stage_contents
 from bcn_mm.study.earlier import was_repeatable
@@ -35,7 +36,8 @@ class ComparedRuns:
     """Stages are in the graph's order, and those that `differ` list their outputs that do.
 
     A stage is `not_compared` if nothing of it lies among the reports of both runs.
-    `bits_promised` says that both runs were made in the repeatable mode, on CPUs.
+    `bits_promised` says that both runs were made in the repeatable mode, on CPUs. `same_tests` says, for each list
+    of test clips that both runs have, whether it has the same clips, labels, sources and folds.
     """
 
     profile: str
@@ -46,6 +48,7 @@ class ComparedRuns:
     not_compared: list[str]
     bits_promised: bool
     figures: list[ComparedFigure]
+    same_tests: dict[str, bool]
 
 
 def find_reports(params: Params, folder: Path) -> Path | None:
@@ -76,7 +79,14 @@ def compare_runs(params: Params, other: Path, stages: Collection[str] | None = N
     )
     promised = _all_repeatable(params, params.reports) and _all_repeatable(params, other)
     passed = not differ or (not promised and bool(figures) and all(figure.agrees for figure in figures))
-    return ComparedRuns(params.profile, passed, next(iter(differ), None), same, differ, not_compared, promised, figures)
+    first, tests = next(iter(differ), None), dict(_same_tests(params, other))
+    return ComparedRuns(params.profile, passed, first, same, differ, not_compared, promised, figures, tests)
+
+
+def _same_tests(params: Params, other: Path) -> Iterator[tuple[str, bool]]:
+    for ours in sorted(params.test_lists.glob("*.json")):
+        if (theirs := other / ours.relative_to(params.reports)).is_file():
+            yield ours.stem, read_test_list(ours)[1] == read_test_list(theirs)[1]
 
 
 def _comparable(params: Params, ours: Contents, theirs: Contents) -> list[str]:

@@ -23,8 +23,11 @@ from bcn_mm.engine.resources import configure_process
 from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.packed import write_pack
 from bcn_mm.networks.speed import TrainingStep, random_clips
+from bcn_mm.results.bundles import has_record
+from bcn_mm.study.choice import Choice, Need, needs_of
 from bcn_mm.study.configs import classifier_config, run_config
 from bcn_mm.study.faults import find_faults
+from bcn_mm.study.lacking import how_to_get, lacking_folders
 from bcn_mm.study.parameter_checks import check_parameters
 from bcn_mm.study.params import Params
 from bcn_mm.study.plan import Plan, plan_of
@@ -64,6 +67,8 @@ class DatasetState(TypedDict):
 class Checkup(TypedDict):
     datasets: dict[str, DatasetState]
     faults: list[str]
+    missing_rows: list[Need]
+    to_get: dict[str, str]
     downloading_lacks: list[str]
     disk_gb: dict[str, float]
     device: str
@@ -71,7 +76,8 @@ class Checkup(TypedDict):
     hours: dict[str, float]
 
 
-def examine(params: Params) -> Checkup:
+def examine(params: Params, run: str = "bcn-mm run") -> Checkup:
+    """`run` is the profile's command, for the advice."""
     check_parameters(params)
     corpora = {name: _examine(params, corpus, params.pack.corpora) for name, corpus in params.corpora.items()}
     benchmarks = {name: _examine(params, data, params.pack.benchmarks) for name, data in params.benchmarks.items()}
@@ -84,9 +90,17 @@ def examine(params: Params) -> Checkup:
         cost = _trunk_cost(plan, plan.trunk, list(stocks.values())) if not faults else _Cost(0, {}, 0)
     else:
         cost = _backbone_cost(plan, corpora, benchmarks)
+    try:
+        needs = _missing_rows(plan)
+    except InputError as error:
+        needs, faults = [], faults or [str(error)]
+    lacking = lacking_folders(params, (params.data / folder for folder in params.public))
+    lacking += [folder for need in needs for folder in need["lacks"]]
     return {
         "datasets": {name: _describe(stock) for name, stock in stocks.items()},
         "faults": faults,
+        "missing_rows": [need | {"made_by": f"{run} {need['made_by']}"} for need in needs],
+        "to_get": {folder: how_to_get(params, folder, run) for folder in sorted(set(lacking))},
         "downloading_lacks": lacking_for_youtube(),
         "disk_gb": {"needed": cost.bytes / 1e9, "free": shutil.disk_usage(_nearest_folder(params.work)).free / 1e9},
         "device": f"{torch.cuda.device_count()} x {torch.cuda.get_device_name()}"
@@ -95,6 +109,13 @@ def examine(params: Params) -> Checkup:
         "clips_per_second": cost.clips_per_second,
         "hours": {task: value / 3600 for task, value in cost.seconds.items()},
     }
+
+
+def _missing_rows(plan: Plan) -> list[Need]:
+    """Only where rows differ in what they need, which those on generated data or on one trunk do not."""
+    if plan.by_corpus or plan.params.profile in plan.params.generate:
+        return []
+    return needs_of(cell for cell in Choice(plan.params).cells if not has_record(cell.result))
 
 
 class _Cost(NamedTuple):

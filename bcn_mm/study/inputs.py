@@ -6,7 +6,15 @@ from bcn_mm.core.hashing import digest_texts
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.clip_table import digest_frame
-from bcn_mm.pipeline.arguments import Input, Location
+from bcn_mm.formats.public.get import holds_data
+from bcn_mm.pipeline.arguments import Brought, Input, Location
+
+
+@dataclass(frozen=True)
+class PublicData(Brought[Location]):
+    def is_there(self) -> bool:
+        """A download that was stopped has a folder too."""
+        return holds_data(self.path)
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.core.overrides import lay_over
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.formats import READERS
+from bcn_mm.formats.public.catalogue import find_public
 from bcn_mm.study.params import Params
 from bcn_mm.study.plan import Plan, plan_of
 from bcn_mm.study.runs import Searcher
@@ -33,6 +34,8 @@ def _check_names(plan: Plan) -> None:
     sources = [one.source for section in (params.corpora, params.benchmarks) for one in section.values()]
     for source in [*sources, *(source for features in params.features.values() for source in features.sources)]:
         READERS.module_of(source.format)
+    for public in params.public.values():
+        find_public(public.name)
     protocols = [name for transfer in params.comparisons.transfer for name in transfer.protocols if name != "finetune"]
     for name in [*protocols, *(name for model in params.models.values() for name in model.protocols)]:
         PROTOCOLS.module_of(name)

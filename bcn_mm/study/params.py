@@ -31,6 +31,7 @@ from bcn_mm.study.schema import (
     Methods,
     Overrides,
     Packs,
+    Public,
     SweepParams,
 )
 from bcn_mm.study.search_schema import RetrievalStudy
@@ -73,6 +74,7 @@ class Params:
     frozen: Frozen | None = None
     repeatable: bool = False
     controlled: Controlled | None = None
+    public: dict[str, Public] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.seeds or len(set(self.seeds)) < len(self.seeds) or min(self.seeds) < 0:
@@ -86,7 +88,7 @@ class Params:
             if corpus not in self.corpus_names:
                 raise InputError(f"the corpus {corpus!r} is used, but is not among `corpora`")
         keys = [*self.corpus_names, *self.benchmarks, *self.comparisons.baselines, *self.retrieval, *self.sweeps]
-        for key in [*keys, *self.features, *self.models]:
+        for key in [*keys, *self.features, *self.models, *self.public]:
             if not key or key.startswith(".") or set(key) & set("/'\n"):
                 raise InputError(f"the key {key!r} names files, so it holds no / or ' and starts with no dot")
         for key in self.models.keys() & {*self.methods.from_scratch, *self.methods.second_stage}:

@@ -48,6 +48,28 @@ class Source:
 
 
 @dataclass(frozen=True)
+class Public:
+    """All of the data set that `get` knows by `name`, or only MSR-VTT's `clips` in a file, or UCF101's `classes`.
+
+    An excerpt has small copies of each clip's first `frames`, or with `stills` of so many from all of it.
+    """
+
+    name: str
+    clips: str | None = None
+    classes: tuple[str, ...] | None = None
+    frames: int = 80
+    stills: bool = False
+
+    def __post_init__(self) -> None:
+        if (self.clips and self.name != "msrvtt") or (self.classes and self.name != "ucf101") or self.frames < 1:
+            raise InputError("`clips` go with msrvtt and `classes` with ucf101, and a clip has 1 frame or more")
+
+    @property
+    def is_excerpt(self) -> bool:
+        return bool(self.clips or self.classes)
+
+
+@dataclass(frozen=True)
 class CorpusParams:
     """`expected_clips` only lets `bcn-mm doctor` estimate before the data is there. `truth` is a generated corpus's."""
 

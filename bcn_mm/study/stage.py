@@ -16,7 +16,7 @@ from bcn_mm.study.plan import plan_of
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-# A stage that reads generated data lists this folder, in which `generate` leaves the data's digest.
+# A stage that reads `{data}` lists this folder, and so comes after `generate` and `get`, which write to it.
 GENERATED = "{work}/generated/"
 _UNKEYED_PARAMETERS = ("launch", "root", "num_workers", "repeatable")
 

@@ -3,11 +3,18 @@ profile: paper
 description: >-
   The paper's settings. A cell that reads "not run" has not been measured.
 root: ../..
-# Starts one process a GPU. With Slurm: srun --ntasks 16 --ntasks-per-node 8 --gres gpu:8 --kill-on-bad-exit=1
-launch: torchrun --standalone --nproc-per-node gpu --no-python
+# One process a GPU, or one on the CPU. For several nodes: srun --ntasks 16 --ntasks-per-node 8 --gres gpu:8 --kill-on-bad-exit=1
+launch: auto
 seeds: [0]
 
 generate: {}
+
+# Folders of data/paper. The stage `get` fills one that a run needs and lacks, if you agree.
+public:
+  kinetics400: {name: kinetics400}
+  ucf101: {name: ucf101}
+  hmdb51: {name: hmdb51}
+  ssv2: {name: ssv2}
 
 corpora:
   small:
@@ -19,7 +26,7 @@ corpora:
     source: {path: yovo, format: yovo}
     expected_clips: 10023532
 
-# Remove a data set that you lack; its cells then read "not run".
+# A corpus is cleared of copies of all these, so to pre-train without one, remove it. Its cells then read "not run".
 benchmarks:
   k400:
     heading: Kinetics-400
@@ -64,6 +71,19 @@ dedup: {rule: overlap}
 text: {model: google-bert/bert-large-uncased@6da4b6a26a1877e173fca3225479512db81a5e5b, temperature: null, keep: 16}
 
 ablations: {corpus: small, benchmarks: [k400, ucf101, hmdb51]}
+models:
+  dinov2:
+    name: DINOv2-small
+    model: facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056
+    tables: [4, 5, 6]
+    pretraining: LVD-142M
+    backbone: ViT-S/14
+  resnet:
+    name: ResNet-50 on frames
+    model: microsoft/resnet-50@34c2154c194f829b11125337b98c8f5f9965ff19
+    tables: [4, 5, 6]
+    pretraining: ImageNet
+    backbone: ResNet-50
 methods:
   from_scratch: [untrained, rg, tr, ts_hard, qs, ts, infonce]
   first_stage: qs_ts

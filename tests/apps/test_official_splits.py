@@ -9,12 +9,11 @@ import pytest
 from sklearn.preprocessing import normalize
 from sklearn.svm import LinearSVC
 from support.commands import invoke
-from support.mirror import as_zip, serving
-from support.palette import COLOURS, MODEL, noisy_features, write_colour, write_listing
+from support.mirror import serving, tiny_ucf101
+from support.palette import MODEL, noisy_features, write_listing
 
 from bcn_mm import InputError, compare
 
-GROUPS = (1, 2, 3)
 COMMAND = ("compare", "ucf101", MODEL, "--split", "all", "--no-copies", "--workers", 0, "--out", "row")
 
 
@@ -23,21 +22,6 @@ def mirror(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     with serving() as mirror:
         yield mirror
-
-
-def tiny_ucf101():
-    """Split N tests group N. The third group's red clip is green, and the class blue is listed but absent."""
-    lists = {"classInd.txt": "1 red\n2 green\n3 blue\n"}
-    for split in GROUPS:
-        for side, groups in {"test": [split], "train": set(GROUPS) - {split}}.items():
-            names = (f"{colour}/v_{colour}_g0{group}_c01.avi\n" for colour in COLOURS for group in groups)
-            lists[f"{side}list0{split}.txt"] = "".join(names)
-    videos = {}
-    for number, (colour, group) in enumerate((colour, group) for colour in ("red", "green") for group in GROUPS):
-        clip = write_colour(Path("clip.mp4"), "green" if group == 3 else colour, shade=3 * number)
-        videos[f"UCF101/v_{colour}_g0{group}_c01.avi"] = clip.read_bytes()
-    lists = {f"ucfTrainTestlist/{name}": text for name, text in lists.items()}
-    return {"UCF101TrainTestSplits-RecognitionTask.zip": as_zip(lists), "UCF101_videos.zip": as_zip(videos)}
 
 
 def test_one_command_goes_from_no_data_to_table_5(mirror):

@@ -14,6 +14,10 @@ from pathlib import Path
 
 import pytest
 
+from support.palette import COLOURS, write_colour
+
+GROUPS = (1, 2, 3)
+
 
 def as_zip(files):
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
@@ -46,6 +50,21 @@ def as_rar(files):
         fields = struct.pack("<IIBIIBBHI", len(data), len(data), 3, zlib.crc32(data), 0, 20, 0x30, len(name), 0o100644)
         blocks += [block(0x74, 0x8000, fields + name.encode()), data]
     return b"".join([*blocks, block(0x7B, 0, b"")])
+
+
+def tiny_ucf101():
+    """Split N tests group N. The third group's red clip is green, and the class blue is listed but absent."""
+    lists = {"classInd.txt": "1 red\n2 green\n3 blue\n"}
+    for split in GROUPS:
+        for side, groups in {"test": [split], "train": set(GROUPS) - {split}}.items():
+            names = (f"{colour}/v_{colour}_g0{group}_c01.avi\n" for colour in COLOURS for group in groups)
+            lists[f"{side}list0{split}.txt"] = "".join(names)
+    videos = {}
+    for number, (colour, group) in enumerate((colour, group) for colour in ("red", "green") for group in GROUPS):
+        clip = write_colour(Path("clip.mp4"), "green" if group == 3 else colour, shade=3 * number)
+        videos[f"UCF101/v_{colour}_g0{group}_c01.avi"] = clip.read_bytes()
+    lists = {f"ucfTrainTestlist/{name}": text for name, text in lists.items()}
+    return {"UCF101TrainTestSplits-RecognitionTask.zip": as_zip(lists), "UCF101_videos.zip": as_zip(videos)}
 
 
 class Mirror(ThreadingHTTPServer):

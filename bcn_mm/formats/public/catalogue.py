@@ -47,6 +47,10 @@ class PublicSet:
     terms: str
     files: tuple[PublicFile, ...]
 
+    @property
+    def can_be_downloaded(self) -> bool:
+        return all(file.under for file in self.files)
+
     def __str__(self) -> str:
         return f"{self.title}, about {self.gigabytes:g} GB. Source: {self.source}. {self.terms}"
 

@@ -92,7 +92,7 @@ class _Getting:
         supply = self.supply
         if supply.mirror and (supply.brought or not re.match(r"https?://[^/]", supply.mirror)):
             raise InputError("--mirror takes an http:// or https:// address, and --from a folder; give only one")
-        if not (supply.mirror or supply.brought or all(file.under for file in self.public.files)):
+        if not (supply.mirror or supply.brought or self.public.can_be_downloaded):
             names = ", ".join(name for file in self.public.files for name in file.pieces)
             raise InputError(f"{self.public} Download {names} there, and give their folder as --from")
         if holds_data(self.folder) or self.folder.is_file():
