@@ -111,7 +111,7 @@ def test_an_excerpt_has_small_copies_of_the_listed_clips_under_the_lists_split(m
 def test_an_excerpt_that_fails_leaves_no_folder(mirror):
     mirror.files = tiny_msrvtt()
     Path("clips.yaml").write_text("digest: other\nsplits: {train: [10, 11]}")
-    with pytest.raises(InputError, match="does not list 1 of the clips in .*: video11"):
+    with pytest.raises(InputError, match=r"does not list 1 of the clips in .*: video11"):
         get(mirror, Public("msrvtt", "clips.yaml"))
     assert not (DATA / "mine").exists()
 
