@@ -21,9 +21,9 @@ def agree_to_all(params: Params, pipeline: Pipeline, targets: list[str], ask: As
         other = "`--table` and `--benchmark` run what they can without it"
         raise InputError.at(params.data / folder, f"has no data, and {other}. {how_to_get(params, folder)}")
     downloads = downloads_for(params, absent)
-    for name, folder in downloads.items():
-        if not (name in agreed_names() or ask(name, folder)):
-            raise InputError(f"{folder} does not hold {name}, and nothing was downloaded; --yes agrees to get it")
+    for name, whole in downloads.items():
+        if not (name in agreed_names() or ask(name, whole)):
+            raise InputError(f"{whole} does not hold {name}, and nothing was downloaded; --yes agrees to get it")
     return list(downloads)
 
 
@@ -33,7 +33,7 @@ def agree_to_some(choice: Choice, pipeline: Pipeline, ask: Ask, *, train: bool) 
     cells = [cell for cell in choice.cells if train or not cell.trains]
     cells = [cell for cell in cells if all(can_get(params, folder) for folder in cell.lacks)]
     downloads = downloads_for(params, (folder for cell in cells for folder in cell.lacks))
-    agreed = [name for name, folder in downloads.items() if name in agreed_names() or ask(name, folder)]
+    agreed = [name for name, whole in downloads.items() if name in agreed_names() or ask(name, whole)]
     cells = [cell for cell in cells if downloads_for(params, cell.lacks).keys() <= set(agreed)]
     left = needs_of(cell for cell in choice.cells if cell not in cells)
     if not cells:
