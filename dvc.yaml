@@ -3,6 +3,7 @@
 vars:
   - features: {}
     models: {}
+    public: {}
     sweeps: {}
 params:
   - params.yaml
@@ -55,6 +56,15 @@ stages:
       - ${root}/work/${profile}/order/work/packs/corpora/${item.corpus}: {cache: false, persist: true}
       - ${root}/work/${profile}/order/reports/leakage/${item.corpus}.csv: {cache: false, persist: true}
       - ${root}/reports/${profile}/leakage/${item.corpus}.csv: {cache: false, persist: true}
+  get:
+    matrix:
+      folder: ${public}
+    cmd: bcn-mm stage run 'get@${item.folder}'
+    deps:
+      - ${root}/work/${profile}/order/keys
+    outs:
+      - ${root}/work/${profile}/done/get@${item.folder}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/generated/public/${item.folder}: {cache: false, persist: true}
   prototypes:
     matrix:
       corpus: ${corpora}

@@ -71,7 +71,9 @@ class GraphFile:
             raise InputError.at(self.path, f"has a stage {name} of your own, and one is declared too; rename yours")
         for name in self.frozen & declared.keys():
             _body(declared[name])["frozen"] = True
-        variables = [defaults, *(one for one in self.present.get("vars", []) if one != defaults)]
+        # An earlier release wrote fewer defaults.
+        own = (one for one in self.present.get("vars", []) if not isinstance(one, dict) or defaults | one != defaults)
+        variables = [defaults, *own]
         graph = {"vars": variables, "params": ["params.yaml"], "stages": declared | self.foreign, "plots": plots}
         graph |= {name: value for name, value in self.present.items() if name not in ("vars", "stages")}
         writer, text = YAML(), io.StringIO()

@@ -18,7 +18,7 @@ _PLOTS: list[object] = [
     {"${profile} firing rates": {"x": "iteration", "y": {_CURVES: ["t2q", "q2t"]}}},
 ]
 # DVC merges this with the parameters, so a file without these keys has none.
-_DEFAULTS: dict[str, object] = {"features": {}, "models": {}, "sweeps": {}}
+_DEFAULTS: dict[str, object] = {"features": {}, "models": {}, "public": {}, "sweeps": {}}
 
 
 def pipeline_of(params: Params, folder: Path, targets: Sequence[str] = ()) -> Pipeline:

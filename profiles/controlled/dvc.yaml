@@ -3,6 +3,7 @@
 vars:
   - features: {}
     models: {}
+    public: {}
     sweeps: {}
 params:
   - params.yaml
@@ -50,6 +51,15 @@ stages:
     outs:
       - ${root}/work/${profile}/done/pack_benchmark@${item.benchmark}: {cache: false, persist: true}
       - ${root}/work/${profile}/order/work/packs/benchmarks/${item.benchmark}: {cache: false, persist: true}
+  get:
+    matrix:
+      folder: ${public}
+    cmd: bcn-mm stage run 'get@${item.folder}'
+    deps:
+      - ${root}/work/${profile}/order/keys
+    outs:
+      - ${root}/work/${profile}/done/get@${item.folder}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/generated/public/${item.folder}: {cache: false, persist: true}
   embed:
     matrix:
       key: ${features}

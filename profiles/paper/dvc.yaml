@@ -3,6 +3,7 @@
 vars:
   - features: {}
     models: {}
+    public: {}
     sweeps: {}
 params:
   - params.yaml

@@ -3,6 +3,7 @@
 vars:
   - features: {}
     models: {}
+    public: {}
     sweeps: {}
 params:
   - params.yaml
@@ -22,6 +23,15 @@ stages:
       - ${root}/work/${profile}/done/generate@${item.name}: {cache: false, persist: true}
       - ${root}/work/${profile}/order/data: {cache: false, persist: true}
       - ${root}/work/${profile}/order/work/generated/${item.name}.txt: {cache: false, persist: true}
+  get:
+    matrix:
+      folder: ${public}
+    cmd: bcn-mm stage run 'get@${item.folder}'
+    deps:
+      - ${root}/work/${profile}/order/keys
+    outs:
+      - ${root}/work/${profile}/done/get@${item.folder}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/generated/public/${item.folder}: {cache: false, persist: true}
   folds:
     cmd: bcn-mm stage run 'folds'
     deps:

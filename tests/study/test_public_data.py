@@ -14,12 +14,14 @@ from support.mirror import as_zip, serving, tiny_ucf101
 from support.videos import frame_numbers, write_numbered
 
 from bcn_mm import InputError
+from bcn_mm.cli.reruns import comparison_lines
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.public.excerpt import list_msrvtt, list_ucf101
 from bcn_mm.formats.public.get import Supply, get_public
 from bcn_mm.pipeline.perform import perform
-from bcn_mm.results.shared_lists import read_test_list
+from bcn_mm.results.shared_lists import read_test_list, write_test_list
+from bcn_mm.study.against import compare_runs
 from bcn_mm.study.params import load_params
 from bcn_mm.study.plan import plan_of
 from bcn_mm.study.schema import Public
@@ -114,6 +116,17 @@ def test_an_excerpt_that_fails_leaves_no_folder(mirror):
     with pytest.raises(InputError, match=r"does not list 1 of the clips in .*: video11"):
         get(mirror, Public("msrvtt", "clips.yaml"))
     assert not (DATA / "mine").exists()
+
+
+def test_a_rerun_says_whether_it_tested_the_same_clips_in_the_same_folds():
+    here, there = (replace(REAL, root=Path(name)) for name in ("here", "there"))
+    one, other = ({"ids": [name], "labels": [0], "groups": []} for name in "ab")
+    for params, second in ((here, {1: one, 2: other}), (there, {1: other, 2: one})):
+        write_test_list(params.test_list("ucf101_15"), {1: one})
+        write_test_list(params.test_list("categories"), second)
+    comparison = compare_runs(here, there.reports, ["folds"])
+    assert comparison.same_tests == {"categories": False, "ucf101_15": True}
+    assert "The test clips or folds are not the same in categories." in comparison_lines(comparison, "there")
 
 
 def lay_out(copies):

@@ -61,7 +61,7 @@ def build_frozen_study(folder, run, text_model):
                 frames = np.full((2, 16, 16, 3), np.add(colour, shade), np.uint8)
                 write_video(folder / f"data/real/other/{part}/{word}/{shade}.mp4", frames, rate=2)
     (folder / "my_encoder.py").write_text(ENCODER)
-    values = YAML(typ="safe").load(REPOSITORY / "profiles/real/params.yaml")
+    values = YAML(typ="safe").load(REPOSITORY / "profiles/real/params.yaml") | {"public": {}}
     _shrink(values, text_model)
     YAML().dump(values, folder / "params.yaml")
     run("bcn-mm", "graph", "--params", "params.yaml", cwd=folder)

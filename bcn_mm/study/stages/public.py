@@ -11,13 +11,7 @@ from bcn_mm.study.stage import GENERATED, stage_of_jobs
 from bcn_mm.study.work.get import write_public
 
 
-@stage_of_jobs(
-    "get",
-    each={"folder": "public"},
-    outputs=[GENERATED + "public/{folder}/"],
-    kind="data",
-    when=lambda params: bool(params.public),
-)
+@stage_of_jobs("get", each={"folder": "public"}, outputs=[GENERATED + "public/{folder}/"], kind="data")
 def get(params: Params, folder: str) -> Iterator[Job]:
     """Nothing but the data's absence makes it due, since it never replaces any."""
     public = params.public[folder]
