@@ -2,6 +2,16 @@
 
 Run it without a card: the 16-bit types are the CPU's autocast, and a card's float32 convolutions (TF32) are emulated.
 The SVM gets its rows in another order, which changes its sums and where it stops.
+
+Why the limits are what they are:
+- A loss may be off by two roundings of its type. A card convolves float32 in TF32, which has float16's digits, and
+  which also sets the limits of features and of clips' search scores.
+- Rounding switches the ReLUs near zero, and each switch changes a whole term of an update. It barely changes the
+  update's length, but a wrong loss scale or a lost pass does.
+- In the running targets, rounding decides which of two like entries a row keeps.
+- Vectors' search scores may differ as two float32 sums of 128 products can. TF32 in matrix products should fail that.
+- The SVM's optimum is unique, so only where the solver stops may differ.
+- Nothing is rounded in a skipped update, or in the loss scale and random numbers after resuming.
 """
 
 import argparse
