@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import embedding_bag, normalize
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from bcn_mm.retrieval.words import STOP_WORDS, Lexicon, tokenise
@@ -64,6 +64,12 @@ class BagOfWords(SentenceEncoder):
     def forward(self, sentences: Sentences) -> Tensor:
         numbers, real = self.padded(self.known(sentences))
         return real.new_zeros(len(real), self.width).scatter_add_(1, numbers, real)
+
+    def through(self, layer: nn.Linear, sentences: Sentences) -> Tensor:
+        """`layer` of the counts, without multiplying the thousands of zeros."""
+        numbers, real = self.padded(self.known(sentences))
+        lengths = real.sum(dim=1).long()
+        return embedding_bag(numbers[real > 0], layer.weight.T, lengths.cumsum(0) - lengths, mode="sum") + layer.bias
 
 
 class MeanWord2Vec(SentenceEncoder):

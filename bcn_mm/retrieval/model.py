@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
+from bcn_mm.core import repeatable
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.revisions import model_revision
-from bcn_mm.retrieval.encoders import ENCODERS, TEXT_MODEL, FrozenBERT, Sentences
+from bcn_mm.retrieval.encoders import ENCODERS, TEXT_MODEL, BagOfWords, FrozenBERT, SentenceEncoder, Sentences
 from bcn_mm.retrieval.words import Lexicon
 
 ROWS_AT_ONCE = 1024
@@ -36,20 +37,35 @@ class SEA(nn.Module):
         self.lexicon, self.video_width, self.margin = lexicon, video_width, margin
         built = {name: _built(ENCODERS, options, lexicon=lexicon) for name, options in encoders.items()}
         self.encoders: Any = nn.ModuleDict(built)
-        widths = self.widths = self.space_inputs([encoder.width for encoder in built.values()])
+        self.inputs = self.space_inputs(list(built.values()))
+        widths = [sum(encoder.width for encoder in encoders) for encoders in self.inputs]
         self.text_layers = nn.ModuleList(_projection(width, space, dropout) for width in widths)
         self.video_layers = nn.ModuleList(_projection(video_width, space, dropout) for _ in widths)
         self.width = len(widths) * space
+        for linear in filter(None, map(self._sparse_layer, range(len(widths)))):
+            # A word's weights then lie together in memory.
+            linear.weight.data = linear.weight.data.T.contiguous().T
 
-    def space_inputs(self, widths: list[int]) -> list[int]:
-        """How the encoders' outputs, side by side, are divided among the spaces."""
-        return widths
+    def space_inputs(self, encoders: list[SentenceEncoder]) -> list[list[SentenceEncoder]]:
+        """The encoders of each space."""
+        return [[encoder] for encoder in encoders]
 
     def text_spaces(self, sentences: Sentences) -> Tensor:
         """(spaces, B, space), of unit length."""
-        encoded = torch.cat([encoder(sentences) for encoder in self.encoders.values()], dim=1)
-        parts = encoded.split(self.widths, dim=1)
-        return normalize(torch.stack([layer(part) for layer, part in zip(self.text_layers, parts, strict=True)]), dim=2)
+        return normalize(torch.stack([self._in_space(space, sentences) for space in range(len(self.inputs))]), dim=2)
+
+    def _in_space(self, space: int, sentences: Sentences) -> Tensor:
+        encoders, layer = self.inputs[space], self.text_layers[space]
+        if isinstance(encoders[0], BagOfWords) and (linear := self._sparse_layer(space)):
+            _, squash, dropout = layer.children()
+            return dropout(squash(encoders[0].through(linear, sentences)))
+        return layer(torch.cat([encoder(sentences) for encoder in encoders], dim=1))
+
+    def _sparse_layer(self, space: int) -> nn.Linear | None:
+        """That of a bag of words alone. The repeatable mode holds only the rounding of the full product."""
+        is_sparse = list(map(type, self.inputs[space])) == [BagOfWords] and not repeatable.is_on()
+        linear = next(self.text_layers[space].children())
+        return linear if is_sparse and isinstance(linear, nn.Linear) else None
 
     def video_spaces(self, features: NDArray[np.float32]) -> Tensor:
         videos = torch.from_numpy(features).to(next(self.parameters()).device)
@@ -79,8 +95,8 @@ class SEA(nn.Module):
 class W2VVPlusPlus(SEA):
     """All encoders joined, in one common space."""
 
-    def space_inputs(self, widths: list[int]) -> list[int]:
-        return [sum(widths)]
+    def space_inputs(self, encoders: list[SentenceEncoder]) -> list[list[SentenceEncoder]]:
+        return [encoders]
 
 
 NETWORKS = {network.__name__: network for network in (SEA, W2VVPlusPlus)}

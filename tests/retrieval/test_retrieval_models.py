@@ -97,3 +97,10 @@ def test_streamed_search_equals_faiss(monkeypatch):
     found, values = zip(*index.top_matches(vectors, queries, 20), strict=True)
     np.testing.assert_array_equal(found, rows)
     np.testing.assert_allclose(values, scores, atol=1e-5)
+
+
+def test_a_bag_of_words_alone_gives_the_values_and_gradients_of_the_full_product():
+    encoder, layer = BagOfWords(LEXICON), torch.nn.Linear(2, 3)
+    sparse, full = encoder.through(layer, SENTENCES), layer(torch.tensor([[2.0, 1], [0, 0], [0, 0]]))
+    torch.testing.assert_close(sparse, full)
+    torch.testing.assert_close(*(torch.autograd.grad(one.square().sum(), layer.weight) for one in (sparse, full)))
