@@ -158,6 +158,10 @@ class Encoder(Generic[Batch]):
         """Reading frames at the size that they have, which for small ones is faster."""
         raise InputError(f"the model {self.name} always resizes its frames")
 
+    def frame_by_frame(self) -> Self | None:
+        """Giving `frames` vectors side by side, in place of their mean. None if it sees a clip only as a whole."""
+        return None
+
     def read_clips(self, table: "ClipTable") -> "Videos[Batch]":
         from bcn_mm.encoders.frames import SpreadFrames
 
@@ -222,3 +226,9 @@ class Encoder(Generic[Batch]):
         if not vector.isfinite().all():
             raise InputError(f"{self.name}.encode gave NaN or infinity")
         return vector
+
+
+def require_frames(encoder: Encoder) -> Encoder:
+    if not (by_frame := encoder.frame_by_frame()):
+        raise InputError(f"the model {encoder.name} sees a clip only as a whole, so its frames cannot be weighed")
+    return by_frame

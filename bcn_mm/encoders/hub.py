@@ -142,11 +142,11 @@ class ImageEncoder(_HubEncoder):
 
     def __init__(self, model: str | HubModel, *, resize: bool = True) -> None:
         super().__init__(model)
-        self.resize = resize
+        self.resize, self._each_frame = resize, False
 
     @property
     def sampling(self) -> dict[str, Json]:
-        return {"frames": self.frames, "resize": self.resize}
+        return {"frames": self.frames, "resize": self.resize, **({"each_frame": True} if self._each_frame else {})}
 
     def resampled(self, views: int | None = None, interval: int | None = None) -> Self:
         """A view is one frame."""
@@ -157,6 +157,13 @@ class ImageEncoder(_HubEncoder):
     def at_own_size(self) -> Self:
         other = copy(self)
         other.resize = False
+        return other
+
+    def frame_by_frame(self) -> Self:
+        """Zeros stand for the frames that a short clip lacks."""
+        other = copy(self)
+        other._each_frame = True
+        vars(other).pop("width", None)
         return other
 
     def read_clips(self, table: ClipTable) -> SpreadFrames:
@@ -182,7 +189,10 @@ class ImageEncoder(_HubEncoder):
             chunks = pictures.tensor_split(math.ceil(len(pictures) / most))
             pooled = torch.cat([self._pooled(chunk) for chunk in chunks]).float()
             for number, frames in zip(numbers, pooled.split([len(video) for video in videos]), strict=True):
-                features[number] = frames.mean(dim=0)
+                if self._each_frame:
+                    features[number] = torch.nn.functional.pad(frames, (0, 0, 0, self.frames - len(frames))).flatten()
+                else:
+                    features[number] = frames.mean(dim=0)
         return torch.stack([features[number] for number in range(len(batch))])
 
     def _pooled(self, pictures: Tensor) -> Tensor:

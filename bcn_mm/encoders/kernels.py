@@ -1,4 +1,4 @@
-"""Faster kernels for a transformers network's pictures: oneDNN's linear layers on a CPU, and bfloat16 anywhere.
+"""Faster kernels for a transformers network: oneDNN's linear layers on a CPU, and for pictures bfloat16 anywhere.
 
 It is also spared some work that its features do not need, which changes them by rounding alone.
 """
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 # A narrower layer takes less time than a call of oneDNN does, and a smaller network less than its trial.
 _LEAST_WIDTH, _LEAST_PARAMETERS = 128, 10**6
 _USUAL_ROWS = 4096
+# One sentence is not worth a packed copy of the weights, and its export to ONNX needs torch's own layer.
+_LEAST_SENTENCES = 8
 # An activation as oneDNN takes it: its name, its arguments and its algorithm.
 _Activation = tuple[str, list[float], str]
 _NO_ACTIVATION: _Activation = ("none", [], "")
@@ -51,23 +53,24 @@ def is_large(network: nn.Module) -> bool:
 
 
 def use_fast_kernels(network: nn.Module) -> None:
-    """In place, and not on the text side."""
+    """In place."""
     layers = {
-        name: layer
-        for name, layer in network.named_modules()
-        if type(layer) in (nn.Linear, nn.Conv2d, nn.Conv3d) and not name.startswith("text_")
+        name: layer for name, layer in network.named_modules() if type(layer) in (nn.Linear, nn.Conv2d, nn.Conv3d)
     }
-    if not layers:
+    if not (first := next((name for name in layers if not name.startswith("text_")), None)):
         return
-    _keep_in_float32(layers.pop(next(iter(layers))))
+    _keep_in_float32(layers.pop(first))
     if on_gpu() or repeatable.is_on() or not _has_onednn():
         return
     for name, layer in layers.items():
         if isinstance(layer, nn.Linear) and min(layer.weight.shape) >= _LEAST_WIDTH:
             path, _, own_name = name.rpartition(".")
             parent = network.get_submodule(path)
-            activation = _take_activation(parent) if own_name == "fc1" else _NO_ACTIVATION
-            setattr(parent, own_name, PackedLinear(layer, activation))
+            if name.startswith("text_"):
+                setattr(parent, own_name, _SentenceLinear(layer, _NO_ACTIVATION))
+            else:
+                activation = _take_activation(parent) if own_name == "fc1" else _NO_ACTIVATION
+                setattr(parent, own_name, PackedLinear(layer, activation))
 
 
 class PackedLinear(nn.Module):
@@ -87,6 +90,13 @@ class PackedLinear(nn.Module):
             self._packed = torch.ops.mkldnn._reorder_linear_weight(self.weight.detach().to(dtype), _USUAL_ROWS)
         bias = None if self.bias is None else self.bias.detach().to(dtype)
         return torch.ops.mkldnn._linear_pointwise(inputs.to(dtype), self._packed, bias, *self.activation)
+
+
+class _SentenceLinear(PackedLinear):
+    def forward(self, inputs: Tensor) -> Tensor:
+        if len(inputs) < _LEAST_SENTENCES:
+            return nn.functional.linear(inputs, self.weight, self.bias)
+        return super().forward(inputs)
 
 
 def _has_onednn() -> bool:

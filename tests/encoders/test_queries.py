@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 import torch
+from support import architectures
 from support.architectures import write_search_model
 
 from bcn_mm.core import repeatable
@@ -74,3 +75,16 @@ def test_siglips_copy_agrees_on_sentences_of_any_script():
         np.concatenate(list(map(encoder.encode_query, texts))), encoder.encode_sentences(texts), atol=1e-4
     )
     assert not query(name, texts[0])[1]
+
+
+def test_a_wide_text_side_gives_the_models_vectors_to_many_sentences_and_to_one(tmp_path, monkeypatch):
+    for side in (architectures.WORDS, architectures.PICTURES):
+        monkeypatch.setitem(side, "hidden_size", 128)
+    network = write_search_model(tmp_path / "model", "siglip")
+    expected = by_the_model(network, [4, 2] + [0] * 62)
+    many = load_encoder(tmp_path / "model").encode_sentences(["dog"] * 9)
+    np.testing.assert_allclose(many, expected.repeat(9, axis=0), atol=1e-4)
+    for loads in (True, False):
+        vector, loaded = query(tmp_path / "model", "dog")
+        np.testing.assert_allclose(vector, expected, atol=1e-4)
+        assert loaded == loads
