@@ -156,6 +156,7 @@ def read_conceptual(path: Path, part: str | None) -> Collection:
 
 
 _BUILT_IN = {
+    "captions": "bcn_mm.formats.caption_table:read_caption_table",
     "conceptual": "bcn_mm.formats.captions:read_conceptual",
     "msrvtt": "bcn_mm.formats.captions:read_msrvtt",
     "msrvtt_1ka": "bcn_mm.formats.msrvtt:read_1ka",

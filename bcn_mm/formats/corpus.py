@@ -36,6 +36,7 @@ COLUMNS = {
     _GROUP: _spellings(_GROUP),
     CLIPS_FOLDER: (CLIPS_FOLDER,),
 }
+CAPTION = ("caption", "sentence", "description", "text")
 _NUMBERED_SPLIT = re.compile(r"split[ _-]?([1-9]\d*)")
 _SPREADSHEET_ERRORS = ["#N/A", "#NAME?", "#REF!", "#VALUE!", "#DIV/0!", "#NUM!", "#NULL!"]
 _SIDES = {"start": "start|begin", "end": "end|stop"}
@@ -76,9 +77,22 @@ def read_clip_rows(path: Path) -> pd.DataFrame:
     return rows
 
 
+def read_caption_rows(path: Path) -> pd.DataFrame:
+    """The same for a table that has a `caption` in place of a label, and a row for each."""
+    header = read_header(path, [COLUMNS["video"], CAPTION])
+    caption = next(name for name in CAPTION if name in header)
+    rows = _checked_clips(path, _read_rows(path, header, ("video",), _time_columns(path, header), caption))
+    parts = _parts(path, rows.pop("split_1"), _their_names(header)["split_1"]) if "split_1" in rows else None
+    rows = rows.rename(columns={caption: "caption"}).filter(["video", "caption", *TIME_COLUMNS, _GROUP])
+    return rows if parts is None else rows.assign(split_1=parts)
+
+
 def _read_clips(path: Path, required: tuple[str, ...]) -> pd.DataFrame:
     header = _find_header(path, required)
-    rows = _read_rows(path, header, required, _time_columns(path, header))
+    return _checked_clips(path, _read_rows(path, header, required, _time_columns(path, header)))
+
+
+def _checked_clips(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
     _refuse_first(path, rows["video"] == "", "no video")
     times = {name: _seconds(path, rows[name]) for name in TIME_COLUMNS if name in rows}
     if "end" in times:
@@ -160,13 +174,15 @@ def _their_names(header: list[str]) -> dict[str, str]:
     return splits | {ours: names[0] for ours, names in found.items() if names}
 
 
-def _read_rows(path: Path, header: list[str], required: tuple[str, ...], times: dict[str, str]) -> pd.DataFrame:
+def _read_rows(
+    path: Path, header: list[str], required: tuple[str, ...], times: dict[str, str], *further: str
+) -> pd.DataFrame:
     theirs = _their_names(header)
     for ours, names in COLUMNS.items():
         found = [name for name in names if name in header]
         if len(found) > 1 and found[0] != ours:
             note(f"{path}: the column {found[0]!r} is read, and not {found[1]!r}. To choose, name one of them {ours}.")
-    sure = [theirs[name] for name in (*required, "title") if name in theirs]
+    sure = [theirs[name] for name in (*required, "title") if name in theirs] + list(further)
     others = [name for name in (*theirs.values(), *times) if name not in sure]
     rows = read_table(path, list(dict.fromkeys(sure)), others, numbers=list(times))
     rows = rows.rename(columns={name: ours for ours, name in theirs.items()} | times)

@@ -6,9 +6,13 @@ import numpy as np
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.progress import note
-from bcn_mm.formats import hmdb51, read_dataset, ucf101
+from bcn_mm.formats import READERS, hmdb51, read_dataset, ucf101
+from bcn_mm.formats.caption_table import has_column, scored_part
+from bcn_mm.formats.captions import CAPTION_READERS, Collection, msrvtt_annotations, read_collection
 from bcn_mm.formats.clip_table import UNLABELLED, ClipTable
+from bcn_mm.formats.corpus import CAPTION, COLUMNS
 from bcn_mm.formats.feature_table import FeatureTable
+from bcn_mm.formats.msrvtt import TEST_LIST
 from bcn_mm.formats.packed import PackedTable
 from bcn_mm.formats.public.catalogue import copy_in, find_public
 
@@ -39,6 +43,39 @@ def read_labelled(path: Path, format: str | None = None) -> ClipTable:
         raise InputError.at(path, f"has {found}, and two classes or more are needed{advice}")
     _note_partial_copy(table)
     return table
+
+
+def has_only_captions(path: Path, format: str | None) -> bool:
+    """Data that can be read as labelled clips is taken as that."""
+    kind = format_of(path, format)
+    if kind == "corpus" and not format:
+        return has_column(path, CAPTION) and not has_column(path, COLUMNS["query"])
+    if kind == "folders" and not format:
+        return bool(_caption_lists(path)) and sum(one.is_dir() for one in path.iterdir()) < 2
+    return kind in CAPTION_READERS and kind not in READERS
+
+
+def read_captioned(path: Path, format: str | None, part: str | None) -> tuple[Collection, str | None]:
+    """With the part that was read. Without one, that is the part on which figures are usually given."""
+    kind = format or ("captions" if path.is_file() else _caption_lists(path) or format_of(path, None))
+    if not path.exists():
+        raise InputError.at(path, "no such file or folder")
+    if kind not in CAPTION_READERS and (not format or kind in READERS):
+        raise InputError.at(path, "has no captions; give a table of video,caption, or a captioned set and its --format")
+    if kind == "msrvtt" and not format and (path / TEST_LIST).is_file():
+        note(f"{path} has {TEST_LIST}, so it is read in the 1k-A split; --format msrvtt gives the original one.")
+        kind = "msrvtt_1ka"
+    if kind == "captions":
+        part = part or scored_part(path)
+    elif kind in ("msrvtt", "msrvtt_1ka", "msvd", "tgif"):
+        part = part or "test"
+    return read_collection(path, kind, part), part
+
+
+def _caption_lists(path: Path) -> str | None:
+    """The data set that a folder's annotations are of."""
+    files = list(path.glob("*.json"))
+    return "msrvtt" if msrvtt_annotations(files) else "msvd" if any(one.match("msvd_*") for one in files) else None
 
 
 def _note_partial_copy(table: ClipTable) -> None:
