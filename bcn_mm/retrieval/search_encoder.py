@@ -26,7 +26,7 @@ from bcn_mm.retrieval.words import STOP_WORDS
 if TYPE_CHECKING:
     from bcn_mm.encoders.rows import VideoRows
 
-_SENTENCES_CHECKED = 100
+_SENTENCES_CHECKED = 3
 
 
 class SearchEncoder(Encoder[None]):

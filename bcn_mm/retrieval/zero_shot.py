@@ -7,56 +7,57 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.preprocessing import normalize
 
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.files import atomic_file
-from bcn_mm.core.keys import make_key
 from bcn_mm.core.stored import stamp
 from bcn_mm.encoders import Encoder
+from bcn_mm.encoders.base import require_frames
 from bcn_mm.formats.captions import read_collection
 from bcn_mm.formats.trecvid import read_topics
+from bcn_mm.retrieval.matching import cosines, handicaps_of
 from bcn_mm.retrieval.pairs import own_ranks
+from bcn_mm.retrieval.sentence_cache import require_text, sentence_features
 from bcn_mm.retrieval.settings import TestSet
-from bcn_mm.text.cache import TitleFeatures
 
 _WEIGHT_STEPS = 10
 
 Scores = NDArray[np.float32]  # (queries, videos)
 
 
-def write_vectors(encoder: Encoder, test: TestSet, most_captions: int | None, cache: Path, path: Path) -> None:
+def write_vectors(
+    encoder: Encoder,
+    test: TestSet,
+    most_captions: int | None,
+    cache: Path,
+    path: Path,
+    *,
+    bank: Sequence[str] = (),
+    weigh_frames: bool = False,
+) -> None:
     """A features file of the set's videos, which also has its queries: the topics, or each video's first captions."""
     collection = read_collection(test.path, test.format, test.part).with_first_captions(most_captions)
     texts = list(dict.fromkeys(read_topics(Path(test.topics)).values() if test.topics else collection.captions["text"]))
-    if not encoder.reads_text:
-        raise InputError(f"the model {encoder.name} does not encode sentences, so it cannot search")
-    videos = encoder.extract(collection.videos, cache=cache)
+    require_text(encoder)
+    # Also without `weigh_frames`, so that all rows of one model find the same features in the cache.
+    by_frame = require_frames(encoder) if weigh_frames else encoder.frame_by_frame()
+    videos = (by_frame or encoder).extract(collection.videos, cache=cache)
     if not videos.readable.any():
         raise InputError.at(test.path, "holds no video that can be read")
-    sentences = TitleFeatures(texts, _TextSide(encoder, videos.values.shape[1]), cache / "sentences")
-    sentences.embed()
+    frames = videos.values[videos.readable].reshape(videos.readable.sum(), encoder.frames if by_frame else 1, -1)
     arrays = {
         "ids": np.array(collection.ids[videos.readable].tolist(), str),
-        "features": videos.values[videos.readable],
+        "features": frames.sum(axis=1) / frames.any(axis=2).sum(axis=1, dtype=np.float32).clip(1)[:, None],
         "texts": np.array(texts, str),
-        "text_features": sentences[:],
+        "text_features": sentence_features(encoder, texts, frames.shape[2], cache),
     }
+    if weigh_frames:
+        arrays["frames"] = frames
+    if bank:
+        sentences = sentence_features(encoder, bank, frames.shape[2], cache)
+        arrays["handicaps"] = handicaps_of(arrays.get("frames", arrays["features"]), sentences)
     with atomic_file(path) as temporary, temporary.open("wb") as file:
-        np.savez(file, weights=encoder.identity, **arrays, **stamp("features"))  # type: ignore[arg-type]
-
-
-class _TextSide:
-    """An encoder as the cache of text features takes it."""
-
-    def __init__(self, encoder: Encoder, width: int) -> None:
-        self.encoder, self.width = encoder, width
-
-    def key(self) -> str:
-        return make_key(self.encoder.modules(), identity=self.encoder.identity).digest
-
-    def encode(self, titles: Sequence[str]) -> NDArray[np.float32]:
-        return self.encoder.encode_sentences(titles)
+        np.savez(file, weights=encoder.identity, **arrays, **stamp("features"))
 
 
 class Vectors:
@@ -66,12 +67,14 @@ class Vectors:
         with np.load(path) as stored:
             self.model = str(stored["weights"])
             self.ids, self.texts = (pd.Index(stored[name], dtype=object) for name in ("ids", "texts"))
-            self.videos, self.queries = normalize(stored["features"]), normalize(stored["text_features"])
+            self.videos, self.queries = stored["frames" if "frames" in stored else "features"], stored["text_features"]
+            self.handicaps = stored.get("handicaps", np.zeros(len(self.ids), np.float32))
 
     def scores(self, texts: pd.Series, ids: pd.Index) -> Scores:
-        """Cosines. All of `texts` and `ids` must be here."""
+        """Cosines, less any handicaps. All of `texts` and `ids` must be here."""
         queries = self.queries[self.texts.get_indexer(pd.Index(texts, dtype=object))]
-        return queries @ self.videos[self.ids.get_indexer(ids.astype(object))].T
+        rows = self.ids.get_indexer(ids.astype(object))
+        return cosines(queries, self.videos[rows]) - self.handicaps[rows]
 
 
 def fuse(members: Sequence[Scores], weights: Sequence[float]) -> Scores:

@@ -9,11 +9,20 @@ from bcn_mm.study.schema import Overrides
 
 @dataclass(frozen=True)
 class ZeroShotModel:
-    """A MODEL that encodes sentences too. `samples` counts a picture model's frames."""
+    """A MODEL that encodes sentences too. `samples` counts a picture model's frames.
+
+    `bank` is the number of training captions that show which videos lie near every sentence.
+    """
 
     name: str
     model: str
     samples: int | None = None
+    bank: int = 0
+    weigh_frames: bool = False
+
+    def __post_init__(self) -> None:
+        if self.bank < 0:
+            raise InputError(f"a bank is a number of captions, not {self.bank}")
 
 
 @dataclass(frozen=True)

@@ -101,6 +101,8 @@ def test_zero_shot_search_and_its_fusion(reports):
     record = load_record(reports / "records/retrieval/sea/seed0/siglip.msrvtt_1ka.json")
     # Four clips have each colour, and all four captions of a colour are the same.
     assert sorted(record.flat) == [1] * 3 + [2] * 3 + [3] * 3 + [4] * 3
+    banked = load_record(reports / "records/retrieval/sea/seed0/banked.msrvtt_1ka.json")
+    assert banked.has_items_of(record) and max(banked.flat) == 4
     fused = load_record(reports / "records/retrieval/sea/seed0/sea_siglip.msrvtt_1ka.json")
     assert len(fused.training["weights"]) == 2 and np.isclose(sum(fused.training["weights"]), 1)
     page = (reports / "sea_captions.md").read_text()

@@ -88,5 +88,6 @@ def _shrink(values, text_model):
     for one in (*search["data"]["train"], search["data"]["val"]):
         one["path"] = "msrvtt"
     search.update(seeds=[0], models=["model1"], zero_shot={"siglip": {"name": "Colour", "model": "my_encoder:Colour"}})
+    search["zero_shot"]["banked"] = {"name": "Banked", "model": "my_encoder:Colour", "bank": 10}
     search["fusions"] = {"sea_siglip": {"name": "Both", "models": ["model1", "siglip"]}}
     search["recipe"] |= {"schedule": {"epochs": 1}, "words": {"least_count": 1}}

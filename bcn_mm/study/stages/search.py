@@ -25,7 +25,7 @@ from bcn_mm.study.stage import GENERATED, stage_of_jobs
 from bcn_mm.study.work.search_model import write_model
 from bcn_mm.study.work.search_record import Validation, write_record
 from bcn_mm.study.work.separate import Set, write_finding
-from bcn_mm.study.work.zero_shot import write_set_vectors
+from bcn_mm.study.work.zero_shot import Bank, write_set_vectors
 
 # Enough to choose a fusion's weights, and a large text model is slow on all twenty.
 _VALIDATION_CAPTIONS = 5
@@ -52,8 +52,11 @@ def zero_shot(params: Params, key: str) -> Iterator[Job]:
                 threads=threads,
                 cache=Unkeyed(params.feature_cache).arg,
                 path=Output(path).arg,
+                bank=_marked_bank(params, data, row.bank) if row.bank else None,
+                weigh_frames=row.weigh_frames,
             )
-            modules = [*parse_model(model).modules, CAPTION_READERS.module_of(one.format)]
+            sets = [one, *data.train, *data.tests.values()] if row.bank else [one]
+            modules = [*parse_model(model).modules, *_modules(sets, {})]
             besides = {"model_inputs": model_inputs(model)}
             yield Job(path.stem, work, besides, modules, usable_threads(threads))
 
@@ -74,6 +77,13 @@ def retrieval(params: Params, key: str) -> Iterator[Job]:
         planner = _Planner(params, key, seed, configs)
         yield from map(planner.training_job, study.models)
         yield from (planner.scoring_job(score) for score in scores if score.seed == seed)
+
+
+def _marked_bank(params: Params, data: RetrievalData, size: int) -> Bank:
+    train, tests = (
+        [_marked_listing(one, with_videos=True) for one in sets] for sets in (data.train, data.tests.values())
+    )
+    return {"size": size, "train": train, "tests": tests, "cache": Unkeyed(params.retrieval_cache).arg}
 
 
 def _separation_job(params: Params, key: str) -> Job:
