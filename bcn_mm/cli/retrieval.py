@@ -20,9 +20,11 @@ if TYPE_CHECKING:
 
 Videos = Annotated[Path, typer.Argument(help="A folder of videos, or with --format a collection.")]
 Format = Annotated[
-    str | None, typer.Option(help="conceptual, msrvtt, msvd, tgif or visualsearch.", show_default="any videos")
+    str | None,
+    typer.Option(help="captions, conceptual, msrvtt, msvd, tgif or visualsearch.", show_default="any videos"),
 ]
 Part = Annotated[str | None, typer.Option(help="Of the collection, such as test.")]
+_BANK = "Captions like your queries, which sharpen a search: a table with `caption`, a .txt of lines, or none."
 _INDEX_MODEL = "Any MODEL that `embed` takes, or a trained search model. Several trained ones are averaged."
 
 
@@ -73,6 +75,11 @@ def index(
     precision: Annotated[
         Precision | None, typer.Option(help=PRECISION_HELP, show_default="the index's, or auto")
     ] = None,
+    bank: Annotated[str | None, typer.Option(metavar="FILE", help=_BANK, show_default="the index's")] = None,
+    weigh_frames: Annotated[
+        bool | None,
+        typer.Option(help="Keep each frame's vector, and weigh them by the query.", show_default="the index's"),
+    ] = None,
 ) -> None:
     """Index videos for `search`, or bring an index up to date. Unreadable videos are named and left out."""
     from bcn_mm.apps.search.build import build_index
@@ -88,6 +95,8 @@ def index(
         precision=precision,
         cache=cache,
         workers=workers,
+        bank=bank,
+        weigh_frames=weigh_frames,
     ).changes
     assert changes
     summary = {"listed": changes.listed, "indexed": changes.indexed, "left_out": changes.left_out}

@@ -26,7 +26,7 @@ FORMAT_VERSIONS = {
     "feature-table": 1,
     "features": 1,
     "generated": 1,
-    "index": 3,
+    "index": 4,
     "pack": 1,
     "part": 1,
     "prototypes": 1,
@@ -44,7 +44,7 @@ FORMAT_VERSIONS = {
 # What the command of each name may write into its folder, beside the manifest.
 _FOLDER_FILES = {
     "features": ("feature.bin", "id.txt", "shape.txt"),
-    "index": ("vectors.npy", "clips.*.npy", "model[0-9].safetensors", "model[0-9][0-9].safetensors"),
+    "index": ("vectors.npy", "handicaps.npy", "clips.*.npy", "model[0-9].safetensors", "model[0-9][0-9].safetensors"),
     "pack": ("index.npy", "clips.*.npy", "shard-[0-9]*.bin"),
     "prototypes": (
         *("prototypes.npy", "prototype_query.npy", "title_features.npy", "target_ids.npy", "target_weights.npy"),

@@ -2,8 +2,12 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from PIL import Image
+from scipy.special import softmax
+from sklearn.preprocessing import normalize
+from support.architectures import write_search_model
 from support.commands import answer, invoke
 from support.palette import COLOURS, MODEL, Colour, write_colour
 from support.tiny_models import write_image_model
@@ -13,6 +17,7 @@ from bcn_mm.apps.search.build import build_index, window_times
 from bcn_mm.apps.search.index import load_index
 from bcn_mm.core.errors import InputError
 from bcn_mm.encoders import load_encoder
+from bcn_mm.retrieval.matching import BANK_SHARE, FRAME_TEMPERATURE
 
 
 @pytest.fixture(autouse=True)
@@ -163,3 +168,49 @@ def test_windows_cover_a_video():
     assert window_times(24, 10) == [(0, 10), (10, 24)]
     assert window_times(26, 10) == [(0, 10), (10, 20), (20, 26)]
     assert len(window_times(14, 10)) == 1
+
+
+def test_a_bank_holds_back_the_videos_that_fit_all_its_sentences_and_is_remembered():
+    def scores(query, *options):
+        return {hit["id"]: hit["score"] for hit in reversed(search(query, *options))}
+
+    index("--model", MODEL)
+    plain, by_clip, near_bank = scores("red and green"), scores("videos/red.mp4"), scores("red")
+    Path("bank.csv").write_text("caption\n" + "".join(f"red thing {number}\n" for number in range(100)))
+    index("--bank", "bank.csv")
+    Path("bank.csv").unlink()
+    write_colour(Path("videos/new.mp4"), "red")
+    index()
+    banked = scores("red and green")
+    for video in ("red.mp4", "deep/green.mp4"):
+        assert banked[video] == pytest.approx(plain[video] - BANK_SHARE * near_bank[video], abs=1e-3)
+    assert banked["new.mp4"] == pytest.approx(banked["red.mp4"])
+    assert scores("red and green", "--moments")["deep/green.mp4"] == pytest.approx(banked["deep/green.mp4"])
+    assert scores("videos/red.mp4")["red.mp4"] == pytest.approx(by_clip["red.mp4"])
+
+    Path("few.txt").write_text("red\nred\ngreen\n")
+    with pytest.raises(InputError, match="has 2 distinct sentences"):
+        index("--bank", "few.txt")
+    with pytest.raises(InputError, match="takes no bank"):
+        index("--model", "support.palette:Blind")
+    assert scores("red and green") == banked
+    index("--bank", "none")
+    assert scores("red and green")["red.mp4"] == pytest.approx(plain["red.mp4"])
+
+
+@pytest.mark.slow
+def test_frames_are_weighed_by_the_query():
+    write_search_model(Path("model"), "siglip")
+    write_colour(Path("videos/both.mp4"), "red", "green")
+    index("--model", "model", "--views", 2, "--weigh-frames")
+    write_colour(Path("videos/new.mp4"), "blue")
+    index()
+    encoder = load_encoder("model", views=1)
+    frames = normalize(encoder.embed("videos/red.mp4", "videos/deep/green.mp4"))
+    (sentence,) = normalize(encoder.encode_sentences(["a dog"]))
+    expected = normalize([softmax(frames @ sentence / FRAME_TEMPERATURE) @ frames])[0] @ sentence
+    assert abs(expected - normalize([np.mean(frames, axis=0)])[0] @ sentence) > 0.003
+    assert {hit["id"]: hit["score"] for hit in search("a dog")}["both.mp4"] == pytest.approx(expected, abs=0.001)
+    assert search("videos/new.mp4")[0]["id"] == "new.mp4"
+    with pytest.raises(InputError, match="frames cannot be weighed"):
+        index("--model", MODEL)

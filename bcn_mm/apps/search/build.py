@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bcn_mm.apps.search.index import VECTORS, Index, IndexChanges, unit_length
+from bcn_mm.apps.search.index import HANDICAPS, VECTORS, Index, IndexChanges
 from bcn_mm.apps.search.manifest import IndexManifest, IndexModel
+from bcn_mm.core.arrays import map_array
 from bcn_mm.core.content import digest_contents
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import make_key
@@ -24,9 +25,12 @@ from bcn_mm.core.stored import manifest_path, own_folder, staged_folder
 from bcn_mm.encoders.cache import cache_folder
 from bcn_mm.encoders.rows import note_failures
 from bcn_mm.formats import ClipTable
+from bcn_mm.formats.caption_table import read_sentences
 from bcn_mm.formats.captions import Collection, read_collection, read_plain_folder
 from bcn_mm.formats.clip_table import TEXT, with_arrow_text
 from bcn_mm.formats.columns import save_columns
+from bcn_mm.retrieval.matching import FEWEST_BANK_SENTENCES, draw_bank, handicaps_of, unit_length
+from bcn_mm.retrieval.sentence_cache import sentence_features
 from bcn_mm.video.isolation import map_clips
 from bcn_mm.video.probe import segment_seconds
 
@@ -49,16 +53,21 @@ def build_index(
     precision: Precision | None = None,
     cache: str | Path | None = None,
     workers: int | None = None,
+    bank: str | Path | None = None,
+    weigh_frames: bool | None = None,
 ) -> Index:
     """Of a folder of videos, or with `format` of a collection. An option that is None stays as `out` has it.
 
     `model` is a MODEL, or several trained search models whose scores are averaged.
+    `bank` is a file of sentences that are like the queries to come, or "none" to drop the index's.
     """
     table, folder = read_videos(Path(videos), format, part).videos, Path(out)
     names = [model] if isinstance(model, str | Path) else model or []
     with own_folder("index", folder), writing(folder):
-        chosen = _earlier_model(folder).changed(names, views, window, precision)
-        changes = _IndexBuilder(folder, chosen, cache, workers).write(table)
+        earlier, sentences = _earlier_choices(folder)
+        sentences = sentences if bank is None else _read_bank(bank)
+        chosen = earlier.changed(names, views, window, precision, weigh_frames)
+        changes = _IndexBuilder(folder, chosen, cache, workers).write(table, sentences)
     counts = "Added {added:,}, updated {updated:,}, dropped {dropped:,}; {unchanged:,} unchanged."
     note(counts.format_map(vars(changes)))
     return Index(folder, changes)
@@ -104,7 +113,11 @@ class _IndexBuilder:
         self.earlier = self._reusable_index()
         self.failures: dict[str, str] = {}  # by content, why a video or a part of it cannot be read
 
-    def write(self, videos: ClipTable) -> IndexChanges:
+    def write(self, videos: ClipTable, bank: list[str]) -> IndexChanges:
+        if bank and not self.encoder.reads_text:
+            raise InputError(
+                f"the model {self.encoder.name} encodes no sentences, so it takes no bank; give --bank none"
+            )
         videos = replace(videos, clips=videos.clips[["id", "video", "label"]].assign(content=self._contents(videos)))
         listed = videos.clips
         with staged_folder("index", self.folder) as (scratch, stored):
@@ -113,6 +126,10 @@ class _IndexBuilder:
             indexed = listed["id"].isin(rows["id"]).to_numpy(bool)
             left_out = np.flatnonzero(~indexed).tolist()
             note_failures(videos, {row: self.failures[listed["content"].iat[row]] for row in left_out})
+            if bank:
+                vectors = self.model.as_searched(map_array(scratch / VECTORS))
+                sentences = sentence_features(self.encoder, bank, vectors.shape[-1], self.cache)
+                np.save(scratch / HANDICAPS, handicaps_of(vectors, sentences))
             # A part of a video that failed may be readable next time.
             rows.loc[rows["content"].isin(list(self.failures)) | self.model.is_trained, "content"] = _NOT_TO_BE_REUSED
             manifest = IndexManifest(
@@ -120,6 +137,7 @@ class _IndexBuilder:
                 identity=self.encoder.identity,
                 key=self.key,
                 copies=self._copy_models(scratch),
+                bank=bank,
                 root=str(videos.root.absolute()),
                 columns=save_columns(with_arrow_text(rows), scratch),
             )
@@ -204,11 +222,20 @@ class _IndexBuilder:
         )
 
 
-def _earlier_model(folder: Path) -> IndexModel:
-    """The default one, unless the folder has a whole manifest."""
+def _earlier_choices(folder: Path) -> tuple[IndexModel, list[str]]:
+    """The default model and no bank, unless the folder has a whole manifest."""
     with suppress(InputError):
-        return IndexManifest.read(folder).model
-    return IndexModel(precision="auto")
+        manifest = IndexManifest.read(folder)
+        return manifest.model, manifest.bank
+    return IndexModel(precision="auto"), []
+
+
+def _read_bank(bank: str | Path) -> list[str]:
+    if bank == "none":
+        return []
+    if len(sentences := draw_bank(read_sentences(Path(bank)))) < FEWEST_BANK_SENTENCES:
+        raise InputError.at(bank, f"has {len(sentences)} distinct sentences, and a bank needs {FEWEST_BANK_SENTENCES}")
+    return sentences
 
 
 def _in_windows(videos: ClipTable, window: float) -> pd.DataFrame:

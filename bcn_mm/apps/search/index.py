@@ -30,14 +30,17 @@ from bcn_mm.formats.columns import map_columns
 from bcn_mm.formats.folders import read_loose_videos
 from bcn_mm.formats.text_files import plain_sentence
 from bcn_mm.formats.trecvid import MOST_SHOTS, read_topics, write_run
+from bcn_mm.retrieval.matching import cosines, unit_length
 from bcn_mm.retrieval.pairs import best_rows
 
-VECTORS = "vectors.npy"
+VECTORS, HANDICAPS = "vectors.npy", "handicaps.npy"
 # Bounds the scores that are held at once, whatever the index's size.
 SCORES_AT_ONCE, BLOCK_BYTES = 2**27, 2**26
 LONGEST_QUERY = 2000
 USUAL_TOP = 10
 _HIT_COLUMNS = ["id", "score", "start", "end", "video"]
+
+Handicaps = NDArray[np.float32] | float
 
 
 @dataclass(frozen=True)
@@ -57,13 +60,16 @@ class Index:
     """`videos` has a row for each of `vectors`. `changes` is what `build_index` did, if that gave this index.
 
     Hits are a table of `id`, `score`, `start`, `end` and `video`, best first. The score is the cosine, or the mean of
-    several. The times are the seconds of a long video's best window, and NaN for a whole video, or those of a moment.
+    several, and with a bank a sentence's is less the handicap. The times are the seconds of a long video's best window,
+    and NaN for a whole video, or those of a moment.
     """
 
     def __init__(self, folder: Path, changes: IndexChanges | None = None) -> None:
         self.folder, self.changes, self.manifest = folder, changes, IndexManifest.read(folder)
         self.videos = map_columns(folder, self.manifest.columns)
         self.vectors = map_array(folder / VECTORS)
+        self._searched = self.manifest.model.as_searched(self.vectors)
+        self.handicaps: Handicaps = map_array(folder / HANDICAPS) if self.manifest.bank else 0.0
 
     @cached_property
     def encoder(self) -> Encoder:
@@ -120,13 +126,15 @@ class Index:
 
     def search_each(self, queries: Sequence[Query], top: int) -> list[pd.DataFrame]:
         """In one pass over the vectors. Here a text is always a sentence."""
-        return self._best_videos(self._asked(queries), top)
+        return self._best_videos(queries, self._asked(queries), top)
 
     def moments_of_each(self, queries: Sequence[Query], top: int | None) -> list[pd.DataFrame]:
         """The `top` best, or without it every moment of the best videos."""
         asked, found = self._asked(queries), []
-        for vector, best in zip(asked, self._best_videos(asked, USUAL_TOP if top is None else top), strict=True):
-            scores, rows = self.vectors @ vector, np.flatnonzero(self.videos["id"].isin(best["id"]))
+        videos = self._best_videos(queries, asked, USUAL_TOP if top is None else top)
+        for query, vector, best in zip(queries, asked, videos, strict=True):
+            scores = _scores(self._searched, vector[None])[0] - self._less(query)
+            rows = np.flatnonzero(self.videos["id"].isin(best["id"]))
             moments = find_moments(self._windows(rows, scores[rows]), scores)
             found.append(with_whole_times(moments.iloc[:top]))
         return found
@@ -174,11 +182,15 @@ class Index:
             raise InputError.at(query, features.failures[0])
         return features.values
 
-    def _best_videos(self, asked: NDArray[np.float32], top: int) -> list[pd.DataFrame]:
+    def _less(self, query: Query) -> Handicaps:
+        """A bank of sentences says nothing of which videos lie near every picture."""
+        return self.handicaps if isinstance(query, str) else 0.0
+
+    def _best_videos(self, queries: Sequence[Query], asked: NDArray[np.float32], top: int) -> list[pd.DataFrame]:
         if top < 1:
             raise InputError(f"top is 1 or more, not {top}")
-        found = []
-        for rows, scores in top_matches(self.vectors, asked, top * self._most_windows):
+        found, less = [], list(map(self._less, queries))
+        for rows, scores in top_matches(self._searched, asked, top * self._most_windows, less):
             firsts = np.flatnonzero(~self.videos["id"].iloc[rows].duplicated())[:top]
             found.append(self._windows(rows[firsts], scores[firsts]))
         return found
@@ -221,21 +233,21 @@ def parse_query(text: str) -> Query:
 
 
 def top_matches(
-    vectors: NDArray[np.float32], queries: NDArray[np.float32], top: int
+    vectors: NDArray[np.float32], queries: NDArray[np.float32], top: int, less: Sequence[Handicaps] = ()
 ) -> Iterator[tuple[NDArray[np.intp], NDArray[np.float32]]]:
-    """Each query's best rows and their dot products. `vectors` is streamed, so it may be larger than memory."""
+    """Each query's best rows, and their dot products `less` its handicaps. `vectors` may be larger than memory."""
     for some in spans(len(queries), max(1, SCORES_AT_ONCE // len(vectors))):
-        # One query takes as long as reading the vectors does, so it is not worth loading torch for.
-        for row in [vectors @ queries[0]] if len(queries) == 1 else _products(vectors, queries[some]):
-            best = best_rows(row, top)
-            yield best, row[best]
+        for number, row in enumerate(_scores(vectors, queries[some]), some.start):
+            scores = row - less[number] if less else row
+            best = best_rows(scores, top)
+            yield best, scores[best]
 
 
-def unit_length(rows: NDArray[np.float32]) -> NDArray[np.float32]:
-    """As scikit-learn's `normalize`, which takes seconds to load."""
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    lengths[lengths == 0] = 1
-    return rows / lengths[:, None]
+def _scores(vectors: NDArray[np.float32], queries: NDArray[np.float32]) -> NDArray[np.float32]:
+    if vectors.ndim == 3:
+        return cosines(queries, vectors)
+    # One query takes as long as reading the vectors does, so it is not worth loading torch for.
+    return (vectors @ queries[0])[None] if len(queries) == 1 else _products(vectors, queries)
 
 
 def _products(vectors: NDArray[np.float32], queries: NDArray[np.float32]) -> NDArray[np.float32]:
