@@ -1,7 +1,7 @@
 """What `compare` and `audit` start from: a user's labelled clips, their features, and which of them belong together."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -101,6 +101,16 @@ def unseen(table: ClipTable) -> ClipTable:
     seen, models = seen_clips(table)
     note_seen(table, seen, models)
     return table.take(np.flatnonzero(~seen))
+
+
+def skipped_clips(clips: EncodedClips, set_aside: Mapping[str, pd.Series]) -> pd.DataFrame:
+    """Each unused `clip`, its `cause` and any `reason`. `set_aside` has the ids of readable ones, by cause."""
+    ids, unreadable = clips.table.clips["id"], list(clips.unreadable)
+    missing = np.setdiff1d(np.arange(len(ids)), np.append(clips.readable, unreadable))
+    causes = {"unreadable": ids.iloc[unreadable], **set_aside, "missing": ids.iloc[missing]}
+    parts = {cause: pd.DataFrame({"clip": own, "cause": cause, "reason": ""}) for cause, own in causes.items()}
+    parts["unreadable"]["reason"] = pd.array(list(clips.unreadable.values()), str)
+    return pd.concat(parts.values(), ignore_index=True)
 
 
 def json_rows(rows: pd.DataFrame) -> list[Json]:

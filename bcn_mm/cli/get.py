@@ -37,7 +37,6 @@ def get(
 
 def offer_to_get(data: Path, agreed: bool, mirror: str | None, checksums: Path | None) -> None:
     """Only if `data` is no path but a data set's name, and its usual folder does not hold it yet."""
-    from bcn_mm.formats import READERS
     from bcn_mm.formats.public.catalogue import catalogue, usual_folder
     from bcn_mm.formats.public.get import Supply, get_public, holds_data
 
@@ -45,8 +44,6 @@ def offer_to_get(data: Path, agreed: bool, mirror: str | None, checksums: Path |
     if data.exists() or name not in catalogue() or holds_data(folder):
         return
     public = catalogue()[name]
-    if public.format not in READERS:
-        raise InputError(f"{public.title} has captions, but no classes to score")
     if not (agreed or agrees(name, folder, mirror)):
         raise InputError(f"{folder} does not hold {public.title}, and nothing was downloaded; --yes agrees to get it")
     get_public(name, folder, Supply(mirror, checksums=checksums))

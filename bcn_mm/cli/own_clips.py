@@ -15,15 +15,19 @@ from bcn_mm.core.progress import note
 from bcn_mm.core.registry import import_own
 
 _DATA_HELP = "One folder a class, a corpus table, or see --format."
+_MORE_DATA = "Or a table of video,caption, or a name that `get` knows."
+_PROTOCOLS = "linear, knn, few_shot, zero_shot, retrieval or module:Class."
 Data = Annotated[Path, typer.Argument(metavar="DATA", help=_DATA_HELP)]
 Copies = Annotated[bool, typer.Option(help="Search for clips that look the same, which decodes them all.")]
 Resize = Annotated[bool, typer.Option(help="Otherwise a picture model sees frames at their own size.")]
 
 
 def compare(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help=f"{_DATA_HELP} Or a name that `get` knows.")],
+    data: Annotated[Path, typer.Argument(metavar="DATA", help=f"{_DATA_HELP} {_MORE_DATA}")],
     models: Annotated[list[str], typer.Argument(metavar="MODEL...", help=MODEL_HELP)],
-    protocol: Annotated[str, typer.Option(help="linear, knn, few_shot, zero_shot or module:Class.")] = "linear",
+    protocol: Annotated[
+        str | None, typer.Option(help=_PROTOCOLS, show_default="linear; for captions retrieval")
+    ] = None,
     out: Annotated[Path | None, typer.Option(help="Folder for markdown, CSV, LaTeX and a page.")] = None,
     format: DataFormat = None,
     split: Annotated[str, typer.Option(help="Which of the data set's own splits, or all, as the papers do.")] = "1",
@@ -42,9 +46,11 @@ def compare(
     yes: Annotated[bool, typer.Option("--yes", help="Download a named data set without asking.")] = False,
     mirror: Mirror = None,
     checksums: Checksums = None,
+    part: Annotated[str | None, typer.Option(help="For retrieval: which part of the data, such as val.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Say which model is better on your labelled clips, and how sure that is."""
+    """Say which model is better on your labelled or captioned clips, and how sure that is."""
+    from bcn_mm.apps.compare.findings import ModelComparison
     from bcn_mm.apps.compare.page import PAGE
 
     for name in module or []:
@@ -68,10 +74,11 @@ def compare(
         precision=precision,
         workers=workers,
         cache=cache,
+        part=part,
     )
     if out:
         note(f"Wrote {out / PAGE}, with its tables as markdown, CSV and LaTeX beside it.")
-        if found.published:
+        if isinstance(found, ModelComparison) and found.published:
             note(f"{out / found.published.name}.md has these rows beside the published ones.")
     show(found.as_json(), str(found), as_json)
 

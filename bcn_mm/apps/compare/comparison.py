@@ -9,16 +9,17 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from bcn_mm.apps.compare.captions import CaptionComparison, compare_captions
 from bcn_mm.apps.compare.findings import ModelComparison, Setting
-from bcn_mm.apps.compare.page import FILES, write_comparison
+from bcn_mm.apps.compare.page import CAPTION_FILES, FILES, write_caption_comparison, write_comparison
 from bcn_mm.apps.compare.published import beside_published, table_files, write_table
 from bcn_mm.apps.encoded import (
-    EncodedClips,
     NamedEncoder,
     encode_clips,
     named_encoder,
     require_at_least,
     seen_clips,
+    skipped_clips,
     unseen,
     with_seen,
 )
@@ -38,10 +39,10 @@ from bcn_mm.evaluation.settings import LinearProtocol
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.clip_table import LEAKING, SEEN
 from bcn_mm.formats.groups import named_sources
-from bcn_mm.formats.own import format_of, read_labelled
+from bcn_mm.formats.own import format_of, has_only_captions, read_captioned, read_labelled
 from bcn_mm.formats.public.catalogue import locate
 
-FOLDS = 5
+FOLDS, RETRIEVAL = 5, "retrieval"
 _OTHER_SPELLINGS = {"few-shot": "few_shot", "zero-shot": "zero_shot", "kNN": "knn"}
 
 Skipped = dict[str, pd.Series]  # the clips' ids, by cause
@@ -51,7 +52,7 @@ def compare(
     data: str | Path,
     models: Sequence[str | Path | Encoder] | str | Path | Encoder,
     *,
-    protocol: str = "linear",
+    protocol: str | None = None,
     out: str | Path | None = None,
     format: str | None = None,
     split: int | Literal["all"] = 1,
@@ -64,8 +65,9 @@ def compare(
     precision: Precision = "auto",
     workers: int | None = None,
     cache: str | Path | None = None,
-) -> ModelComparison:
-    """Which of the `models` is better on the labelled clips in `data`, and how sure that is.
+    part: str | None = None,
+) -> ModelComparison | CaptionComparison:
+    """Which of the `models` is better on the labelled or captioned clips in `data`, and how sure that is.
 
     The arguments are those of `bcn-mm compare`. A model may also be an `Encoder` itself.
     A data set's name stands for the folder that `bcn-mm get` has filled.
@@ -74,8 +76,24 @@ def compare(
     require_at_least(1, models=len(models), split=None if split == "all" else split, shots=shots, views=views)
     require_at_least(2, folds=folds)
     require_at_least(0, workers=workers)
-    chosen = _protocol(protocol, shots=shots, prompt=prompt)
     data = locate(Path(data))
+    if protocol == RETRIEVAL or has_only_captions(data, format):
+        given = {"split": split != 1, "folds": folds, "shots": shots, "prompt": prompt}
+        _refuse_for_captions(data, protocol, [option for option, value in given.items() if value])
+        outputs = [Path(out, name) for name in CAPTION_FILES] if out else []
+        with own_outputs("bcn-mm compare", *outputs, inputs=[data]), kept_notes() as notes:
+            collection, part = read_captioned(data, format, part)
+            if out:
+                Path(out).mkdir(parents=True, exist_ok=True)
+            encoders = [named_encoder(model, views, resize, precision) for model in models]
+            ranked = compare_captions(collection, part, encoders, copies, cache_folder(cache), workers)
+            ranked = replace(ranked, notes=[" ".join(text.split()) for text in notes])
+            if out:
+                write_caption_comparison(ranked, Path(out))
+        return ranked
+    if part:
+        raise InputError(f"--part goes with the protocol {RETRIEVAL}; for labelled clips there is --split")
+    chosen = _protocol(protocol or "linear", shots=shots, prompt=prompt)
     # Published figures are means over all splits.
     quoted = format_of(data, format) if split == "all" else ""
     outputs = [Path(out, name) for name in (*FILES, *table_files(quoted))] if out else []
@@ -93,6 +111,13 @@ def compare(
         if out:
             write_comparison(found, Path(out), table, cache_folder(cache))
     return found
+
+
+def _refuse_for_captions(data: Path, protocol: str | None, options: list[str]) -> None:
+    if protocol not in (None, RETRIEVAL):
+        raise InputError.at(data, f"has captions and no labels, so its protocol is {RETRIEVAL} and not {protocol}")
+    if options:
+        raise InputError(f"--{options[0]} does not go with the protocol {RETRIEVAL}")
 
 
 def _protocol(name: str, **options: int | str | None) -> FeatureProtocol:
@@ -130,7 +155,7 @@ def _compare(
     divided, set_aside = _in_sides(readable) if side else _in_folds(readable, protocol.learns, folds)
     counts = {"copies": repeats, "unlearnable": _count_unlearnable(divided) if side and protocol.learns else 0}
     set_aside["several_labels"] = wanted[~wanted.isin(table.clips["id"])].drop_duplicates()
-    skipped = _skipped(clips, set_aside)
+    skipped = skipped_clips(clips, set_aside)
 
     results = []
     for (name, encoder), values in zip(models, clips.features, strict=True):
@@ -207,15 +232,6 @@ def _in_folds(table: ClipTable, learns: bool, folds: int | None) -> tuple[ClipTa
 
 def _ids_lost(before: ClipTable, after: ClipTable) -> pd.Series:
     return before.clips["id"][~before.clips["feature_row"].isin(after.clips["feature_row"])]
-
-
-def _skipped(clips: EncodedClips, set_aside: Skipped) -> pd.DataFrame:
-    ids, unreadable = clips.table.clips["id"], list(clips.unreadable)
-    missing = np.setdiff1d(np.arange(len(ids)), np.append(clips.readable, unreadable))
-    causes = {"unreadable": ids.iloc[unreadable], **set_aside, "missing": ids.iloc[missing]}
-    parts = {cause: pd.DataFrame({"clip": own, "cause": cause, "reason": ""}) for cause, own in causes.items()}
-    parts["unreadable"]["reason"] = pd.array(list(clips.unreadable.values()), str)
-    return pd.concat(parts.values(), ignore_index=True)
 
 
 def _with_used_classes(table: ClipTable) -> ClipTable:

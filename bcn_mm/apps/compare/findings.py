@@ -2,20 +2,18 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from statistics import fmean
 from typing import Self
 
 import pandas as pd
 
+from bcn_mm.apps.compare.pairs import judge_pairs, pair_sentences, with_interval
 from bcn_mm.apps.encoded import json_rows
 from bcn_mm.core.keys import Json
 from bcn_mm.core.precision import Precision
 from bcn_mm.reporting.table import Cell, Table
-from bcn_mm.results.claims import INCONCLUSIVE, verdict_on
 from bcn_mm.results.records import Record, SplitResult
-from bcn_mm.results.scores import gap, score
-from bcn_mm.results.statistics import ALPHA, SMALLEST_PLANNED_GAP, clips_to_decide, holm
+from bcn_mm.results.scores import score
 
 COUNTED = {
     "missing": "listed but missing, so these figures are of a partial copy",
@@ -27,7 +25,6 @@ COUNTED = {
     "unlearnable": "scored, though their class has no training clip",
     "copies": "held together with a video that they copy",
 }
-_PAIR_COLUMNS = ["a", "b", "gap", "low", "high", "verdict", "p", "clips_needed"]
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,7 @@ class ModelComparison:
         records = [Record(protocol=protocol, classes=classes, splits=splits) for _, splits in results]
         accuracies = [(one.mean, one.low, one.high) for one in (score([record]) for record in records)]
         models = pd.DataFrame(accuracies, pd.Index(names, name="model"), ["top1", "low", "high"]).reset_index()
-        pairs = pd.DataFrame(_pairs(names, records), columns=_PAIR_COLUMNS).astype({"clips_needed": "Int64"})
+        pairs = judge_pairs(names, records, sum(split.scored for split in first))
 
         ids, kind = pd.Index([clip for split in first for clip in split.ids], name="clip"), pd.CategoricalDtype(classes)
         labels = pd.Categorical.from_codes([label for split in first for label in split.labels], dtype=kind)
@@ -128,14 +125,7 @@ class ModelComparison:
 
     @property
     def verdict_sentences(self) -> list[str]:
-        sentences = []
-        for a, b, mean, low, high, verdict, _, needed in self.pairs.itertuples(index=False):
-            if verdict == INCONCLUSIVE:
-                ending = f"about {needed:,} clips would show a gap of {max(abs(mean), SMALLEST_PLANNED_GAP):.1f}"
-            else:
-                ending = f"{a if mean > 0 else b} is better"
-            sentences.append(f"{a} - {b}: {with_interval(mean, low, high, '+z.1f')}, {verdict}; {ending}.")
-        return sentences
+        return pair_sentences(self.pairs)
 
     @property
     def count_sentences(self) -> list[str]:
@@ -163,16 +153,3 @@ class ModelComparison:
         for *setup, _, figure in self.published.rows if self.published else ():
             if isinstance(figure, Cell):
                 yield ", ".join(map(str, setup)), figure
-
-
-def with_interval(value: float, low: float, high: float, form: str = ".1f") -> str:
-    return f"{value:{form}} [{low:{form}}, {high:{form}}]"
-
-
-def _pairs(names: Sequence[str], records: Sequence[Record]) -> Iterator[tuple[object, ...]]:
-    places, scored = list(combinations(range(len(records)), 2)), sum(split.scored for split in records[0].splits)
-    gaps = [gap([[(records[a], records[b])]]) for a, b in places]
-    for (a, b), found, p_value in zip(places, gaps, holm([one.p_value for one in gaps]), strict=True):
-        verdict = verdict_on(found.mean, p_value)
-        needed = clips_to_decide(found, scored, ALPHA / len(places)) if verdict == INCONCLUSIVE else None
-        yield names[a], names[b], found.mean, *found.interval_within(-100, 100), verdict, p_value, needed

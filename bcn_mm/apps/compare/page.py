@@ -1,12 +1,14 @@
 """A comparison as a page, and its tables as markdown, CSV and LaTeX."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from bcn_mm.apps.compare.findings import COUNTED, ModelComparison, with_interval
+from bcn_mm.apps.compare.captions import RECALL_COLUMNS, CaptionComparison
+from bcn_mm.apps.compare.findings import COUNTED, ModelComparison
 from bcn_mm.apps.compare.mistakes import confusions, wrong_clips
+from bcn_mm.apps.compare.pairs import with_interval
 from bcn_mm.apps.pages import render
 from bcn_mm.core.files import write_text
 from bcn_mm.core.spreadsheet import write_csv
@@ -16,12 +18,14 @@ from bcn_mm.reporting.export import to_csv, to_latex
 from bcn_mm.reporting.table import NO_FIGURE, Cell, Table
 
 PAGE, _MARKDOWN, _SKIPPED, _PREVIEWS = "compare.html", "compare.md", "skipped.csv", "compare-previews"
-FILES = [
+_RANKS = "ranks.csv"
+_ALWAYS = [
     PAGE,
     _MARKDOWN,
     _SKIPPED,
-    *(name + end for name in ("models", "pairs", "counts", "classes") for end in (".csv", ".tex")),
+    *(name + end for name in ("models", "pairs", "counts") for end in (".csv", ".tex")),
 ]
+FILES, CAPTION_FILES = [*_ALWAYS, "classes.csv", "classes.tex"], [*_ALWAYS, _RANKS]
 _CONFUSIONS_AT_FIRST, _SKIPPED_NAMED = 15, 500
 
 _PAIR_NOTES = (
@@ -35,12 +39,8 @@ _PAIR_NOTES = (
 
 def write_comparison(found: ModelComparison, folder: Path, clips: ClipTable, cache: Path) -> None:
     """`clips` is the table that was compared on."""
-    tables = [_model_table(found), _pair_table(found), _count_table(found), _class_table(found)]
-    write_text(folder / _MARKDOWN, pages.page(tables))
-    for table in tables:
-        write_text(folder / f"{table.name}.csv", to_csv(table))
-        write_text(folder / f"{table.name}.tex", to_latex(table))
-    write_csv(folder / _SKIPPED, found.skipped)
+    tables = [_model_table(found), _pair_table(found.pairs), _count_table(found), _class_table(found)]
+    _write_tables(tables, found.skipped, folder)
     page = render(
         "compare/page.html",
         verdicts=found.verdict_sentences,
@@ -54,6 +54,32 @@ def write_comparison(found: ModelComparison, folder: Path, clips: ClipTable, cac
         wrong_clips=wrong_clips(found, clips, cache, folder / _PREVIEWS),
     )
     write_text(folder / PAGE, page)
+
+
+def write_caption_comparison(found: CaptionComparison, folder: Path) -> None:
+    rows: list[list[Cell | str]] = [
+        [model, _ranged(r1, low, high), Cell(f"{r5:.1f}", r5), Cell(f"{r10:.1f}", r10), _count(median)]
+        for model, r1, low, high, r5, r10, median in found.models.itertuples(index=False)
+    ]
+    header, notes = ["Model", *RECALL_COLUMNS, "Median rank"], [found.scope, *found.count_sentences]
+    counts = {"listed": found.listed_videos, "searched": found.videos}
+    counts |= {COUNTED[cause]: count for cause, count in found.counts.items() if count}
+    tables = [
+        Table("models", "Models", found.introduction, header, rows, notes),
+        _pair_table(found.pairs, "points of R@1, paired by caption", _PAIR_NOTES[:2]),
+        _counts(counts, found.notes),
+    ]
+    _write_tables(tables, found.skipped, folder)
+    write_csv(folder / _RANKS, pd.concat([found.captions, found.ranks], axis="columns"))
+    write_text(folder / PAGE, render("compare/captions.html", verdicts=found.verdict_sentences, tables=tables))
+
+
+def _write_tables(tables: Sequence[Table], skipped: pd.DataFrame, folder: Path) -> None:
+    write_text(folder / _MARKDOWN, pages.page(tables))
+    for table in tables:
+        write_text(folder / f"{table.name}.csv", to_csv(table))
+        write_text(folder / f"{table.name}.tex", to_latex(table))
+    write_csv(folder / _SKIPPED, skipped)
 
 
 def _model_table(found: ModelComparison) -> Table:
@@ -74,22 +100,26 @@ def _model_notes(found: ModelComparison) -> Iterator[str]:
     yield from found.count_sentences
 
 
-def _pair_table(found: ModelComparison) -> Table:
+def _pair_table(pairs: pd.DataFrame, unit: str = "points, paired by clip", notes: Sequence[str] = _PAIR_NOTES) -> Table:
     rows = []
-    for a, b, gap, low, high, verdict, p_value, needed in found.pairs.itertuples(index=False):
+    for a, b, gap, low, high, verdict, p_value, needed in pairs.itertuples(index=False):
         p_cell = Cell("< 0.001" if p_value < 0.001 else f"{p_value:.3f}", p_value)
         clips = NO_FIGURE if pd.isna(needed) else _count(needed)
         rows.append([a, b, _ranged(gap, low, high, "+z.1f"), p_cell, verdict, clips])
     header = ["First", "Second", "Gap", "p", "Verdict", "Clips to decide"]
-    introduction = "The first less the second in points, paired by clip." if rows else "One model makes no pair."
-    return Table("pairs", "Pairs", introduction, header, rows, _PAIR_NOTES if rows else (), text_columns=2)
+    introduction = f"The first less the second in {unit}." if rows else "One model makes no pair."
+    return Table("pairs", "Pairs", introduction, header, rows, notes if rows else (), text_columns=2)
 
 
 def _count_table(found: ModelComparison) -> Table:
     counts = {"listed for scoring": found.listed, "scored": found.scored, "trained on by a classifier": found.trained}
     counts |= {COUNTED[cause]: count for cause, count in found.counts.items() if count}
+    return _counts(counts, found.notes)
+
+
+def _counts(counts: Mapping[str, int], notes: Sequence[str]) -> Table:
     rows: list[list[Cell | str]] = [[what, _count(count)] for what, count in counts.items()]
-    return Table("counts", "Counts", "What became of the clips.", ["Clips", "Count"], rows, found.notes)
+    return Table("counts", "Counts", "What became of the clips.", ["Clips", "Count"], rows, notes)
 
 
 def _class_table(found: ModelComparison) -> Table:
