@@ -11,7 +11,7 @@ from bcn_mm.results.records import DIAGNOSIS, RETRIEVAL, Record
 # Training settings in which the seeds of one run may differ. Steps are accumulated to make up for fewer processes.
 _SEED_AND_LAUNCH = frozenset(["seed", "world_size", "accumulative_counts", "cpu_threads", "num_workers"])
 # What follows from a corpus that each seed draws anew.
-_OF_A_DRAW = frozenset(["num_prototypes", "num_clips"])
+_HEAD_OF_A_DRAW = frozenset(["num_prototypes", "num_clips"])
 _MOST_SHOWN = 3
 
 
@@ -94,16 +94,21 @@ def _training(record: Record) -> Json:
             {phase: {count: counts.get(count) for count in ("listed", "used")} for phase, counts in phases.items()}
             for phases in record.training.get("phases", [])
         ]
-    free = _SEED_AND_LAUNCH | _OF_A_DRAW if is_drawn(record) else _SEED_AND_LAUNCH
-    return _without(plain({"training": training}), free)
+    return _without(
+        plain({"training": training}), _SEED_AND_LAUNCH, _HEAD_OF_A_DRAW if is_drawn(record) else frozenset()
+    )
 
 
-def _without(value: Json, names: frozenset[str]) -> Json:
+def _without(value: Json, names: frozenset[str], of_head: frozenset[str]) -> Json:
     if isinstance(value, list) and any(isinstance(item, dict) for item in value):
         # As a mapping, so that a difference is named down to its setting.
         value = {str(place): item for place, item in enumerate(value)}
     if isinstance(value, dict):
-        return {name: _without(item, names) for name, item in value.items() if name not in names}
+        return {
+            name: _without(item, names | of_head if name == "cls_head" else names, of_head)
+            for name, item in value.items()
+            if name not in names
+        }
     return value
 
 

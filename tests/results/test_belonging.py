@@ -13,6 +13,7 @@ from bcn_mm.reporting.comparisons import comparison_table
 from bcn_mm.reporting.pages import page
 from bcn_mm.reporting.published import Setup
 from bcn_mm.reporting.rows import Lineup, Row
+from bcn_mm.results.belonging import check_cell
 from bcn_mm.results.claims import Claim, judge
 from bcn_mm.results.records import Record, load_record
 from bcn_mm.study.params import load_params
@@ -174,3 +175,14 @@ def test_the_diagnosis_does_not_average_unlike_seeds(tmp_path):
     changed.save(path)
     with pytest.raises(InputError, match=r"seed1/diagnosis\.bcn/diagnosis\.json .*momentum: 0\.9 against 0\.1"):
         Report(controlled).summary_texts()
+
+
+def test_seeds_that_draw_their_corpus_may_differ_in_its_size_alone():
+    def drawn(seed, corpus_clips, sampled_clips):
+        settings = {"model": {"cls_head": {**BOTH, "num_clips": corpus_clips}}, "dataset": {"num_clips": sampled_clips}}
+        method = {"name": "a", "tables": [3], "drawn": {"polysemous": 0.4}}
+        return stored("a", seed, training={"settings": settings}, method=method)
+
+    check_cell([drawn(0, 900, 1), drawn(1, 950, 1)])
+    with pytest.raises(InputError, match=r"dataset\.num_clips: 1 against 2"):
+        check_cell([drawn(0, 900, 1), drawn(1, 950, 2)])
