@@ -39,7 +39,8 @@ def look_alikes(labels: Rows, count: int, looks: Matrix) -> Rows:
     """For each class, the other one whose centre is nearest."""
     centres = np.zeros((count, looks.shape[1]), np.float32)
     np.add.at(centres, labels, directions(looks))
-    cosines = unit_length(centres) @ unit_length(centres).T
+    centres = unit_length(centres)
+    cosines = centres @ centres.T
     np.fill_diagonal(cosines, -np.inf)
     return cosines.argmax(axis=1)
 

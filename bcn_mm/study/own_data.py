@@ -17,7 +17,7 @@ from bcn_mm.evaluation.division import divide, most_folds, scored_side, sources_
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.groups import with_groups
 from bcn_mm.formats.own import format_of, read_labelled, require_files
-from bcn_mm.frozen.recipe import fit_to_size
+from bcn_mm.frozen.recipe import recipe_for
 from bcn_mm.pipeline.graph import GRAPH_FILE
 from bcn_mm.study.create import create_study, template_files
 from bcn_mm.study.graph import write_graph
@@ -102,7 +102,7 @@ def _set_data(values: CommentedMap, source: dict[str, object], trunk: str, views
 
 
 def _set_training(values: CommentedMap, clips: ClipTable, titles: bool) -> None:
-    fit_to_size(values["recipe"], len(clips))
+    values["recipe"] = recipe_for(len(clips))
     if (sources_of_classes(clips) >= _FEWEST_SOURCES_TO_FIT).sum() < 2:
         values["frozen"]["learners"].remove("fit")
         values["claims"].remove("own_fit")

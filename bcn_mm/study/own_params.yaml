@@ -41,18 +41,7 @@ methods: # names in configs/; all but untrained and qs read titles
 
 calibration: {query_threshold: 0.5, text_threshold: 0.7, momentum: 0.9, store: exact}
 
-recipe:
-  cpu_threads: 1
-  log_level: WARNING
-  model: {cls_head: {dropout_ratio: 0.5}}
-  optim_wrapper: {optimizer: {weight_decay: 0.1}}
-  train_dataloader:
-    batch_size: 256
-    dataset: {max_unreadable: 1.0} # Table 1 counts them
-  train_cfg:
-    total_batch: 256
-    first: {epochs: 6, lr: 0.01, decay: cosine, warmup: 0.05}
-    second: {epochs: 3, lr: 0.003, decay: cosine}
+recipe: {}
 
 claims: [own_labels, own_titles, own_fit] # names in configs/claims/
 

@@ -22,21 +22,9 @@ from bcn_mm.engine.train import train
 from bcn_mm.formats import ClipTable
 from bcn_mm.formats.feature_table import FeatureTable
 from bcn_mm.formats.marks import CONTENT_MARK
-from bcn_mm.frozen.recipe import fit_to_size
+from bcn_mm.frozen.recipe import recipe_for
 from bcn_mm.text.prototypes import build_prototypes
 from bcn_mm.text.settings import TextSettings
-
-_RECIPE: dict = {
-    "cpu_threads": 1,
-    "log_level": "WARNING",
-    "model": {"cls_head": {"dropout_ratio": 0.5}},
-    "optim_wrapper": {"optimizer": {"weight_decay": 0.1}},
-    "train_dataloader": {"dataset": {"format": "features"}},
-    "train_cfg": {
-        "first": {"epochs": 6, "lr": 0.01, "decay": "cosine", "warmup": 0.05},
-        "second": {"epochs": 3, "lr": 0.003, "decay": "cosine"},
-    },
-}
 
 
 def method_config(method: str, has_titles: bool) -> Config:
@@ -74,11 +62,10 @@ class ConfiguredMethod:
             torch.set_num_threads(threads)
 
     def _run(self, clips: FeatureTable, folder: Path) -> Config:
-        recipe, config = deepcopy(_RECIPE), deepcopy(self.config)
-        fit_to_size(recipe, len(clips))
-        lay_over(config, recipe, "the recipe of fit")
+        config = deepcopy(self.config)
+        lay_over(config, recipe_for(len(clips)), "the recipe of fit")
         clips.save(folder / "clips")
-        config.train_dataloader.dataset.update(path=str(folder / "clips"), prototypes=None)
+        config.train_dataloader.dataset.update(path=str(folder / "clips"), format="features", prototypes=None)
         if reads_titles(config):
             build_prototypes(clips, folder / "prototypes", self.text, cache=self.cache / "titles")
             config.train_dataloader.dataset.prototypes = str(folder / "prototypes")

@@ -19,7 +19,7 @@ from bcn_mm.study.stages.bundling import bundle_jobs
 from bcn_mm.study.stages.data import marked_text
 from bcn_mm.study.work.folds import write_benchmark, write_corpus, write_drawn_corpus, write_head_test
 from bcn_mm.study.work.frozen import Test, write_first_stage, write_given, write_records
-from bcn_mm.study.work.heads import write_learner
+from bcn_mm.study.work.learners import write_learner
 
 _LISTS = "{reports}/records/lists/"
 
