@@ -1,7 +1,7 @@
 """Follows the walk-throughs as a reader would, from their own text and in their order.
 
 A block after "Save this as `FILE`:" is written, and one after "Set this in `FILE`:" is merged into that YAML file.
-A `sh` block is run. A `text` block shows some of what the last one printed, and must match but for the figures.
+A `sh` block is run. A `text` block shows some of what the last one printed, and must match within a few points.
 """
 
 import re
@@ -14,6 +14,9 @@ from support.intervals import without_intervals
 
 PAGES = ["your-clips.md", "your-model.md", "your-method.md", "sweep.md"]
 BLOCK = re.compile(r"(?P<lead>[^\n]*)\n\n```(?P<language>\w+)\n(?P<text>.*?)^```", re.DOTALL | re.MULTILINE)
+FIGURE = re.compile(r"[-+]?\d+\.\d+")
+# Another CPU may round differently, which moves a few of the 96 clips.
+POINTS = 4
 FILE = re.compile(r"(Save this as|Set this in) `(.+)`:$")
 
 
@@ -43,9 +46,8 @@ class Reader:
         self.folder = Path(folder)
 
     def compare(self, shown):
-        printed = list(map(shape, self.printed.splitlines()))
         for line in shown.splitlines():
-            assert shape(line) in printed, f"{line}\nis not among:\n{self.printed}"
+            assert any(agrees(line, one) for one in self.printed.splitlines()), f"{line}\nis not among:\n{self.printed}"
 
 
 def merged(values, changes):
@@ -55,10 +57,20 @@ def merged(values, changes):
     return values
 
 
-def shape(line):
-    """Another CPU may round differently, and so give other figures and verdicts."""
-    line = re.sub("supported|contradicted|inconclusive.*", "verdict", without_intervals(line))
-    return re.sub(r"[-+]?\d[\d.,]*\d|\d", "0", line)
+def agrees(shown, printed):
+    """The same words, verdicts and counts, and each figure close."""
+    lines = [without_intervals(line) for line in (shown, printed)]
+    if FIGURE.split(lines[0]) != FIGURE.split(lines[1]):
+        return False
+    pairs = zip(*map(FIGURE.findall, lines), strict=True)
+    return all(abs(float(ours) - float(theirs)) <= POINTS for ours, theirs in pairs)
+
+
+def test_a_worse_score_or_another_verdict_is_not_what_the_text_shows():
+    shown = r"| BCN | 95.8 \[85.8, 98.9\] | 3 | inconclusive |"
+    assert agrees(shown, "| BCN | 93.8 ± 5.0 | 3 | inconclusive |")
+    assert not agrees(shown, "| BCN | 25.0 ± 5.0 | 3 | inconclusive |")
+    assert not agrees(shown, "| BCN | 95.8 ± 5.0 | 3 | contradicted |")
 
 
 @pytest.fixture(scope="module")
