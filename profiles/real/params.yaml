@@ -11,6 +11,18 @@ seeds: [0, 1, 2, 3, 4, 5] # the settings in this file were fixed on seeds from 1
 
 generate: {}
 
+# The stage `get` makes those of these folders that are absent, if you agree. docs/real-clips.md says how its copies differ.
+public:
+  msrvtt_stills: {name: msrvtt, clips: configs/clips/msrvtt_stills.yaml, frames: 4, stills: true}
+  msrvtt: {name: msrvtt, clips: configs/clips/msrvtt.yaml, frames: 36}
+  ucf101_15:
+    name: ucf101
+    frames: 80
+    classes: &ucf101_classes [
+        ApplyEyeMakeup, ApplyLipstick, Archery, BabyCrawling, BalanceBeam, BandMarching, BaseballPitch, Basketball,
+        BasketballDunk, BodyWeightSquats, BoxingPunchingBag, JugglingBalls, JumpingJack, Lunges, YoYo,
+      ]
+
 features:
   # The clips are 128 pixels high, so enlarging them would cost time and add nothing.
   dinov2: {model: facebook/dinov2-small@ed25f3a31f01632728cabb09d1542f84ab7b0056, folders: [msrvtt_stills/videos, msrvtt/videos, ucf101_15/UCF-101], views: 2, resize: false}
@@ -63,13 +75,7 @@ benchmarks:
     protocol: {views: 2}
   ucf101_15:
     heading: UCF101 subset (15 classes), 5-shot
-    source:
-      path: ucf101_15
-      format: ucf101
-      classes: [
-          ApplyEyeMakeup, ApplyLipstick, Archery, BabyCrawling, BalanceBeam, BandMarching, BaseballPitch, Basketball,
-          BasketballDunk, BodyWeightSquats, BoxingPunchingBag, JugglingBalls, JumpingJack, Lunges, YoYo,
-        ]
+    source: {path: ucf101_15, format: ucf101, classes: *ucf101_classes}
     protocol: {views: 2, splits: [1, 2, 3]}
 
 text: {model: sentence-transformers/all-MiniLM-L6-v2@1110a243fdf4706b3f48f1d95db1a4f5529b4d41, temperature: null, keep: 16}

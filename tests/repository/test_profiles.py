@@ -28,6 +28,7 @@ def test_a_profiles_whole_graph_resolves(run, new_study, profile, pretrained):
     ("words", "message"),
     [
         (["PROFILE=controlled", "ARGS=--dry"], None),
+        (["PROFILE=real"], "nothing was downloaded; --yes agrees"),
         (["PROFILE=mini"], "say where the data is"),
         (["PROFILE=controlled", "DATA=."], "generates its own data"),
     ],
