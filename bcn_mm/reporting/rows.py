@@ -1,7 +1,7 @@
 """Results gathered into rows, and rows into a line-up. Every table of scores is made from these two."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -149,6 +149,12 @@ class Lineup:
     @property
     def by_config(self) -> dict[str, Row]:
         return {row.config: row for row in self.rows}
+
+    def without_head(self) -> "Lineup":
+        """For tables whose columns are corpora, which share every data set but that one."""
+        headings = {name: heading for name, heading in self.headings.items() if name != self.head}
+        rows = [row for row in self.rows if any(map(row.is_planned_on, headings))]
+        return replace(self, headings=headings, rows=rows, head=None)
 
     def label(self, row: Row) -> str:
         twins = sum(other.name == row.name for other in self.rows)

@@ -24,6 +24,7 @@ from bcn_mm.formats import ClipTable, read_dataset
 from bcn_mm.formats.packed import write_pack
 from bcn_mm.networks.speed import TrainingStep, random_clips
 from bcn_mm.results.bundles import has_record
+from bcn_mm.results.records import HEAD
 from bcn_mm.study.choice import Choice, Need, needs_of
 from bcn_mm.study.configs import classifier_config, run_config
 from bcn_mm.study.faults import find_faults
@@ -216,7 +217,7 @@ def _workload(plan: Plan, sizes: dict[Corpus, int], benchmarks: dict[str, Stock]
     for score in plan.scores:
         if isinstance(score.subject, Supervised) and not score.weights:
             clips["baselines"] += _supervised_passes(score, score.subject.baseline.config, benchmarks)
-        elif score.run:
+        elif score.run and score.protocol != HEAD:
             benchmark = plan.params.benchmarks[score.benchmark]
             if score.protocol == "finetune":
                 clips["fine-tuning"] += _supervised_passes(score, benchmark.finetune, benchmarks)

@@ -122,7 +122,7 @@ class Gathered:
 
         rows += self.rows(lambda score: learns_here(score) and not score.is_ceiling)
         ceilings = self.rows(lambda score: learns_here(score) and score.is_ceiling)
-        head = own.head if self.plan.scores_heads else None
+        head = self.plan.head_of(own)
         scopes = self._scopes(rows, [*filter(None, [head]), *self.params.ablations.benchmarks])
         corpora = map(self.corpus_scope, self.plan.compared_corpora)
         description = caption(self.params.description, [*scopes.values(), *corpora])
@@ -170,7 +170,7 @@ class Gathered:
 def scopes_of_tests(params: Params, records: Iterable[Record]) -> dict[str, Scope]:
     """Of every benchmark and every search's test set. One that `records` do not cover keeps its name."""
     scored, scopes, plan = by_dataset(records), {}, plan_of(params)
-    for head in (corpus.head for corpus in plan.corpora if plan.scores_heads):
+    for head in filter(None, map(plan.head_of, plan.corpora)):
         scopes[head] = scope_of_test("Own head", scored.get(head, ()))
     for key, heading in params.headings.items():
         restricted = key in params.benchmarks and bool(params.benchmarks[key].source.classes)

@@ -114,8 +114,8 @@ class Params:
             raise InputError(f"frozen.recipes or frozen.ceilings names {name!r}, which is not among the study's rows")
         for name in methods.intersection(frozen.learners):
             raise InputError(f"the method {name} has the name of a learner; give its config another")
-        if self.controlled and (frozen.heads or frozen.ceilings):
-            raise InputError("with `controlled`, frozen.heads and frozen.ceilings are not set")
+        if self.controlled and (frozen.heads or frozen.ceilings or self.controlled.heads):
+            raise InputError("with both `frozen` and `controlled`, `heads` and `ceilings` are not set")
         comparisons = self.comparisons
         if comparisons.pretrain or comparisons.transfer or comparisons.baselines or self.diagnosis.runs:
             raise InputError("with `frozen`, the runs of `comparisons` and `diagnosis` must be empty")
@@ -129,6 +129,10 @@ class Params:
         if controlled.corpora[self.ablations.corpus].noise.kinds:
             raise InputError("with `controlled`, ablations.corpus names the corpus without noise")
         methods = {*self.methods.from_scratch, *self.methods.second_stage}
+        for name in methods.intersection(controlled.learners):
+            raise InputError(f"the method {name} has the name of a learner; give its config another")
+        if controlled.heads and not self.shown_benchmarks:
+            raise InputError("controlled.heads needs a benchmark under `ablations`, whose test clips it scores")
         for key, corpus in controlled.corpora.items():
             for method in set(corpus.methods or ()) - methods:
                 raise InputError(f"controlled.corpora.{key} names the method {method!r}, which is not among `methods`")

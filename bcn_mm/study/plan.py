@@ -55,7 +55,7 @@ class Plan:
         self.params = params
         self.by_corpus = bool(params.frozen or params.controlled)
         self.ceiling = params.controlled.ceiling if params.controlled else None
-        self.scores_heads = bool(params.frozen and params.frozen.heads)
+        self.scores_heads = any(kind and kind.heads for kind in (params.frozen, params.controlled))
         self.sweeps: dict[str, SweepParams] = params.sweeps
         self._records = params.reports / "records"
         # One object for each, so that they are told apart by identity.
@@ -105,7 +105,8 @@ class Plan:
         for key, seed in product(self.compared_corpora, params.seeds):
             from_scratch, second_stage = (self._methods(key, group) for group in (FROM_SCRATCH, SECOND_STAGE))
             # In a study of one corpus it is a stage of its own, which can be asked for by name.
-            first_stage = [params.methods.first_stage] if second_stage or not self.by_corpus else []
+            is_built_on = second_stage or (self._learners and not self.trunk)
+            first_stage = [params.methods.first_stage] if is_built_on or not self.by_corpus else []
             groups = {FROM_SCRATCH: from_scratch, FIRST_STAGE: first_stage, SECOND_STAGE: second_stage}
             runs += [self.run(method, group, seed, key) for group, methods in groups.items() for method in methods]
             runs += [self._ceiling_run(name, key, seed) for name in self._ceilings if name not in self._learners]
@@ -170,6 +171,11 @@ class Plan:
             return f"{self.params.ablations.corpus}.{self.ceiling}"
         return _row(corpus, self._ceilings[0], true_labels=True) if self._ceilings else None
 
+    def head_of(self, corpus: Corpus) -> str | None:
+        """The data set on which its heads are scored. None under partial polysemy, whose queries differ by seed."""
+        has_same_queries = not corpus.noise or corpus.noise.polysemy in (0, 1)
+        return corpus.head if self.scores_heads and has_same_queries else None
+
     def scores_of(self, subject: Subject) -> list[Score]:
         return self._scores_by_subject[subject]
 
@@ -192,7 +198,7 @@ class Plan:
 
     @property
     def _learners(self) -> tuple[str, ...]:
-        return self.params.frozen.learners if self.params.frozen else ()
+        return tuple(name for kind in (self.params.frozen, self.params.controlled) if kind for name in kind.learners)
 
     def _ceiling_run(self, method: str, corpus: str, seed: int) -> Run:
         """Both stages in one go, under the recipe of the method's ordinary runs."""
@@ -209,11 +215,8 @@ class Plan:
             for name in [params.methods.first_stage, method] if group == SECOND_STAGE else [method]:
                 overrides[f"frozen.recipes.{name}"] = params.frozen.recipes.get(name, {})
         # Checkpoints and results carry `drawn`, which tells a table that their seeds had different corpora on purpose.
-        if corpus.planted:
-            overrides["frozen"] = {"method.drawn": corpus.planted}
-        if corpus.draw:
-            drawn = {"videos_per_concept": corpus.draw.videos_per_concept, **vars(corpus.noise)}
-            overrides["controlled"] = {"method.drawn": drawn}
+        if corpus.drawn:
+            overrides["controlled" if corpus.draw else "frozen"] = {"method.drawn": corpus.drawn}
         first = self.run(params.methods.first_stage, FIRST_STAGE, seed, corpus.key) if group == SECOND_STAGE else None
         checkpoint = params.checkpoint(group, seed, method, corpus.work)
         if self.trunk:
@@ -272,7 +275,7 @@ class Plan:
         benchmarks = self._frozen_benchmarks if self.trunk else params.shown_benchmarks
         for run in (run for run in self.runs if run.group in (FROM_SCRATCH, SECOND_STAGE)):
             row = _row(run.corpus.key, run.method, run.true_labels) if self.by_corpus else run.method
-            if self.scores_heads:
+            if self.head_of(run.corpus):
                 yield self._head_score(row, run, run.seed)
             for name in benchmarks:
                 if run.corpus.draw:
@@ -284,16 +287,24 @@ class Plan:
                 yield self._probe(row, run, name, run.seed, result)
 
     def _learner_scores(self) -> Iterator[Score]:
-        rows = [(name, False) for name in self._learners]
+        params, rows = self.params, [(name, False) for name in self._learners]
         rows += [(name, True) for name in self._learners if name in self._ceilings]
-        for key, seed, (name, true_labels) in product(self.compared_corpora, self.params.seeds, rows):
-            yield self._head_score(_row(key, name, true_labels), Learner(name, self.corpus(key), true_labels), seed)
+        for key, seed, (name, true_labels) in product(self.compared_corpora, params.seeds, rows):
+            corpus = self.corpus(key, seed)
+            backbone = None if self.trunk else self.run(params.methods.first_stage, FIRST_STAGE, seed, key)
+            if self.head_of(corpus):
+                yield self._head_score(_row(key, name, true_labels), Learner(name, corpus, true_labels, backbone), seed)
 
     def _head_score(self, row: str, subject: Run | Learner, seed: int) -> Score:
-        params, name = self.params, subject.corpus.head
-        division = next(division for division in self.divisions.values() if division.folds)
-        result = params.frozen_record(row, seed, HEAD)
-        return Score(params, row, subject, name, HEAD, division, seed, result, test_list=params.test_list(name))
+        params, corpus = self.params, subject.corpus
+        if corpus.draw:
+            name = subject.method if isinstance(subject, Run) else subject.key
+            division, result = Splits((1,)), corpus.result.with_name(f"{name}.{HEAD}.json")
+        else:
+            division = next(division for division in self.divisions.values() if division.folds)
+            result = params.frozen_record(row, seed, HEAD)
+        test_list = params.test_list(corpus.head)
+        return Score(params, row, subject, corpus.head, HEAD, division, seed, result, test_list=test_list)
 
     def _given_scores(self) -> Iterator[Score]:
         params = self.params

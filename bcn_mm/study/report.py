@@ -148,7 +148,8 @@ class Report:
     def _noise_levels(self) -> NoiseLevels | None:
         if self._plan.ceiling is None:
             return None
-        lineups, baseline = self._results.ablations, self.params.methods.first_stage
+        lineups = {key: lineup.without_head() for key, lineup in self._results.ablations.items()}
+        baseline = self.params.methods.first_stage
         return NoiseLevels([*lineups.values()], lineups[self.params.ablations.corpus], baseline, self._plan.ceiling)
 
     @cached_property

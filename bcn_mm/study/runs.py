@@ -62,6 +62,13 @@ class Corpus:
         """The data set of its own held-out entries."""
         return f"{HEAD}.{self.key}"
 
+    @property
+    def drawn(self) -> dict[str, float]:
+        """The settings of what each seed draws anew, if anything."""
+        if self.draw:
+            return {"videos_per_concept": self.draw.videos_per_concept, **vars(self.noise)}
+        return self.planted
+
     def folds_of(self, seed: int, true_labels: bool = False) -> Path:
         if true_labels:
             return self.folds.parent.with_name("true_labels") / self.key
@@ -113,17 +120,18 @@ class Run:
 
 @dataclass(frozen=True)
 class Learner:
-    """A classifier without a config, fitted on a trunk's features of a corpus."""
+    """A classifier without a config, fitted on a corpus's features: a trunk's, or those of the run `backbone`."""
 
     key: str
     corpus: Corpus
     true_labels: bool = False
+    backbone: Run | None = None
 
     @property
     def method(self) -> Method:
         name = ceiling_title(LEARNERS[self.key]) if self.true_labels else LEARNERS[self.key]
         method = Method(name=name, tables=[])
-        return method | {"drawn": self.corpus.planted} if self.corpus.planted and not self.true_labels else method
+        return method | {"drawn": self.corpus.drawn} if self.corpus.drawn and not self.true_labels else method
 
 
 def ceiling_title(name: str) -> str:

@@ -37,6 +37,13 @@ def stated_threads(recipe: Overrides) -> int | None:
     raise InputError(f"a recipe's cpu_threads is a whole number, not {threads!r}")
 
 
+def _check_learners(learners: tuple[str, ...], heads: bool) -> None:
+    for name in set(learners) - LEARNERS.keys():
+        raise InputError(f"unknown learner {name!r}; choose from {', '.join(LEARNERS)}")
+    if learners and not heads:
+        raise InputError("learners are scored by their heads alone, and so need `heads: true`")
+
+
 @dataclass(frozen=True)
 class Source:
     """Paths are relative to `data/<profile>`. Nothing reads `watch`, which the first release's parameters have."""
@@ -259,10 +266,7 @@ class Frozen:
             raise InputError(f"a corpus stands under only one of {', '.join(PLANTED)}")
         if self.look_alike and self.looks in (None, self.features):
             raise InputError("look_alike needs `looks`, another entry of `features` than the trunk's")
-        for name in set(self.learners) - LEARNERS.keys():
-            raise InputError(f"unknown learner {name!r}; choose from {', '.join(LEARNERS)}")
-        if self.learners and not self.heads:
-            raise InputError("learners are scored by their heads alone, and so need `heads: true`")
+        _check_learners(self.learners, self.heads)
 
     @property
     def noisy_corpora(self) -> dict[str, dict[str, float]]:
@@ -283,15 +287,19 @@ class DrawnCorpus:
 class Controlled:
     """Each training seed draws its own videos from `seed`, and the `corpora` list them under different noise.
 
-    On the corpus without noise, the method `ceiling` learns the true labels.
+    On the corpus without noise, the method `ceiling` learns the true labels. The `learners` work on the features
+    of the first stage.
     """
 
     seed: int
     videos_per_concept: int
     corpora: dict[str, DrawnCorpus]
     ceiling: str = "qs"
+    heads: bool = False
+    learners: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
+        _check_learners(self.learners, self.heads)
         if self.seed < 0 or self.videos_per_concept < 1:
             raise InputError("a controlled study has a seed from 0, and 1 video a concept or more")
 

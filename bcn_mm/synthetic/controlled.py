@@ -81,6 +81,11 @@ def list_shots(seed: int, shots: list[Shot], noise: Noise) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
+def right_queries(polysemous: bool) -> dict[str, str]:
+    """For each class of the K400 stand-in, if every word has both meanings or none has. The seed then plays no part."""
+    return {concept.action: query for concept, query in _queries(0, float(polysemous)).items()}
+
+
 def _stock_title(concept: Concept, rng: np.random.Generator) -> str:
     return as_title(pick(_STOCK_TITLES, rng).format(name=concept.name), rng)
 

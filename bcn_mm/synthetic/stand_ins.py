@@ -39,7 +39,7 @@ def plan_k400(folder: Path, seed: int, size: StandInSize) -> list[Shot]:
     for (label, concept), number in product(enumerate(_classes("k400", seed, size)), range(size.train + size.test)):
         part, name, video_id = (
             "train" if number < size.train else "val",
-            f"{concept.motion} {concept.shape}",
+            concept.action,
             f"-gen{label:03d}{number:04d}",
         )
         lists[f"kinetics-400_{part}.csv"].append(f"{name},{video_id},0,2,{part}")

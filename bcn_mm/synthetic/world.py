@@ -18,6 +18,11 @@ class Concept:
     shape: str
     motion: str
 
+    @property
+    def action(self) -> str:
+        """Its class in the K400 stand-in."""
+        return f"{self.motion} {self.shape}"
+
 
 @dataclass(frozen=True)
 class Scene:

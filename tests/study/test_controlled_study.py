@@ -15,6 +15,8 @@ from support.traces import CALLERS, files_outside_the_key, modules_run, read_tra
 
 from bcn_mm.core.code import PLUMBING_MODULES
 from bcn_mm.core.errors import InputError
+from bcn_mm.encoders import load_encoder
+from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.formats import read_dataset
 from bcn_mm.formats.packed import write_relabelled
 from bcn_mm.results.bundles import read_bundle, read_stored, write_bundle
@@ -25,6 +27,7 @@ from bcn_mm.study.graph import pipeline_of
 from bcn_mm.study.params import load_params
 from bcn_mm.study.report import Report
 from bcn_mm.study.verify import verify
+from bcn_mm.synthetic.world import MEANINGS
 
 CLIPS = 48
 
@@ -39,6 +42,7 @@ def folder(tmp_path_factory, run, text_model):
     values["generate"]["controlled"]["stand_ins"]["k400"] = {"classes": 3, "train": 3, "test": 4}
     corpora = values["controlled"]["corpora"]
     values["controlled"].update(videos_per_concept=2, corpora={key: corpora[key] for key in ("clean", "off_topic20")})
+    values["controlled"].update(heads=True, learners=["fit"])
     values["text"].update(model=str(text_model), max_clusters=2, references=2)
     values["methods"].update(from_scratch=["qs"], second_stage=["qs_ts", "bcn"])
     values["recipe"]["model"]["backbone"].update(base_channels=8, expansion=2)
@@ -112,6 +116,22 @@ def test_the_diagnosis_gives_the_firing_rate_of_table_3_beside_its_own(folder):
 
 
 @pytest.mark.slow
+def test_a_head_is_scored_by_the_query_of_each_test_clips_concept(folder):
+    own, linear = (record(folder, "off_topic20", 1, f"bcn.{name}") for name in ("head", "k400"))
+    names = {f"{one.motion} {one.shape}": one.name for pair in MEANINGS.values() for one in pair}
+    right = [names[linear.classes[label]] for label in linear.splits[0].labels]
+    assert [own.classes[label] for label in own.splits[0].labels] == right
+
+    checkpoint = folder / "work/controlled/draws/seed1/corpora/off_topic20/checkpoints/second_stage/seed1/bcn.pth"
+    stored, tested = load_checkpoint(checkpoint), read_dataset(folder / "work/controlled/packs/benchmarks/k400", "pack")
+    features = load_encoder(str(checkpoint), views=3).extract(tested.take(tested.held_out(1))).values
+    weight, bias = (stored["state_dict"][f"cls_head.fc_query.{name}"].numpy() for name in ("weight", "bias"))
+    answers = [stored["meta"]["dataset_meta"]["classes"][best] for best in (features @ weight.T + bias).argmax(axis=1)]
+    assert [own.classes[best[0]] for best in own.splits[0].predictions] == answers
+    assert re.search(r"\| fit \| [\d.]+ .*\| [\d.]+ ", (folder / "reports/controlled/heads.md").read_text())
+
+
+@pytest.mark.slow
 def test_the_tables_wait_for_the_runs(folder):
     params = load_params(folder / "params.yaml")
     for stage in ("corpora", "ablations"):
@@ -128,8 +148,8 @@ def test_a_record_is_stored_in_its_short_form(folder):
 @pytest.mark.slow
 def test_it_verifies_and_dvc_finds_it_done(run, folder):
     (verified,) = json.loads(run("bcn-mm", "verify", "--json", cwd=folder).stdout)
-    # For each seed: a count and a diagnosis of each corpus, and five scores.
-    assert (verified["records"], verified["problems"]) == (2 * 9, [])
+    # For each seed: a count, a diagnosis and a learner of each corpus, and two scores of five runs.
+    assert (verified["records"], verified["problems"]) == (2 * 16, [])
     assert re.findall("Running stage '(.+?)'", run("dvc", "repro", cwd=folder).stdout) == ["keys"]
     assert not examine(load_params(folder / "params.yaml"))["faults"]
 

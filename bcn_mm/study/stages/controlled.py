@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from bcn_mm.pipeline.arguments import Input, Output
+from bcn_mm.pipeline.arguments import Input, Model, Output, Unkeyed
 from bcn_mm.pipeline.jobs import Job, call
+from bcn_mm.results.records import HEAD
+from bcn_mm.study.configs import run_config
+from bcn_mm.study.marking import config_job
 from bcn_mm.study.params import Params
 from bcn_mm.study.plan import plan_of
-from bcn_mm.study.runs import Corpus, Draw
+from bcn_mm.study.runs import Corpus, Draw, Learner, Score
 from bcn_mm.study.schema import FIRST_STAGE
 from bcn_mm.study.stage import draws_corpora, stage_of_jobs, trains_backbones
 from bcn_mm.study.stages.bundling import bundle_jobs
@@ -16,6 +19,7 @@ from bcn_mm.study.stages.frozen import adapter_job, drawn_features_job
 from bcn_mm.study.stages.scoring import diagnosis_job, scoring_jobs
 from bcn_mm.study.stages.training import training_job
 from bcn_mm.study.work.draw import write_corpus, write_counts, write_videos
+from bcn_mm.study.work.drawn_heads import Fitted, Tested, write_head, write_head_list
 from bcn_mm.study.work.score import write_list
 
 _VIDEOS = "{work}/draws/seed{seed}/videos/"
@@ -54,6 +58,10 @@ def list_tests(params: Params) -> Iterator[Job]:
             path=Output(params.test_list(name)).arg,
         )
         yield Job(name, work)
+    plan = plan_of(params)
+    for corpus in filter(plan.head_of, map(plan.corpus, plan.compared_corpora)):
+        work = call(write_head_list, tested=_tested(corpus), path=Output(params.test_list(corpus.head)).arg)
+        yield Job(corpus.head, work)
 
 
 @stage_of_jobs(
@@ -71,6 +79,7 @@ def controlled(params: Params, corpus: str, seed: int) -> Iterator[Job]:
     drawn = plan.corpus(corpus, seed)
     yield from (replace(job, launched=False) for job in _text_jobs(drawn, plan.draws[seed]))
     runs = [run for run in plan.runs if run.corpus is drawn]
+    scores = [score for score in plan.scores if score.corpus is drawn]
     if plan.trunk:
         jobs = [drawn_features_job(drawn, plan.draws[seed], plan.trunk), *map(adapter_job, runs)]
         yield from (replace(job, launched=False) for job in jobs)
@@ -78,8 +87,40 @@ def controlled(params: Params, corpus: str, seed: int) -> Iterator[Job]:
         for run in runs:
             yield training_job(run, FIRST_STAGE if run.group == FIRST_STAGE else run.method)
             yield from scoring_jobs(run)
+        yield from (_head_job(score) for score in scores if score.protocol == HEAD)
         yield from (diagnosis_job(one, f"diagnosis.{one.run.method}") for one in plan.inspections if one.run in runs)
-    yield from bundle_jobs(score for run in runs for score in plan.scores_of(run))
+    yield from bundle_jobs(scores)
+
+
+def _head_job(score: Score) -> Job:
+    params, learner = score.params, score.subject if isinstance(score.subject, Learner) else None
+    run = learner.backbone if learner else score.run
+    assert run
+    config, fitted = run_config(run), None
+    if learner:
+        text_model = Model(params.text.model).arg if learner.key == "fit" else None
+        cache = Unkeyed(run.corpus.title_cache).arg
+        fitted = Fitted(learner=learner.key, method=learner.method, text_model=text_model, title_cache=cache)
+    work = call(
+        write_head,
+        checkpoint=Input(run.checkpoint).arg,
+        corpus=Input(run.corpus.pack).arg,
+        fitted=fitted,
+        tested=_tested(run.corpus),
+        name=score.benchmark,
+        threads=config.get("cpu_threads"),
+        workers=Unkeyed(config.train_dataloader.get("num_workers", 0)).arg,
+        cache=Unkeyed(run.corpus.feature_cache).arg,
+        test_list=Input(params.test_list(score.benchmark)).arg,
+        record=Output(score.written).arg,
+    )
+    return replace(config_job(score.result.stem, work, params, config), launched=False)
+
+
+def _tested(corpus: Corpus) -> Tested:
+    params, name = corpus.params, corpus.params.shown_benchmarks[0]
+    pack, polysemous = Input(params.benchmark_pack(name)).arg, bool(corpus.noise and corpus.noise.polysemy)
+    return Tested(pack=pack, settings=params.benchmarks[name].protocol, polysemous=polysemous)
 
 
 def _text_jobs(corpus: Corpus, drawn: Draw) -> Iterator[Job]:

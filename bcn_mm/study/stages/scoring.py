@@ -10,6 +10,7 @@ from bcn_mm.core.errors import InputError
 from bcn_mm.evaluation.protocols import PROTOCOLS
 from bcn_mm.pipeline.arguments import Input, Output, Unkeyed
 from bcn_mm.pipeline.jobs import Job, call
+from bcn_mm.results.records import HEAD
 from bcn_mm.study.configs import classifier_config, run_config
 from bcn_mm.study.marking import config_job, config_modules, marked_config, unfinished
 from bcn_mm.study.params import Params
@@ -108,7 +109,7 @@ def scoring_jobs(run: Run, *, transfer: bool = False) -> Iterator[Job]:
     """For its rows of Tables 2 and 3, or else for those of Tables 4 to 6."""
     config = run_config(run)
     for score in plan_of(run.params).scores_of(run):
-        if score.transfer == transfer:
+        if score.transfer == transfer and score.protocol != HEAD:
             yield (_fine_tuning_job if score.protocol == "finetune" else _protocol_job)(score, run, config)
 
 

@@ -63,7 +63,7 @@ def write_records(config: Config, corpus: Path, first_stage: Path | None, tests:
             if test["protocol"] == HEAD:
                 trained = training_clips(corpus)
                 heads = list(map(classifier_of, checkpoints, trained))
-                record = head_record(model, heads, trained, table, test["benchmark"])
+                record = head_record(model, heads, trained, table, table.values, test["benchmark"])
                 record.save_short(test["record"], test["test_list"])
             else:
                 features = [encoder.extract(table) for encoder in (encoders[:1] if test["shots"] else encoders)]

@@ -8,11 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from bcn_mm.formats import ClipTable
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
 from bcn_mm.results.records import HEAD, Record, describe_environment
 
 if TYPE_CHECKING:
     from bcn_mm.apps.fit.head import Head
+    from bcn_mm.denoising.witnesses import Matrix
     from bcn_mm.encoders.base import Provenance
 
 
@@ -27,7 +29,12 @@ def fold_folders(corpus: Path) -> list[Path]:
 
 
 def head_record(
-    model: Provenance, heads: Sequence[Head], trained: Sequence[FeatureTable], tested: FeatureTable, dataset: str
+    model: Provenance,
+    heads: Sequence[Head],
+    trained: Sequence[ClipTable],
+    tested: ClipTable,
+    features: Matrix,
+    dataset: str,
 ) -> Record:
     """Each fold is scored by the head that has left it out. A class with no training clip is never an answer."""
     from bcn_mm.core.device import compute_device
@@ -35,9 +42,10 @@ def head_record(
 
     splits = []
     for fold, head, clips in zip(tested.splits, heads, trained, strict=True):
-        rows = tested.held_out(fold)
-        known = np.isin(np.arange(len(tested.classes)), clips.clips["label"])
-        scores = np.where(known, head.logits(tested.take(rows).values), -np.inf)
+        rows, known = tested.held_out(fold), np.unique(clips.clips["label"])
+        scores = np.full((len(rows), len(tested.classes)), -np.inf, np.float32)
+        places = [tested.classes.index(clips.classes[label]) for label in known]
+        scores[:, places] = head.logits(features[rows])[:, known]
         splits.append(rank_classes(tested, fold, rows, scores, trained=len(clips)))
     return Record(
         method=model.method,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from bcn_mm.core.hashing import digest_texts
+from bcn_mm.encoders.base import Provenance
 from bcn_mm.formats.feature_table import FeatureTable, read_feature_table
 from bcn_mm.results.origin import Method
 from bcn_mm.study.work.heads import head_record, training_clips
@@ -32,17 +34,20 @@ def write_learner(
 ) -> None:
     """Of a classifier that is fitted on the trunk's features themselves. `folder` has the test clips."""
     from bcn_mm.core.device import limit_threads
-    from bcn_mm.encoders.base import Provenance
 
     limit_threads(threads)
-    trained = training_clips(corpus)
-    heads = [_fitted(learner, clips, text_model, cache) for clips in trained]
+    trained, tested = training_clips(corpus), read_feature_table(folder)
+    heads = [fit_learner(learner, clips, text_model, cache) for clips in trained]
+    model = learner_provenance(learner, method, seed, trained)
+    head_record(model, heads, trained, tested, tested.values, benchmark).save_short(record, test_list)
+
+
+def learner_provenance(learner: str, method: Method, seed: int, trained: Sequence[FeatureTable]) -> Provenance:
     hashes = {"training_data": digest_texts(clips.digest() for clips in trained)}
-    model = Provenance(method, seed, {"settings": {"learner": learner}}, hashes)
-    head_record(model, heads, trained, read_feature_table(folder), benchmark).save_short(record, test_list)
+    return Provenance(method, seed, {"settings": {"learner": learner}}, hashes)
 
 
-def _fitted(learner: str, clips: FeatureTable, text_model: str | None, cache: Path) -> Head:
+def fit_learner(learner: str, clips: FeatureTable, text_model: str | None, cache: Path) -> Head:
     from bcn_mm.apps.evidence import judge_of, with_used_classes
     from bcn_mm.apps.fit.head import Head
     from bcn_mm.denoising.learner import learn

@@ -62,9 +62,10 @@ def write_given_record(
 def write_list(pack: Path, splits: Sequence[int], path: Path) -> None:
     table = read_pack(pack)
     table.require_splits(splits)
-    write_test_list(path, {split: _scored(table.take(table.held_out(split))) for split in splits})
+    write_test_list(path, {split: scored_clips(table, split) for split in splits})
 
 
-def _scored(tested: ClipTable) -> Listed:
+def scored_clips(table: ClipTable, split: int) -> Listed:
+    tested = table.take(table.held_out(split))
     clips = tested.clips[tested.found()]
     return Listed(ids=list(clips["id"]), labels=clips["label"].tolist(), groups=list(clips.get("group", ())))
