@@ -181,7 +181,7 @@ def _corpus_note(records: Sequence[Record]) -> str:
         return f"{size}. No measured row read its titles."
     dropped = corpus["dropped_mass"]
     return (
-        f"{size}, {corpus['prototypes']:,} prototypes from {corpus['text_model']}. The sparse text targets drop "
+        f"{size}, {corpus['prototypes']:,} prototypes from {corpus['text_model'].partition('@')[0]}. The sparse text targets drop "
         f"{dropped['mean']:.2%} of their mass on average and {dropped['max']:.2%} at most."
     )
 
