@@ -14,7 +14,7 @@ CLIPS_FOLDER := $(patsubst ~/%,$(HOME)/%,$(CLIPS))
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: setup repro test test-all lint verify hashes bench
+.PHONY: setup repro test test-all lint verify hashes reference bench
 
 setup: $(VENV)/installed
 
@@ -50,6 +50,9 @@ verify: setup
 
 hashes: setup
 	cd tests && python -m repeatable.hashed_study $(ARGS)
+
+reference: setup
+	cd tests && python -m repository.command_reference
 
 bench: setup
 	@for name in svm prototypes calibration backbone features frozen dedup_scale; do echo "== $$name"; python benchmarks/$$name.py || exit 1; done

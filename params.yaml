@@ -1,4 +1,4 @@
-# The demo profile. docs/profiles.md explains each key.
+# The demo profile. docs/reference/profiles.md explains each key.
 profile: demo
 description: >-
   All videos, titles and labels are generated, and the network is tiny: these figures say nothing about the real data sets.

@@ -236,7 +236,7 @@ class Frozen:
 
     The folds are of the benchmark `cross_validated`; the others are scored from `shots` clips a class. With one fold,
     that is the benchmark's own split. With `copies`, its clips that are copies of each other count as one source.
-    docs/frozen.md has the other keys.
+    docs/reference/profiles.md has the other keys.
     """
 
     features: str

@@ -1,4 +1,4 @@
-# The claims of the BCN paper. docs/claims.md says how rows are named, and how to add a claim.
+# The claims of the BCN paper. docs/reference/claims.md says how rows are named, and how to add a claim.
 - {claim: TS > TS-, better: ts, worse: ts_hard, published: [[TS], [TS-]]}
 - {claim: TS- > TR, better: ts_hard, worse: tr, published: [[TS-], [TR]]}
 - {claim: TR > RG, better: tr, worse: rg, published: [[TR], [RG]]}

@@ -1,4 +1,4 @@
-# The authors' settings. docs/retrieval.md explains each key.
+# The authors' settings. docs/reference/retrieval.md explains each key.
 randomness = dict(seed=0)
 features = ["image"]
 pretrain = False

@@ -1,4 +1,4 @@
-# Does calibration help against each kind of noise, where the truth is known? docs/controlled.md explains the design.
+# Does calibration help against each kind of noise, where the truth is known? docs/results/studies.md explains the design.
 profile: controlled
 description: >-
   All videos, titles and labels are generated, and the network is tiny. Each seed draws its own videos, and its corpora differ

@@ -1,4 +1,4 @@
-# The mini profile: a few hundred real clips. docs/profiles.md explains each key.
+# The mini profile: a few hundred real clips. docs/reference/profiles.md explains each key.
 profile: mini
 description: >-
   Real clips, but few and at low resolution, with a tiny network: pre-trained on 750 MSR-VTT clips (category as query,

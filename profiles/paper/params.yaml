@@ -1,4 +1,4 @@
-# The paper's scale. docs/paper-scale.md says how to run it, and docs/profiles.md explains each key.
+# The paper's scale. docs/guides/paper-tables.md says how to run it, and docs/reference/profiles.md explains each key.
 profile: paper
 description: >-
   The paper's settings. A cell that reads "not run" has not been measured.

@@ -1,4 +1,4 @@
-# The real profile: BCN on a frozen pretrained trunk, and search on MSR-VTT 1k-A. docs/frozen.md explains each key.
+# The real profile: BCN on a frozen pretrained trunk, and search on MSR-VTT 1k-A. docs/reference/profiles.md explains each key.
 profile: real
 description: >-
   Real clips, but a frozen trunk: every method trains one layer and its heads on DINOv2-small's features of MSR-VTT clips
@@ -11,7 +11,7 @@ seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] # the settings in this file were fixed on 
 
 generate: {}
 
-# The stage `get` makes those of these folders that are absent, if you agree. docs/real-clips.md says how its copies differ.
+# The stage `get` makes those of these folders that are absent, if you agree. docs/results/studies.md says how its copies differ.
 public:
   msrvtt_stills: {name: msrvtt, clips: configs/clips/msrvtt_stills.yaml, frames: 4, stills: true}
   msrvtt: {name: msrvtt, clips: configs/clips/msrvtt.yaml, frames: 36}

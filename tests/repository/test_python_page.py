@@ -10,7 +10,7 @@ from support import REPOSITORY
 
 import bcn_mm
 
-PAGE = (REPOSITORY / "docs/python.md").read_text()
+PAGE = (REPOSITORY / "docs/guides/python.md").read_text()
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 
 

@@ -1,4 +1,4 @@
-"""Follows the walk-throughs as a reader would, from their own text and in their order.
+"""Follows the walk-through as a reader would, from its own text.
 
 A block after "Save this as `FILE`:" is written, and one after "Set this in `FILE`:" is merged into that YAML file.
 A `sh` block is run. A `text` block shows some of what the last one printed, and must match within a few points.
@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from support import REPOSITORY
 from support.intervals import without_intervals
 
-PAGES = ["your-clips.md", "your-model.md", "your-method.md", "sweep.md"]
+PAGE = REPOSITORY / "docs/guides/study.md"
 BLOCK = re.compile(r"(?P<lead>[^\n]*)\n\n```(?P<language>\w+)\n(?P<text>.*?)^```", re.DOTALL | re.MULTILINE)
 FIGURE = re.compile(r"[-+]?\d+\.\d+")
 # Another CPU may round differently, which moves a few of the 96 clips.
@@ -78,14 +78,9 @@ def reader(run, tmp_path_factory):
     return Reader(run, tmp_path_factory.mktemp("walkthroughs"))
 
 
-def test_every_walkthrough_is_followed():
-    assert {page.name for page in (REPOSITORY / "docs/walkthroughs").iterdir()} == set(PAGES)
-
-
 @pytest.mark.needs("hub")
-def test_the_walkthroughs_do_what_they_say(reader):
-    for page in PAGES:
-        text = (REPOSITORY / "docs/walkthroughs" / page).read_text()
-        assert "```text" in text
-        reader.follow(text)
+def test_the_walkthrough_does_what_it_says(reader):
+    text = PAGE.read_text()
+    assert "```text" in text
+    reader.follow(text)
     assert (reader.folder / "reports/own/sweep_threshold.png").is_file()

@@ -96,7 +96,9 @@ def test_the_profiles_launch_fits_any_machine(monkeypatch, gpus, is_launched):
 
 
 def test_the_docs_slurm_example_gives_a_gpu_to_each_stage_that_uses_one():
-    (example,) = re.findall(r"```yaml\n(default:.*?)```", (REPOSITORY / "docs/running.md").read_text(), re.DOTALL)
+    (example,) = re.findall(
+        r"```yaml\n(default:.*?)```", (REPOSITORY / "docs/reference/running.md").read_text(), re.DOTALL
+    )
     resources, gpus = YAML(typ="safe").load(example), {}
     for stage in stages_of(PAPER):
         options = resources_of(resources, stage.declared.kind, stage.name)
