@@ -9,14 +9,16 @@ from bcn_mm.formats.captions import read_collection
 
 
 def test_a_word_finds_by_four_captions_and_is_judged_by_the_others(tmp_path):
+    # One level down, since the 1k-A lists are also looked for in the folders beside it.
+    (folder := tmp_path / "msrvtt").mkdir()
     captions = {
         "video0": ["two Dogs run", "a car", "a carpet", "a cat", "a dog barks", "a car", "a horse"],
         "video1": ["some water", "a", "b", "c"],
     }
     videos = [{"video_id": name, "category": 1, "url": "watch?v=same", "split": "train"} for name in captions]
     sentences = [{"video_id": name, "caption": text} for name, texts in captions.items() for text in texts]
-    (tmp_path / "videodatainfo.json").write_text(json.dumps({"videos": videos, "sentences": sentences}))
-    table = read_dataset(tmp_path, "msrvtt_search")
+    (folder / "videodatainfo.json").write_text(json.dumps({"videos": videos, "sentences": sentences}))
+    table = read_dataset(folder, "msrvtt_search")
     found = [(table.classes[row.label], row.id, row.title, row.right) for row in table.clips.itertuples()]
     assert found == [
         ("car", "video0", "two Dogs run", False),  # its only other mention is a repeat
@@ -25,11 +27,11 @@ def test_a_word_finds_by_four_captions_and_is_judged_by_the_others(tmp_path):
         ("water", "video1", "some water", False),
     ]
     assert set(table.clips["group"]) == {"same"}
-    (tmp_path / "category.txt").write_text("music\t0\nsports\t1\nTotal\t1\n")
+    (folder / "category.txt").write_text("music\t0\nsports\t1\nTotal\t1\n")
     with pytest.raises(InputError, match="line 3: expected a category's name and a new number"):
-        read_dataset(tmp_path, "msrvtt")
+        read_dataset(folder, "msrvtt")
     with pytest.raises(InputError, match=r"no MSRVTT_JSFUSION_test\.csv here or in a folder beside"):
-        read_collection(tmp_path, "msrvtt_1ka", "test")
+        read_collection(folder, "msrvtt_1ka", "test")
 
 
 def test_the_real_categories_are_those_of_the_corpus_table(shared_data):

@@ -15,6 +15,7 @@ from mmengine.runner import load_checkpoint as load_into
 from promises.pinned_study import table_rows
 from promises.release import FIRST_RELEASE, RELEASES, read_archive
 from promises.released_study import unpack_own_study
+from sklearn.preprocessing import normalize
 from support.by_stage import redo
 from support.intervals import without_intervals
 
@@ -192,7 +193,7 @@ def embedded_videos():
 
 def zero_shot_vectors():
     vectors = Vectors(study().work / "zero_shot/sea/colour.tests.captions.npz")
-    return [list(vectors.ids), vectors.videos, list(vectors.texts[:3]), vectors.queries[:3]]
+    return [list(vectors.ids), normalize(vectors.videos), list(vectors.texts[:3]), normalize(vectors.queries[:3])]
 
 
 def feature_table():

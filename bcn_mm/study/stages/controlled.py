@@ -19,7 +19,7 @@ from bcn_mm.study.stages.frozen import adapter_job, drawn_features_job
 from bcn_mm.study.stages.scoring import diagnosis_job, scoring_jobs
 from bcn_mm.study.stages.training import training_job
 from bcn_mm.study.work.draw import write_corpus, write_counts, write_videos
-from bcn_mm.study.work.drawn_heads import Fitted, Tested, write_head, write_head_list
+from bcn_mm.study.work.drawn_heads import Replacement, Tested, write_head, write_head_list
 from bcn_mm.study.work.score import write_list
 
 _VIDEOS = "{work}/draws/seed{seed}/videos/"
@@ -100,7 +100,7 @@ def _head_job(score: Score) -> Job:
     if learner:
         text_model = Model(params.text.model).arg if learner.key == "fit" else None
         cache = Unkeyed(run.corpus.title_cache).arg
-        fitted = Fitted(learner=learner.key, method=learner.method, text_model=text_model, title_cache=cache)
+        fitted = Replacement(learner=learner.key, method=learner.method, text_model=text_model, title_cache=cache)
     work = call(
         write_head,
         checkpoint=Input(run.checkpoint).arg,

@@ -33,7 +33,7 @@ class Tested(TypedDict):
     polysemous: bool
 
 
-class Fitted(TypedDict):
+class Replacement(TypedDict):
     """A learner that takes the place of the checkpoint's own head."""
 
     learner: str
@@ -50,7 +50,7 @@ def write_head_list(tested: Tested, path: Path) -> None:
 def write_head(
     checkpoint: Path,
     corpus: Path,
-    fitted: Fitted | None,
+    fitted: Replacement | None,
     tested: Tested,
     name: str,
     threads: int | None,
