@@ -46,7 +46,8 @@ def ours(folder: Path) -> float:
         name: {"epochs": count, "lr": rate}
         for name, count, rate in zip(("first", "second"), EPOCHS, RATES, strict=True)
     }
-    options = {"trunk.model": "random", "train_dataloader": {"dataset": data, "batch_size": BATCH}, "train_cfg": stages}
+    trunk = {"model": "random", "adapter_channels": 256}
+    options = {"trunk": trunk, "train_dataloader": {"dataset": data, "batch_size": BATCH}, "train_cfg": stages}
     process = {
         "work_dir": str(folder),
         "log_level": "ERROR",
