@@ -18,8 +18,8 @@ def test_every_stage_was_traced(own_study, frozen_study):
     studies = own_study, frozen_study
     declared = {stage for study in studies for stage in YAML(typ="safe").load(study / "dvc.yaml")["stages"]}
     traced = {cell.partition("@")[0] for study in studies for cell, _ in read_trace(study)}
-    # These studies' sweeps change no data.
-    assert traced == declared - {"keys", "sweep_data"}
+    # These studies' sweeps change no data, and they lack none.
+    assert traced == declared - {"keys", "sweep_data", "get"}
     uses = read_trace(own_study)["from_scratch@mine-0", "weights"]
     assert {"my_loss", "bcn_mm.core.seeding"} <= set(modules_run(own_study, uses))
 
