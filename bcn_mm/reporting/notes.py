@@ -179,7 +179,7 @@ def _corpus_note(records: Sequence[Record]) -> str:
     size = f"{which}: {corpus['clips']:,} clips ({corpus['unreadable']:,} unreadable), {corpus['queries']:,} queries"
     if with_titles is None:
         return f"{size}. No measured row read its titles."
-    dropped, text_model = corpus["dropped_mass"], corpus["text_model"].partition("@")[0]
+    dropped, text_model = corpus["dropped_mass"], str(corpus["text_model"]).partition("@")[0]
     return (
         f"{size}, {corpus['prototypes']:,} prototypes from {text_model}. The sparse text targets drop "
         f"{dropped['mean']:.2%} of their mass on average and {dropped['max']:.2%} at most."
