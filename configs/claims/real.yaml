@@ -68,3 +68,5 @@
 - {claim: "SEA > W2VV++: Model 4 > 1", better: sea.model4, worse: sea.model1}
 - {claim: "SEA adds to SigLIP", better: sea.sea_siglip, worse: sea.siglip}
 - {claim: "W2VV++ adds to SigLIP", better: sea.w2vv_siglip, worse: sea.siglip}
+- {claim: "A bank adds to SigLIP", better: sea.siglip_bank, worse: sea.siglip_plain}
+- {claim: "Weighed frames add to the bank", better: sea.siglip, worse: sea.siglip_bank}

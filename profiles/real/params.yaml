@@ -7,7 +7,7 @@ description: >-
   any published figure.
 root: ../..
 launch: ""
-seeds: [0, 1, 2, 3, 4, 5] # the settings in this file were fixed on seeds from 100
+seeds: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9] # the settings in this file were fixed on seeds from 100
 
 generate: {}
 
@@ -110,9 +110,10 @@ retrieval:
     description: >-
       The 1,000 test clips and official captions of MSR-VTT 1k-A, in copies of their first 12 seconds at 3 frames a second
       and 128 pixels high. SEA and W2VV++ are trained on DINOv2-small's features of stills from under half of the 9k list,
-      with narrow common spaces. SigLIP is not trained here.
+      with narrow common spaces, until three epochs bring no gain on validation. SigLIP 2 is not trained here, and sees 2 frames
+      of a clip. Its bank is 1,000 training captions, and each test caption is answered alone.
     weights: work/real/features
-    seeds: [0, 1, 2]
+    seeds: [0, 1, 2, 3, 4]
     data:
       train: [{path: msrvtt_stills, format: msrvtt_1ka, part: train}]
       val: {path: msrvtt_stills, format: msrvtt_1ka, part: val}
@@ -121,16 +122,18 @@ retrieval:
       features:
         image: {name: DINOv2-small frames, model: work/real/features/dinov2.npz}
     models: [model1, model4]
-    zero_shot:
-      siglip: {name: "SigLIP, zero-shot, 2 frames", model: google/siglip-base-patch16-224@7fd15f0689c79d79e38b1c2e2e2370a7bf2761ed, samples: 2}
+    zero_shot: # benchmarks/zero_shot.py chose the last row
+      siglip_plain: {name: "SigLIP 2, plain", model: &siglip google/siglip2-base-patch16-224@75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2, samples: 2}
+      siglip_bank: {name: "SigLIP 2, bank", model: *siglip, samples: 2, bank: 1000}
+      siglip: {name: "SigLIP 2, weighed frames and bank", model: *siglip, samples: 2, bank: 1000, weigh_frames: true}
     fusions:
-      sea_siglip: {name: Model 4 + SigLIP, models: [model4, siglip]}
-      w2vv_siglip: {name: Model 1 + SigLIP, models: [model1, siglip]}
+      sea_siglip: {name: Model 4 + SigLIP 2, models: [model4, siglip]}
+      w2vv_siglip: {name: Model 1 + SigLIP 2, models: [model1, siglip]}
     recipe:
       model: {space: 256}
       words: {width: 100}
-      optim_wrapper: {optimizer: {lr: 0.001}}
-      schedule: {epochs: 3, batch_size: 256}
+      optim_wrapper: {optimizer: {lr: 0.001}} # benchmarks/search_recipe.py
+      schedule: {epochs: 40, batch_size: 256, halve_after: 1, stop_after: 3}
       cpu_threads: 1
       save_epochs: false
       log_level: WARNING
