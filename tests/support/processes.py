@@ -14,6 +14,8 @@ HERE = Path(__file__).parent
 SCRIPTS = Path(sys.executable).parent
 # The libraries of the warm server have read all other variables already.
 FOR_A_FORK = {"PYTHONPATH", "XDG_CACHE_HOME"}
+# `make test-all ARGS=...` would hand its own arguments to a `make` that a test starts.
+FROM_MAKE = {"MAKEFLAGS", "MAKEOVERRIDES", "MAKELEVEL", "MFLAGS", "ARGS", "PROFILE", "DATA", "JOBS", "FRESH"}
 
 
 class Shell:
@@ -50,7 +52,7 @@ def open_shell():
     with tempfile.TemporaryDirectory() as scratch, socket.socket(socket.AF_UNIX) as listener:
         folder = Path(scratch)
         environment = {
-            **os.environ,
+            **{name: value for name, value in os.environ.items() if name not in FROM_MAKE},
             "PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}",
             "GLOO_SOCKET_IFNAME": "lo",
             **{f"GIT_{role}_{part}": "test" for role in ("AUTHOR", "COMMITTER") for part in ("NAME", "EMAIL")},
