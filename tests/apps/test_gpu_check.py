@@ -101,7 +101,9 @@ def forget_optimiser(patch):
 
 
 def double_the_gradients(patch):
-    patch.setattr(CpuAmpOptimWrapper, "backward", lambda self, loss: OptimWrapper.backward(self, 2 * loss))
+    # Through our own method, without which oneDNN's bfloat16 gradients are a matter of chance.
+    backward = CpuAmpOptimWrapper.backward
+    patch.setattr(CpuAmpOptimWrapper, "backward", lambda self, loss: backward(self, 2 * loss))
 
 
 @pytest.mark.slow
