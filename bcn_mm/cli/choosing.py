@@ -8,7 +8,6 @@ from bcn_mm.pipeline.order import Pipeline
 from bcn_mm.study.choice import Choice, Need, needs_of, without_idle_gets
 from bcn_mm.study.lacking import can_get, downloads_for, how_to_get
 from bcn_mm.study.params import Params
-from bcn_mm.study.work.get import agreed_names
 
 Ask = Callable[[str, Path], bool]  # whether that data set may be downloaded into that folder
 _ROWS_SHOWN = 6
@@ -22,7 +21,7 @@ def agree_to_all(params: Params, pipeline: Pipeline, targets: list[str], ask: As
         raise InputError.at(params.data / folder, f"has no data, and {other}. {how_to_get(params, folder)}")
     downloads = downloads_for(params, absent)
     for name, whole in downloads.items():
-        if not (name in agreed_names() or ask(name, whole)):
+        if not ask(name, whole):
             raise InputError(f"{whole} does not hold {name}, and nothing was downloaded; --yes agrees to get it")
     return list(downloads)
 
@@ -33,7 +32,7 @@ def agree_to_some(choice: Choice, pipeline: Pipeline, ask: Ask, *, train: bool) 
     cells = [cell for cell in choice.cells if train or not cell.trains]
     cells = [cell for cell in cells if all(can_get(params, folder) for folder in cell.lacks)]
     downloads = downloads_for(params, (folder for cell in cells for folder in cell.lacks))
-    agreed = [name for name, whole in downloads.items() if name in agreed_names() or ask(name, whole)]
+    agreed = [name for name, whole in downloads.items() if ask(name, whole)]
     cells = [cell for cell in cells if downloads_for(params, cell.lacks).keys() <= set(agreed)]
     left = needs_of(cell for cell in choice.cells if cell not in cells)
     if not cells:

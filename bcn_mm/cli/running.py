@@ -59,10 +59,10 @@ def run(
     from bcn_mm.study.choice import Choice
     from bcn_mm.study.fresh import discard_reusable_work, keep_earlier_reports, made_elsewhere
     from bcn_mm.study.graph import pipeline_of
-    from bcn_mm.study.work.get import agreeing
+    from bcn_mm.study.work.get import agreed_names, agreeing
 
     def ask(name: str, folder: Path) -> bool:
-        return dry or yes or agrees(name, folder, mirror)
+        return dry or yes or name in agreed_names() or agrees(name, folder, mirror)
 
     is_chosen = bool(tables or benchmarks)
     if (targets and is_chosen) or (train and not is_chosen):

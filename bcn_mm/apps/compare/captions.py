@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from bcn_mm.apps.compare.findings import COUNTED
-from bcn_mm.apps.compare.pairs import judge_pairs, pair_sentences, with_interval
+from bcn_mm.apps.compare.findings import Worded
+from bcn_mm.apps.compare.pairs import judge_pairs, with_interval
 from bcn_mm.apps.encoded import NamedEncoder, encode_clips, json_rows, seen_clips, skipped_clips, unseen, with_seen
 from bcn_mm.core.errors import InputError
 from bcn_mm.core.keys import Json
@@ -33,7 +33,7 @@ _SCORES_AT_ONCE = 2**24
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class CaptionComparison:
+class CaptionComparison(Worded):
     """Recalls are percentages, and `low` to `high` is R@1's 95% interval. Printed, it is what the command shows.
 
     models: `model`, `r1`, `low`, `high`, `r5`, `r10`, `median_rank`.
@@ -71,14 +71,6 @@ class CaptionComparison:
             f"The intervals cover the choice of captions, which are of {self.captions['source'].nunique():,} sources"
         )
         return f"Chance is {100 / self.videos:.1f} for R@1. {sources}. A caption's own clip loses every tie."
-
-    @property
-    def verdict_sentences(self) -> list[str]:
-        return pair_sentences(self.pairs)
-
-    @property
-    def count_sentences(self) -> list[str]:
-        return [f"{count:,} clips are {COUNTED[cause]}." for cause, count in self.counts.items() if count]
 
     def as_json(self) -> dict[str, Json]:
         found: dict[str, Json] = {"listed": self.listed, "scored": self.scored, "side": self.side}

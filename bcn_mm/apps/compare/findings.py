@@ -40,8 +40,23 @@ class Setting:
     sampled: dict[str, str]  # what a model sees of a video, where that is known
 
 
+class Worded:
+    """What a comparison of either kind says in sentences."""
+
+    pairs: pd.DataFrame
+    counts: dict[str, int]
+
+    @property
+    def verdict_sentences(self) -> list[str]:
+        return pair_sentences(self.pairs)
+
+    @property
+    def count_sentences(self) -> list[str]:
+        return [f"{count:,} clips are {COUNTED[cause]}." for cause, count in self.counts.items() if count]
+
+
 @dataclass(frozen=True, repr=False, eq=False)
-class ModelComparison:
+class ModelComparison(Worded):
     """Figures are percentages, and `low` to `high` is a 95% interval. Printed, it is what the command shows.
 
     models: `model`, `top1`, `low`, `high`.
@@ -122,14 +137,6 @@ class ModelComparison:
             division = f", as the mean over the {setting.side} sides of splits {splits}"
         division = f", cross-validated in {setting.folds} folds" if setting.folds else division
         return f"Top-1 in percent [95% interval] under the {setting.protocol['name']} protocol: {scored}{division}."
-
-    @property
-    def verdict_sentences(self) -> list[str]:
-        return pair_sentences(self.pairs)
-
-    @property
-    def count_sentences(self) -> list[str]:
-        return [f"{count:,} clips are {COUNTED[cause]}." for cause, count in self.counts.items() if count]
 
     def as_json(self) -> dict[str, Json]:
         clips: dict[str, Json] = {"listed": self.listed, "scored": self.scored, "trained": self.trained}
