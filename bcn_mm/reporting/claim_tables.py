@@ -14,7 +14,8 @@ NOTES = (
     "paired by seed and by test video or topic. Its interval covers the noise of both, and that of the training "
     "clips of any classifier fitted here; with one seed it leaves out the seed's.",
     "Intervals are not adjusted. p is two-sided, with Holm's correction over the tested claims. Below 0.05 a claim "
-    f"is supported or contradicted. With fewer than {FEWEST_SEEDS} seeds it is untested.",
+    f"is supported or contradicted. With fewer than {FEWEST_SEEDS} seeds it is untested, unless neither row is "
+    "trained here.",
     "Inconclusive does not mean equal: the interval says which gaps remain possible.",
     "Published gaps are not measured here. They are the mean over the real data sets for which the paper has both "
     "figures. A dash means that no paper gives this gap.",
@@ -62,7 +63,7 @@ def _firing_notes(findings: Sequence[Finding]) -> Iterator[str]:
 
 def _room_notes(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
-        if finding.lacks_room and finding.seeds >= FEWEST_SEEDS:
+        if finding.lacks_room and finding.has_enough_seeds:
             room = f"{finding.claim.worse} is {finding.room:z.1f} points below its ceiling"
             text = f'"{finding.claim.claim}" is untested: {room}, which leaves no room for the published gap.'
             yield Note(text, about=finding.claim.claim)

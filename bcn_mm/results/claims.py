@@ -75,10 +75,14 @@ class Finding:
         return min(map(len, self.pairs.values()), default=0)
 
     @property
+    def has_enough_seeds(self) -> bool:
+        return bool(self.pairs) and all(map(can_be_tested, [*self.pairs.values(), *self.other_pairs.values()]))
+
+    @property
     def verdict(self) -> str:
         if self.gap is None:
             return NOT_RUN
-        if self.silent and self.seeds >= FEWEST_SEEDS:
+        if self.silent and self.has_enough_seeds:
             return NOT_TESTED
         return UNTESTED if self.p_value is None else verdict_on(self.gap.mean, self.p_value)
 
@@ -86,6 +90,11 @@ class Finding:
         sides = (self.pairs, self.other_pairs)
         pairs = [pair for dataset in datasets or self.pairs for side in sides for pair in side.get(dataset, ())]
         return [record.path for pair in pairs for record in pair]
+
+
+def can_be_tested(pairs: Sequence[Pair]) -> bool:
+    """Two models that came ready have no seed to vary."""
+    return len(pairs) >= FEWEST_SEEDS or (bool(pairs) and all(record.is_given for record in pairs[0]))
 
 
 def verdict_on(gap: float, p_value: float | None) -> str:
@@ -115,7 +124,7 @@ def judge(
     tested = {
         number: found.gap.p_value
         for number, found in enumerate(findings)
-        if found.gap and found.seeds >= FEWEST_SEEDS and not (found.silent or found.lacks_room)
+        if found.gap and found.has_enough_seeds and not (found.silent or found.lacks_room)
     }
     adjusted = dict(zip(tested, holm(list(tested.values())), strict=True))
     return [replace(finding, p_value=adjusted.get(number)) for number, finding in enumerate(findings)]

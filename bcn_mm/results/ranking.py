@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import combinations
 
-from bcn_mm.results.claims import FEWEST_SEEDS, SUPPORTED, verdict_on
+from bcn_mm.results.claims import SUPPORTED, can_be_tested, verdict_on
 from bcn_mm.results.records import Record
 from bcn_mm.results.scores import gap, pair_by_seed
 from bcn_mm.results.statistics import Estimate, holm
@@ -18,7 +18,7 @@ def shown_worse(rows: Sequence[Sequence[Record]], best: int, metric: str | None 
     gaps: dict[tuple[int, int], Estimate] = {}
     for first, second in combinations([best, *others], 2):
         pairs = list(pair_by_seed(rows[first], rows[second]).values())
-        if len(pairs) >= FEWEST_SEEDS or (rows[first][0].is_given and rows[second][0].is_given):
+        if can_be_tested(pairs):
             gaps[first, second] = gap([pairs], metric)
     adjusted = holm([found.p_value for found in gaps.values()])
     worse = {pair: verdict_on(gaps[pair].mean, p) == SUPPORTED for pair, p in zip(gaps, adjusted, strict=True)}

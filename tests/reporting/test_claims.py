@@ -104,6 +104,16 @@ def test_a_given_checkpoint_meets_every_seed():
     assert (finding.seeds, finding.gap.mean, finding.verdict) == (3, 41, "supported")
 
 
+@pytest.mark.parametrize(
+    ("worse", "verdict"), [("far", "supported"), ("near", "inconclusive"), ("trained", "untested")]
+)
+def test_two_given_models_need_no_seeds(worse, verdict):
+    rows = {"best": row(80), "far": row(40), "near": row(79), "trained": row(40)}
+    for name in ("best", "far", "near"):
+        rows[name][0].training["trained_here"] = False
+    assert judge([Claim("", "best", worse)], rows)[0].verdict == verdict
+
+
 def test_records_of_different_data_are_not_paired():
     other = [replace(entry, hashes={"data": "other"}) for entry in ROWS["low"]]
     with pytest.raises(InputError, match="different data"):
