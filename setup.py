@@ -28,7 +28,7 @@ class BuildWithStudyTemplate(build_py):
 
 setup(
     name="bcn_mm",
-    version="0.1.0",
+    version="0.2.0",
     description="A reproducibility harness for weakly-supervised video representation learning",
     long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
     long_description_content_type="text/markdown",

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from bcn_mm.core import repeatable as _repeatable
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "audit",
