@@ -1,6 +1,6 @@
 """The names that a tree's user docs show, which a user's programs may rely on.
 
-With the release COMMIT unpacked in TREE, run in tests/:  PYTHONPATH=TREE python -m promises.documented_names COMMIT
+With the release NAME unpacked in TREE, run in tests/:  PYTHONPATH=TREE python -m promises.documented_names NAME
 """
 
 import re

@@ -10,10 +10,10 @@ import bcn_mm
 HERE = Path(__file__).resolve().parent
 PACKAGE = Path(bcn_mm.__file__).resolve().parent
 TREE = PACKAGE.parent
-# A folder for each release, named by its commit.
+# A folder for each release, named by its version or, for the first two, by its commit.
 RELEASES = HERE / "releases"
-EVERY_RELEASE = ("4a76750", "689afac")
-FIRST_RELEASE, LAST_RELEASE = EVERY_RELEASE[0], EVERY_RELEASE[-1]
+EVERY_RELEASE = ("4a76750", "689afac", "0.2.0")
+FIRST_RELEASE = EVERY_RELEASE[0]
 
 
 def require_another_tree():

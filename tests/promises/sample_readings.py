@@ -16,14 +16,20 @@ from promises.pinned_study import table_rows
 from promises.release import FIRST_RELEASE, RELEASES, read_archive
 from promises.released_study import unpack_own_study
 from sklearn.preprocessing import normalize
+from support.architectures import write_search_model
 from support.by_stage import redo
 from support.intervals import without_intervals
+from support.palette import COLOURS, write_colour
 
+from bcn_mm import load_classifier, load_results
 from bcn_mm.apps.search.build import build_index
 from bcn_mm.apps.search.index import load_index
+from bcn_mm.core.entries import EntryStore, keys_of
 from bcn_mm.core.stored import read_stamped, seal_is_whole
 from bcn_mm.corpus.status import StatusLog
+from bcn_mm.encoders import load_encoder
 from bcn_mm.encoders.checkpoint import AdaptedEncoder, VideoEncoder
+from bcn_mm.encoders.sentences import QueryEncoder
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.config import load_config, with_imports
 from bcn_mm.engine.train import train
@@ -31,6 +37,7 @@ from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.formats.feature_store import FeatureStore
 from bcn_mm.formats.feature_table import read_feature_table
 from bcn_mm.formats.packed import read_pack, write_pack
+from bcn_mm.formats.public.catalogue import copy_in
 from bcn_mm.pipeline.receipts import Receipts
 from bcn_mm.results.records import Record, load_record
 from bcn_mm.retrieval.zero_shot import Vectors
@@ -154,6 +161,11 @@ def short_record():
     }
 
 
+def bundled_records():
+    results = load_results(own_study().reports)
+    return results[["record", "method", "dataset", "seed", "top1"]].to_numpy()
+
+
 def receipts():
     of_job = Receipts(find_stage(own_study(), "frozen@0"), reports=own_study().reports).of_job
     return {job: [sorted(receipt.inputs.values()), receipt.outputs] for job, receipt in of_job.items()}
@@ -162,6 +174,10 @@ def receipts():
 def corpus_record():
     sealed = seal_is_whole(read_stamped("corpus", study().corpus_record("small")))
     return {"sealed": sealed, "table": _figures(Report(study()).table_texts([1])["table1_corpora.md"])}
+
+
+def counts_by_fold():
+    return _figures(Report(own_study()).table_texts([1])["table1_corpora.md"])[1:]
 
 
 def diagnosis_record():
@@ -225,9 +241,41 @@ def search_by_sentence_in_windows():
 
 
 def search_by_clip_with_a_hub_model():
-    manifest = Path("image_index/index.json")
-    manifest.write_text(manifest.read_text().replace(str(NEUTRAL_FOLDER), str(Path.cwd())))
-    return load_index(manifest.parent).search(VIDEOS / "second clip.mp4", 2)[["id", "score"]].to_numpy()
+    return _hits_of_a_clip(Path("image_index"))
+
+
+def search_with_weighed_frames():
+    """By name, since the tiny model scores both clips nearly alike."""
+    return sorted(_hits_of_a_clip(Path("frame_index")).tolist())
+
+
+def search_with_a_bank():
+    return [load_index("bank_index").search(query, 2)[["id", "score"]].to_numpy() for query in QUERIES]
+
+
+def fitted_classifier():
+    for colour in COLOURS:
+        write_colour(Path(f"new/{colour}.mp4"), colour, shade=5)
+    return load_classifier("fitted.safetensors").predict("new", workers=0, cache="new_cache").to_numpy()
+
+
+def public_copy():
+    copy = copy_in(Path("copy"))
+    return [copy.name, copy.checked, copy.finished, copy.unpacked]
+
+
+def cached_entries():
+    found = EntryStore(Path("entries"), "sample").get(keys_of(["first", "second", "absent"]))
+    return [entry if entry is None else entry.decode() for entry in found]
+
+
+def sentence_beside_a_text_side():
+    """Only its manifest is among the samples. The answer is the largest difference from the network's own vector."""
+    network = write_search_model(Path("search_network"), "clip")
+    encoder = QueryEncoder(load_encoder("search_network", precision="float32").model)
+    encoder.folder = Path("text_side")
+    own = network.get_text_features(torch.tensor([[4, 2]])).pooler_output.detach().numpy()
+    return np.abs(encoder("dog") - own).max().round(4)
 
 
 def status_log():
@@ -264,24 +312,35 @@ def copies_beside_fingerprints():
     return (study().reports / "leakage/small.csv").read_text(encoding="utf-8-sig").splitlines()
 
 
-# By the kind of format. The last two kinds are caches: they need not be used, but must do no harm.
+# By the kind of format. The last four kinds are caches: they need not be used, but must do no harm.
 READINGS = {
     "pack": [packed_corpus, packed_benchmark, selection],
     "prototypes": [prototypes],
     "checkpoint": [features_from_a_checkpoint, resumed_run, second_stage, frozen_checkpoint],
     "weights": [exported_backbone],
+    "classifier": [fitted_classifier],
     "record": [result_record],
+    "records": [bundled_records],
     "test-list": [short_record],
     "receipts": [receipts],
-    "corpus": [corpus_record],
+    "corpus": [corpus_record, counts_by_fold],
     "diagnosis": [diagnosis_record],
     "retrieval-record": [retrieval_record],
     "features": [embedded_videos, feature_store, zero_shot_vectors],
     "feature-table": [feature_table],
     "retrieval-model": [index_from_a_model],
-    "index": [search_in_an_index, search_by_sentence_in_windows, search_by_clip_with_a_hub_model],
+    "index": [
+        search_in_an_index,
+        search_by_sentence_in_windows,
+        search_by_clip_with_a_hub_model,
+        search_with_a_bank,
+        search_with_weighed_frames,
+    ],
     "status": [status_log],
     "generated": [generator_settings],
+    "copy": [public_copy],
+    "entries": [cached_entries],
+    "text-side": [sentence_beside_a_text_side],
     "title-cache": [prototypes_beside_a_title_cache],
     "part": [prototypes_beside_parts, pack_beside_parts, copies_beside_fingerprints],
 }
@@ -337,6 +396,12 @@ def _training(path):
         "targets": checkpoint["running_targets"]["targets"],
         "stem": checkpoint["state_dict"]["backbone.stem.0.weight"].flatten()[:4],
     }
+
+
+def _hits_of_a_clip(folder):
+    manifest = folder / "index.json"
+    manifest.write_text(manifest.read_text().replace(str(NEUTRAL_FOLDER), str(Path.cwd())))
+    return load_index(folder).search(VIDEOS / "second clip.mp4", 2)[["id", "score"]].to_numpy()
 
 
 def _hits(folder):

@@ -1,6 +1,6 @@
 """Records a release: its study folders, a sample of every stored format, and what the same code reads from them.
 
-With the release COMMIT unpacked in TREE, run in tests/:  PYTHONPATH=TREE python -m promises.stored_samples COMMIT
+With the release NAME unpacked in TREE, run in tests/:  PYTHONPATH=TREE python -m promises.stored_samples NAME
 """
 
 import json
@@ -17,19 +17,24 @@ from promises import sample_readings as samples
 from promises.release import HERE, RELEASES, require_another_tree, write_archive
 from promises.sample_readings import NEUTRAL_FOLDER
 from ruamel.yaml import YAML
+from support.architectures import write_search_model
 from support.by_stage import perform_stages
 from support.commands import invoke
-from support.palette import COLOURS, write_colour
+from support.palette import COLOURS, write_classes, write_colour
 from support.tiny_models import write_image_model, write_text_model
 
+from bcn_mm.core.entries import EntryStore, keys_of
 from bcn_mm.core.parts import Shard
 from bcn_mm.core.stored import FORMAT_VERSIONS
 from bcn_mm.corpus.status import DEAD, DONE, StatusLog
+from bcn_mm.encoders import load_encoder
+from bcn_mm.encoders.sentences import QueryEncoder
 from bcn_mm.engine.checkpoint import load_checkpoint
 from bcn_mm.engine.config import load_config
 from bcn_mm.engine.train import train
 from bcn_mm.formats.captions import read_plain_folder
 from bcn_mm.formats.packed import pack_parts, read_pack
+from bcn_mm.formats.public.catalogue import LocalCopy
 from bcn_mm.retrieval.features import extract_store
 from bcn_mm.retrieval.settings import FeatureSource
 from bcn_mm.text.prototypes import PrototypeBuilder
@@ -44,6 +49,7 @@ model = dict(
 # All but git's own folder, DVC's scratch files and the links.
 STUDY_FILES = ("*", ".dvc/config", ".dvc/.gitignore", "configs/**/*", "profiles/**/*", "tools/*")
 OWN_STUDY_FILES = (*STUDY_FILES, "clips/*", "reports/**/*.json", "text_model/*", "work/own/f*/**/*")
+OWN_RECEIPTS = "work/own/receipts/frozen@0.json"
 SAMPLE_FILES = (
     "*.npz",
     "*.pth",
@@ -53,13 +59,16 @@ SAMPLE_FILES = (
     "sample_encoder.py",
     "*_model/*",
     "configs/recognizer.py",
+    "copy/*",
     "data/samples/generated.json",
+    "entries/**/*",
     "feature_cache/**/*",
     "*index/*",
     "interrupted/checkpoint.pth",
     "reports/samples/leakage/*",
     "reports/samples/records/**/*",
     "store/*",
+    "text_side/text-side.json",
     "unfinished_*/**/*",
     "videos/*",
     "work/samples/checkpoints/**/*",
@@ -109,9 +118,26 @@ def _use_the_models(params):
     extract_store(read_plain_folder(samples.VIDEOS).videos, FeatureSource(image_model="image_model"), Path("store"), 0)
     _command("index", samples.VIDEOS, "--model", model, "--out", "index", *options)
     _command("index", samples.VIDEOS, "--model", "image_model", "--out", "image_index", *options)
+    _command("index", samples.VIDEOS, "--model", "image_model", "--weigh-frames", "--out", "frame_index", *options)
     write_colour(Path("colours/long.mp4"), "green", "red", seconds=10)
     write_colour(Path("colours/short.mp4"), "blue")
     _command("index", "colours", "--model", "sample_encoder:Colour", "--out", "colour_index", *options)
+    Path("bank.txt").write_text("".join(f"{'r' * (n % 7)} {'g' * (n % 5)} {'b' * (n % 3)} {n}\n" for n in range(100)))
+    _command(
+        "index", "colours", "--model", "sample_encoder:Colour", "--bank", "bank.txt", "--out", "bank_index", *options
+    )
+    classes = write_classes(Path("classes"))
+    _command("fit", classes, "--model", "sample_encoder:Colour", "--no-titles", "--out", "fitted.safetensors", *options)
+
+
+def _write_small_formats(params):
+    Path("copy").mkdir()
+    LocalCopy("ucf101", checked=True, unpacked={"UCF101.rar": "0" * 64}).save(Path("copy"))
+    EntryStore(Path("entries"), "sample").put(zip(keys_of(["first", "second"]), [b"1", b""], strict=True))
+    write_search_model(Path("search_network"), "clip")
+    encoder = QueryEncoder(load_encoder("search_network", precision="float32").model)
+    encoder.folder = Path("text_side")
+    assert encoder.prepare()
 
 
 def _leave_work_unfinished(params):
@@ -164,11 +190,11 @@ def _write_archives(folder):
             _command("init", ".")
             write_archive(folder / "study.tar.xz", Path(), STUDY_FILES)
             _write_inputs()
-            for step in (_run_study, _use_the_models, _leave_work_unfinished):
+            for step in (_run_study, _use_the_models, _write_small_formats, _leave_work_unfinished):
                 step(samples.study())
             write_archive(folder / "samples.tar.xz", Path(), SAMPLE_FILES)
             _run_own_study()
-            write_archive(folder / "own_study.tar.xz", samples.OWN, OWN_STUDY_FILES)
+            write_archive(folder / "own_study.tar.xz", samples.OWN, (*OWN_STUDY_FILES, OWN_RECEIPTS))
     finally:
         shutil.rmtree(NEUTRAL_FOLDER)
 
@@ -180,6 +206,7 @@ def _write_readings(release):
             for reading in readings:
                 folder = Path(scratch, reading.__name__)
                 samples.unpack_samples(release, folder)
+                sys.modules.pop("sample_encoder", None)  # of a folder that is gone
                 with chdir(folder):
                     values[reading.__name__] = samples.plain(reading())
     lines = [f"{json.dumps(name)}: {json.dumps(value, ensure_ascii=False)}" for name, value in values.items()]
@@ -188,7 +215,7 @@ def _write_readings(release):
 
 if __name__ == "__main__":
     require_another_tree()
-    (commit,) = sys.argv[1:]
-    (RELEASES / commit).mkdir(exist_ok=True)
-    _write_archives(RELEASES / commit)
-    _write_readings(commit)
+    (name,) = sys.argv[1:]
+    (RELEASES / name).mkdir(exist_ok=True)
+    _write_archives(RELEASES / name)
+    _write_readings(name)

@@ -1,4 +1,4 @@
-"""What the last release's user docs show, and what today's show, is there."""
+"""What the releases' user docs show, and what today's show, is there."""
 
 from importlib import import_module
 
@@ -6,17 +6,17 @@ import pytest
 from mmaction import registry
 from mmengine.registry import Registry
 from promises import documented_names as names
-from promises.release import LAST_RELEASE, RELEASES, TREE
+from promises.release import RELEASES, TREE
 from ruamel.yaml import YAML
 
 PAGES = names.user_pages()
-RELEASED = YAML(typ="safe").load(RELEASES / LAST_RELEASE / "documented.yaml")
+RELEASED = {path.parent.name: YAML(typ="safe").load(path) for path in sorted(RELEASES.glob("*/documented.yaml"))}
 TODAY = {
     "commands": names.typed_commands(PAGES),
     "imports": names.imports(PAGES),
     "registered": names.registered(PAGES),
 }
-both_docs = pytest.mark.parametrize("shown", [RELEASED, TODAY], ids=["released", "today"])
+both_docs = pytest.mark.parametrize("shown", [*RELEASED.values(), TODAY], ids=[*RELEASED, "today"])
 
 
 def pairs(names_by_owner):
@@ -47,5 +47,6 @@ def test_registered_names(shown):
         assert any(name in one.module_dict for one in registries), name
 
 
-def test_configs():
-    assert [name for name in RELEASED["configs"] if not (TREE / name).is_file()] == []
+@pytest.mark.parametrize("release", RELEASED)
+def test_configs(release):
+    assert [name for name in RELEASED[release]["configs"] if not (TREE / name).is_file()] == []
