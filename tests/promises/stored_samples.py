@@ -48,8 +48,14 @@ model = dict(
 """
 # All but git's own folder, DVC's scratch files and the links.
 STUDY_FILES = ("*", ".dvc/config", ".dvc/.gitignore", "configs/**/*", "profiles/**/*", "tools/*")
-OWN_STUDY_FILES = (*STUDY_FILES, "clips/*", "reports/**/*.json", "text_model/*", "work/own/f*/**/*")
-OWN_RECEIPTS = "work/own/receipts/frozen@0.json"
+OWN_STUDY_FILES = (
+    *STUDY_FILES,
+    "clips/*",
+    "reports/**/*.json",
+    "text_model/*",
+    "work/own/f*/**/*",
+    "work/own/receipts/frozen@0.json",
+)
 SAMPLE_FILES = (
     "*.npz",
     "*.pth",
@@ -194,7 +200,7 @@ def _write_archives(folder):
                 step(samples.study())
             write_archive(folder / "samples.tar.xz", Path(), SAMPLE_FILES)
             _run_own_study()
-            write_archive(folder / "own_study.tar.xz", samples.OWN, (*OWN_STUDY_FILES, OWN_RECEIPTS))
+            write_archive(folder / "own_study.tar.xz", samples.OWN, OWN_STUDY_FILES)
     finally:
         shutil.rmtree(NEUTRAL_FOLDER)
 
