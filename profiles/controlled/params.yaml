@@ -18,6 +18,8 @@ generate:
 controlled:
   seed: 2
   videos_per_concept: 40
+  heads: true
+  learners: [logistic, fit]
   corpora:
     clean: {name: no noise}
     polysemy50: {name: 50% polysemy, noise: {polysemy: 0.5}, methods: [qs_ts, bcn]}
