@@ -29,7 +29,7 @@ _HEADER = (
     "# `params.yaml` beside this file says which profile it runs.\n"
 )
 _PLACES = {name: f"${{root}}/{name}/${{profile}}" for name in ("data", "work", "reports")}
-_IN_A_PLACE = re.compile(r"^\{(data|work|reports)\}")
+_IN_A_PLACE = re.compile(r"^\{(root|data|work|reports)\}")
 _OUR_COMMAND = re.compile(rf"^(bcn-mm stage keys|{RUN_COMMAND} '[^']*')$")
 _FIRST_RELEASE_COMMAND = re.compile("bcn-mm stage ")
 _COMMENT = re.compile(r"(^|\s)#")
@@ -162,8 +162,11 @@ def _entry(declared: Declaration, *, real_paths: bool) -> Entry:
 
 
 def _stand_in(template: str) -> str:
-    """`{work}/packs/` -> `{work}/order/work/packs/`. A path outside the profile's folders stands for itself."""
-    return _IN_A_PLACE.sub(rf"{_ORDER}/\1", template)
+    """`{work}/packs/` -> `{work}/order/work/{profile}/packs/`. A path outside the study stands for itself.
+
+    They mirror the study's folder, so that a path has the same stand-in when the parameters give it from `{root}`.
+    """
+    return _IN_A_PLACE.sub(lambda place: _ORDER if place[1] == "root" else f"{_ORDER}/{place[1]}/{{profile}}", template)
 
 
 def _axis_names(declared: Declaration) -> dict[str, str]:

@@ -21,15 +21,15 @@ stages:
       - ${root}/work/${profile}/order/keys
     outs:
       - ${root}/work/${profile}/done/draw@${item.seed}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/draws/seed${item.seed}/videos: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/draws/seed${item.seed}/videos: {cache: false, persist: true}
   test_lists:
     cmd: bcn-mm stage run 'test_lists'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/work/packs/benchmarks
+      - ${root}/work/${profile}/order/work/${profile}/packs/benchmarks
     outs:
       - ${root}/work/${profile}/done/test_lists: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/records/lists: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/records/lists: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/lists: {cache: false, persist: true}
   generate:
     matrix:
@@ -39,18 +39,18 @@ stages:
       - ${root}/work/${profile}/order/keys
     outs:
       - ${root}/work/${profile}/done/generate@${item.name}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/data: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/generated/${item.name}.txt: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/data/${profile}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/generated/${item.name}.txt: {cache: false, persist: true}
   pack_benchmark:
     matrix:
       benchmark: ${benchmarks}
     cmd: bcn-mm stage run 'pack_benchmark@${item.benchmark}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/work/generated
+      - ${root}/work/${profile}/order/work/${profile}/generated
     outs:
       - ${root}/work/${profile}/done/pack_benchmark@${item.benchmark}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/packs/benchmarks/${item.benchmark}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/packs/benchmarks/${item.benchmark}: {cache: false, persist: true}
   get:
     matrix:
       folder: ${public}
@@ -59,41 +59,41 @@ stages:
       - ${root}/work/${profile}/order/keys
     outs:
       - ${root}/work/${profile}/done/get@${item.folder}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/generated/public/${item.folder}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/generated/public/${item.folder}: {cache: false, persist: true}
   embed:
     matrix:
       key: ${features}
     cmd: bcn-mm stage run 'embed@${item.key}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/work/generated
+      - ${root}/work/${profile}/order/work/${profile}/generated
     outs:
       - ${root}/work/${profile}/done/embed@${item.key}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/features/${item.key}.npz: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/features/${item.key}.npz: {cache: false, persist: true}
   zero_shot:
     matrix:
       key: ${retrieval}
     cmd: bcn-mm stage run 'zero_shot@${item.key}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/work/generated
+      - ${root}/work/${profile}/order/work/${profile}/generated
     outs:
       - ${root}/work/${profile}/done/zero_shot@${item.key}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/zero_shot/${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/zero_shot/${item.key}: {cache: false, persist: true}
   sweep_data:
     matrix:
       key: ${sweeps}
     cmd: bcn-mm stage run 'sweep_data@${item.key}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/work/generated
-      - ${root}/work/${profile}/order/work/packs
-      - ${root}/work/${profile}/order/work/prototypes
-      - ${root}/work/${profile}/order/work/features
-      - ${root}/work/${profile}/order/work/folds
+      - ${root}/work/${profile}/order/work/${profile}/generated
+      - ${root}/work/${profile}/order/work/${profile}/packs
+      - ${root}/work/${profile}/order/work/${profile}/prototypes
+      - ${root}/work/${profile}/order/work/${profile}/features
+      - ${root}/work/${profile}/order/work/${profile}/folds
     outs:
       - ${root}/work/${profile}/done/sweep_data@${item.key}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/sweeps/${item.key}/data: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/sweeps/${item.key}/data: {cache: false, persist: true}
   controlled:
     matrix:
       corpus: ${controlled.corpora}
@@ -101,15 +101,15 @@ stages:
     cmd: bcn-mm stage run 'controlled@${item.corpus}-${item.seed}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/work/draws/seed${item.seed}/videos
-      - ${root}/work/${profile}/order/work/packs/benchmarks
-      - ${root}/work/${profile}/order/reports/records/lists
+      - ${root}/work/${profile}/order/work/${profile}/draws/seed${item.seed}/videos
+      - ${root}/work/${profile}/order/work/${profile}/packs/benchmarks
+      - ${root}/work/${profile}/order/reports/${profile}/records/lists
     outs:
       - ${root}/work/${profile}/done/controlled@${item.corpus}-${item.seed}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/draws/seed${item.seed}/corpora/${item.corpus}/text: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/draws/seed${item.seed}/corpora/${item.corpus}/checkpoints: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/text: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/draws/seed${item.seed}/corpora/${item.corpus}/checkpoints: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/controlled/${item.corpus}/seed${item.seed}: {cache: false, persist: true}
   baseline:
     matrix:
@@ -117,10 +117,10 @@ stages:
     cmd: bcn-mm stage run 'baseline@${item.key}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/work/packs/benchmarks
+      - ${root}/work/${profile}/order/work/${profile}/packs/benchmarks
     outs:
       - ${root}/work/${profile}/done/baseline@${item.key}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/records/comparisons/${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/records/comparisons/${item.key}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/comparisons/${item.key}: {cache: false, persist: true}
   retrieval:
     foreach: ${retrieval}
@@ -128,13 +128,13 @@ stages:
       cmd: bcn-mm stage run 'retrieval@${key}'
       deps:
         - ${root}/work/${profile}/order/keys
-        - ${root}/work/${profile}/order/work/generated
-        - ${root}/${item.weights}
-        - ${root}/work/${profile}/order/work/zero_shot/${key}
+        - ${root}/work/${profile}/order/work/${profile}/generated
+        - ${root}/work/${profile}/order/${item.weights}
+        - ${root}/work/${profile}/order/work/${profile}/zero_shot/${key}
       outs:
         - ${root}/work/${profile}/done/retrieval@${key}: {cache: false, persist: true}
-        - ${root}/work/${profile}/order/work/retrieval/models/${key}: {cache: false, persist: true}
-        - ${root}/work/${profile}/order/reports/records/retrieval/${key}: {cache: false, persist: true}
+        - ${root}/work/${profile}/order/work/${profile}/retrieval/models/${key}: {cache: false, persist: true}
+        - ${root}/work/${profile}/order/reports/${profile}/records/retrieval/${key}: {cache: false, persist: true}
         - ${root}/reports/${profile}/records/retrieval/${key}: {cache: false, persist: true}
   sweep:
     matrix:
@@ -143,23 +143,23 @@ stages:
     cmd: bcn-mm stage run 'sweep@${item.key}-${item.seed}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/work/generated
-      - ${root}/work/${profile}/order/work/packs
-      - ${root}/work/${profile}/order/work/prototypes
-      - ${root}/work/${profile}/order/work/features
-      - ${root}/work/${profile}/order/work/folds
-      - ${root}/work/${profile}/order/work/sweeps/${item.key}/data
-      - ${root}/work/${profile}/order/work/checkpoints/from_scratch/seed${item.seed}
-      - ${root}/work/${profile}/order/work/checkpoints/first_stage/seed${item.seed}
-      - ${root}/work/${profile}/order/work/checkpoints/second_stage/seed${item.seed}
-      - ${root}/work/${profile}/order/work/frozen/seed${item.seed}
-      - ${root}/work/${profile}/order/work/draws/seed${item.seed}
-      - ${root}/work/${profile}/order/reports/records/lists
+      - ${root}/work/${profile}/order/work/${profile}/generated
+      - ${root}/work/${profile}/order/work/${profile}/packs
+      - ${root}/work/${profile}/order/work/${profile}/prototypes
+      - ${root}/work/${profile}/order/work/${profile}/features
+      - ${root}/work/${profile}/order/work/${profile}/folds
+      - ${root}/work/${profile}/order/work/${profile}/sweeps/${item.key}/data
+      - ${root}/work/${profile}/order/work/${profile}/checkpoints/from_scratch/seed${item.seed}
+      - ${root}/work/${profile}/order/work/${profile}/checkpoints/first_stage/seed${item.seed}
+      - ${root}/work/${profile}/order/work/${profile}/checkpoints/second_stage/seed${item.seed}
+      - ${root}/work/${profile}/order/work/${profile}/frozen/seed${item.seed}
+      - ${root}/work/${profile}/order/work/${profile}/draws/seed${item.seed}
+      - ${root}/work/${profile}/order/reports/${profile}/records/lists
     outs:
       - ${root}/work/${profile}/done/sweep@${item.key}-${item.seed}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/work/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/work/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/sweeps/${item.key}/seed${item.seed}: {cache: false, persist: true}
   score_model:
     matrix:
@@ -167,37 +167,37 @@ stages:
     cmd: bcn-mm stage run 'score_model@${item.key}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/work/packs/benchmarks
-      - ${root}/work/${profile}/order/work/features
+      - ${root}/work/${profile}/order/work/${profile}/packs/benchmarks
+      - ${root}/work/${profile}/order/work/${profile}/features
     outs:
       - ${root}/work/${profile}/done/score_model@${item.key}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/records/models/${item.key}: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/records/models/${item.key}: {cache: false, persist: true}
       - ${root}/reports/${profile}/records/models/${item.key}: {cache: false, persist: true}
   corpora:
     cmd: bcn-mm stage run 'corpora'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/reports/records/corpora
-      - ${root}/work/${profile}/order/reports/records/controlled
+      - ${root}/work/${profile}/order/reports/${profile}/records/corpora
+      - ${root}/work/${profile}/order/reports/${profile}/records/controlled
     outs:
       - ${root}/work/${profile}/done/corpora: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/table1_corpora.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/table1_corpora.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/table1_corpora.md: {cache: false, persist: true}
   ablations:
     cmd: bcn-mm stage run 'ablations'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/reports/records/from_scratch
-      - ${root}/work/${profile}/order/reports/records/second_stage
-      - ${root}/work/${profile}/order/reports/records/models
-      - ${root}/work/${profile}/order/reports/records/frozen
-      - ${root}/work/${profile}/order/reports/records/controlled
-      - ${root}/work/${profile}/order/reports/records/lists
+      - ${root}/work/${profile}/order/reports/${profile}/records/from_scratch
+      - ${root}/work/${profile}/order/reports/${profile}/records/second_stage
+      - ${root}/work/${profile}/order/reports/${profile}/records/models
+      - ${root}/work/${profile}/order/reports/${profile}/records/frozen
+      - ${root}/work/${profile}/order/reports/${profile}/records/controlled
+      - ${root}/work/${profile}/order/reports/${profile}/records/lists
     outs:
       - ${root}/work/${profile}/done/ablations: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/metrics.json: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/table2_text_supervision.md: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/table3_calibration.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/metrics.json: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/table2_text_supervision.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/table3_calibration.md: {cache: false, persist: true}
     metrics:
       - ${root}/reports/${profile}/metrics.json: {cache: false, persist: true}
   comparison:
@@ -206,12 +206,12 @@ stages:
     cmd: bcn-mm stage run 'comparison@${item.number}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/reports/records/comparisons
-      - ${root}/work/${profile}/order/reports/records/models
-      - ${root}/work/${profile}/order/reports/records/corpora
+      - ${root}/work/${profile}/order/reports/${profile}/records/comparisons
+      - ${root}/work/${profile}/order/reports/${profile}/records/models
+      - ${root}/work/${profile}/order/reports/${profile}/records/corpora
     outs:
       - ${root}/work/${profile}/done/comparison@${item.number}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/table${item.number}_comparison.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/table${item.number}_comparison.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/table${item.number}_comparison.md: {cache: false, persist: true}
   retrieval_tables:
     matrix:
@@ -219,12 +219,12 @@ stages:
     cmd: bcn-mm stage run 'retrieval_tables@${item.key}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/reports/records/retrieval/${item.key}
+      - ${root}/work/${profile}/order/reports/${profile}/records/retrieval/${item.key}
     outs:
       - ${root}/work/${profile}/done/retrieval_tables@${item.key}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/${item.key}_table2.md: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/${item.key}_captions.md: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/${item.key}_features.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/${item.key}_table2.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/${item.key}_captions.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/${item.key}_features.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/${item.key}_table2.md: {cache: false, persist: true}
   sweep_table:
     matrix:
@@ -232,29 +232,29 @@ stages:
     cmd: bcn-mm stage run 'sweep_table@${item.key}'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/reports/records/sweeps/${item.key}
-      - ${root}/work/${profile}/order/reports/records/lists
+      - ${root}/work/${profile}/order/reports/${profile}/records/sweeps/${item.key}
+      - ${root}/work/${profile}/order/reports/${profile}/records/lists
     outs:
       - ${root}/work/${profile}/done/sweep_table@${item.key}: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/sweep_${item.key}.md: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/sweep_${item.key}.png: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/sweep_${item.key}.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/sweep_${item.key}.png: {cache: false, persist: true}
       - ${root}/reports/${profile}/sweep_${item.key}.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/sweep_${item.key}.png: {cache: false, persist: true}
   summary:
     cmd: bcn-mm stage run 'summary'
     deps:
       - ${root}/work/${profile}/order/keys
-      - ${root}/work/${profile}/order/reports/records
-      - ${root}/configs/claims
+      - ${root}/work/${profile}/order/reports/${profile}/records
+      - ${root}/work/${profile}/order/configs/claims
     outs:
       - ${root}/work/${profile}/done/summary: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/README.md: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/export: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/figures: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/claims.md: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/heads.md: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/knn.md: {cache: false, persist: true}
-      - ${root}/work/${profile}/order/reports/diagnosis.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/README.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/export: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/figures: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/claims.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/heads.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/knn.md: {cache: false, persist: true}
+      - ${root}/work/${profile}/order/reports/${profile}/diagnosis.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/README.md: {cache: false, persist: true}
       - ${root}/reports/${profile}/export: {cache: false, persist: true}
       - ${root}/reports/${profile}/figures: {cache: false, persist: true}
