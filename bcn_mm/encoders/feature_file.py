@@ -3,6 +3,7 @@
 import os
 from functools import lru_cache
 from pathlib import Path
+from unicodedata import normalize
 from zipfile import BadZipFile
 
 import numpy as np
@@ -65,23 +66,34 @@ class FeatureFile(Encoder[None]):
     def places(self, table: ClipTable) -> NDArray[np.intp]:
         """Each clip's row in the file, or -1."""
         videos = table.clips["video"]
-        places = self.ids.get_indexer(pd.Index(table.clips["id"], dtype=object))
+        places = _places_among(self.ids, table.clips["id"])
         # A path cannot tell apart the sections of one video.
         sections = table.clips.reindex(columns=["video", "start", "end"]).drop_duplicates()["video"]
         by_path = ~videos.isin(sections[sections.duplicated()]).to_numpy(bool)
         rows = np.flatnonzero(by_path & (places == _ABSENT))
-        places[rows] = self.ids.get_indexer(pd.Index(videos.iloc[rows], dtype=object))
+        places[rows] = _places_among(self.ids, videos.iloc[rows])
         if len(rows := np.flatnonzero(by_path & (places == _ABSENT))):
             real_folder = lru_cache(os.path.realpath)
 
-            def in_full(folder: Path, name: str) -> tuple[str, str]:
+            def in_full(folder: Path, name: str) -> str:
                 parent, file = os.path.split(f"{folder}/{name}" if name[:1] != "/" else name)
-                return real_folder(parent), file
+                return f"{real_folder(parent)}/{file}"
 
             starts = (self.path.parent, Path())
             full = {in_full(start, name): place for start in starts for place, name in enumerate(self.ids)}
-            places[rows] = [full.get(in_full(table.root, video), _ABSENT) for video in videos.iloc[rows]]
+            found = _places_among(pd.Index(full, dtype=object), [in_full(table.root, one) for one in videos.iloc[rows]])
+            places[rows] = np.array([*full.values(), _ABSENT])[found]
         return places
+
+
+def _places_among(names: pd.Index, wanted: pd.Series | list[str]) -> NDArray[np.intp]:
+    """A Mac stores an accent apart from its letter, so a name that is not there as spelled is tried in one form."""
+    spelled = pd.Index(wanted, dtype=object)
+    places = names.get_indexer(spelled)
+    if (absent := places == _ABSENT).any():
+        composed = {normalize("NFC", name): place for place, name in enumerate(names) if not name.isascii()}
+        places[absent] = [composed.get(normalize("NFC", name), _ABSENT) for name in spelled[absent]]
+    return places
 
 
 def save_features(

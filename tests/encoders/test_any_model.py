@@ -160,6 +160,16 @@ def test_a_features_file_is_matched_by_id_and_may_lack_only_unreadable_clips(tab
         assert (features.values.tolist(), features.failures) == ([[1], [2], [0]], {2: "empty file"})
 
 
+@pytest.mark.parametrize("folder", ["", "vid\u00e9os/"])
+@pytest.mark.parametrize(("on_disk", "in_file"), [("\u00e9", "e\u0301"), ("e\u0301", "\u00e9")])
+def test_a_features_file_is_matched_however_an_accent_is_stored(tmp_path, folder, on_disk, in_file):
+    clips = tmp_path / "vid\u00e9os"
+    clips.mkdir()
+    (clips / f"caf{on_disk}.mp4").touch()
+    np.savez(tmp_path / "made.npz", ids=[f"{folder}cafe.mp4", f"{folder}caf{in_file}.mp4"], features=[[1], [2]])
+    assert load_encoder(tmp_path / "made.npz").extract(read_plain_folder(clips).videos).values.tolist() == [[2]]
+
+
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
