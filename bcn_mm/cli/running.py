@@ -43,7 +43,9 @@ def run(
     fresh: Annotated[
         bool, typer.Option("--fresh", help="Measure everything again, without caches, and compare with the commit.")
     ] = False,
-    tables: Annotated[list[int] | None, typer.Option("--table", help="Only what can be made of this table.")] = None,
+    tables: Annotated[
+        list[int] | None, typer.Option("--table", metavar="N", help="Only what can be made of this table.")
+    ] = None,
     benchmarks: Annotated[list[str] | None, typer.Option("--benchmark", help="The same for a benchmark.")] = None,
     train: Annotated[bool, typer.Option("--train", help="With either: also the rows that need training.")] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Agree to download the data sets that it lacks.")] = False,

@@ -56,7 +56,7 @@ def _arguments(command):
             continue
         words, text = option.get_help_record(typer.Context(command))
         if option.param_type_name == "argument":
-            words = words.split()[0].upper()
+            words = words.split()[0].upper().strip("[]")
         words = re.sub("<.*>", lambda kind: _KINDS.get(kind[0], kind[0][1:-1]), words)
         meaning, default = _REMARKS.fullmatch(text).group("meaning", "default")
         yield Argument(words, meaning, re.sub(r"^\((.*)\)$", r"\1", default or ""), option.required)
