@@ -67,11 +67,11 @@ def headline(lineups: Sequence[Lineup], caveat: str = "") -> Table:
     rows = [[lineup.corpus, *cells] for lineup in lineups for cells in _headline_rows(lineup)]
     rates = {f"{BCN} on {one.corpus}": firing_of(row.records) for one in lineups for row in one.rows if row.name == BCN}
     units = "Top-1 in percent. A gap is BCN's lead in points, paired, with its unadjusted 95% interval."
-    # The page opens with these warnings. A caption has no room for them.
-    warnings = list(firing_notes(rates))
+    # The page opens with the rows that tested nothing. A caption has no room for them.
+    warnings = list(firing_notes({row: fired for row, fired in rates.items() if hardly_fired(fired)}))
     introduction = Note(" ".join(filter(None, [*warnings, units, caveat])), in_paper(units, caveat))
     trained = [record for lineup in lineups for record in lineup.on(*lineup.headings) if not record.is_given]
-    notes = [_SIMPLER]
+    notes = [_SIMPLER, *firing_notes({row: fired for row, fired in rates.items() if not hardly_fired(fired)})]
     if unrivalled := [lineup.corpus for lineup in lineups if _has_only_the_baseline(lineup)]:
         notes.append(f"{BASELINE} is the only simpler row that was run on {'; '.join(unrivalled)}.")
     notes += [Note("", in_paper(*warnings, seed_scope(trained)))] if trained else []

@@ -64,7 +64,8 @@ def _firing_notes(findings: Sequence[Finding]) -> Iterator[str]:
 def _room_notes(findings: Sequence[Finding]) -> Iterator[str]:
     for finding in findings:
         if finding.lacks_room and finding.has_enough_seeds:
-            room = f"{finding.claim.worse} is {finding.room:z.1f} points below its ceiling"
+            side = "above" if round(finding.room, 1) < 0 else "below"
+            room = f"{finding.claim.worse} is {abs(finding.room):.1f} points {side} its ceiling"
             text = f'"{finding.claim.claim}" is untested: {room}, which leaves no room for the published gap.'
             yield Note(text, about=finding.claim.claim)
 

@@ -12,6 +12,10 @@ _PROTOCOL = (
     "Top-1 accuracy in percent of each method's own classifier. It learns from the corpus's queries alone, and is "
     "scored on held-out source videos, by the queries that are not known to be wrong."
 )
+OTHER_SCENES = (
+    "The test clips show each concept in every scene, and the corpus in only half of them. "
+    "A classifier that goes by the background therefore scores low, also without noise."
+)
 _NOTES = (
     "A method that has no query head gets a logistic regression on its layer's features, fitted on the same queries.",
     "A row on the true labels is a ceiling. It learns from the same training clips, with each wrong query mended, "

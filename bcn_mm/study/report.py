@@ -22,7 +22,7 @@ from bcn_mm.reporting.figures.noise import noise_pictures
 from bcn_mm.reporting.figures.picture import Picture
 from bcn_mm.reporting.figures.sweeps import sweep_picture
 from bcn_mm.reporting.figures.training import training_pictures
-from bcn_mm.reporting.heads import head_tables
+from bcn_mm.reporting.heads import OTHER_SCENES, head_tables
 from bcn_mm.reporting.noise import NoiseLevels, table3_by_noise
 from bcn_mm.reporting.notes import METRICS_FILE, untested_lines
 from bcn_mm.reporting.published import load_claims, published_gap
@@ -162,7 +162,8 @@ class Report:
         ]
         knn = [] if self._plan.by_corpus else [[knn_table(self._results.ablations[self.params.ablations.corpus])]]
         lineups, baseline = [*self._results.ablations.values()], self.params.methods.first_stage
-        heads = [head_tables(lineups, baseline, self._description)] if self._plan.scores_heads else []
+        description = f"{self._description} {OTHER_SCENES}" if self._plan.draws else self._description
+        heads = [head_tables(lineups, baseline, description)] if self._plan.scores_heads else []
         return [*heads, claims, *knn, diagnosis_tables(self._results.diagnosed, self._description)]
 
     @cached_property

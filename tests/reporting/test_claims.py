@@ -56,6 +56,13 @@ def test_without_room_for_the_published_gap_a_claim_is_untested(worse, ceiling, 
     assert ("is 1.0 points below its ceiling" in page([verdicts(findings, "", rows)])) == (verdict == "untested")
 
 
+def test_a_row_that_beats_its_ceiling_is_said_to_lie_above_it():
+    rows = {"bcn": row(50, 50, 50), "qs_ts": row(42, 42, 42), "true": row(40, 40, 40)}
+    claim = Claim("BCN > QS+TS", "bcn", "qs_ts", ("d",), (("BCN",), ("QS+TS",)))
+    findings = judge([claim], rows, ceilings={"qs_ts": "true"}, published_gap=published_gap)
+    assert "is 2.0 points above its ceiling" in page([verdicts(findings, "", rows)])
+
+
 def test_a_gap_is_the_mean_over_the_claims_benchmarks():
     rows = {"a": row(50) + row(70, dataset="k400") + row(9, dataset="x"), "b": row(40) + row(40, dataset="k400")}
     claims = [Claim("A > B", "a", "b", published=(("TS",), ("TS-",))), Claim("", "a", "b", benchmarks=("d",))]

@@ -128,7 +128,8 @@ def test_a_head_is_scored_by_the_query_of_each_test_clips_concept(folder):
     weight, bias = (stored["state_dict"][f"cls_head.fc_query.{name}"].numpy() for name in ("weight", "bias"))
     answers = [stored["meta"]["dataset_meta"]["classes"][best] for best in (features @ weight.T + bias).argmax(axis=1)]
     assert [own.classes[best[0]] for best in own.splits[0].predictions] == answers
-    assert re.search(r"\| fit \| [\d.]+ .*\| [\d.]+ ", (folder / "reports/controlled/heads.md").read_text())
+    page = (folder / "reports/controlled/heads.md").read_text()
+    assert re.search(r"\| fit \| [\d.]+ .*\| [\d.]+ ", page) and "goes by the background" in page
 
 
 @pytest.mark.slow
