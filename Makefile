@@ -38,8 +38,9 @@ endif
 # A worker for each core, with one thread each. A file's tests share studies, and so stay with one worker.
 PYTEST := OMP_NUM_THREADS=1 "$(BIN)/pytest" --numprocesses auto --maxprocesses 8 --dist loadfile --no-loadscope-reorder
 
+# Without the hub or its cache, so that a quick test which needs a model fails on every machine.
 test: setup
-	$(PYTEST) -m "not slow" $(ARGS)
+	HF_HUB_OFFLINE=1 HF_HOME="$(CURDIR)/$(VENV)/no_models" $(PYTEST) -m "not slow" $(ARGS)
 
 test-all: setup
 	@cd tests && "$(BIN)/python" -m support.needs

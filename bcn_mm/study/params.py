@@ -115,7 +115,7 @@ class Params:
         for name in methods.intersection(frozen.learners):
             raise InputError(f"the method {name} has the name of a learner; give its config another")
         if self.controlled and (frozen.heads or frozen.ceilings or self.controlled.heads):
-            raise InputError("with both `frozen` and `controlled`, `heads` and `ceilings` are not set")
+            raise InputError("with both `frozen` and `controlled`, remove `heads`, `learners` and `ceilings`")
         comparisons = self.comparisons
         if comparisons.pretrain or comparisons.transfer or comparisons.baselines or self.diagnosis.runs:
             raise InputError("with `frozen`, the runs of `comparisons` and `diagnosis` must be empty")

@@ -82,7 +82,8 @@ def test_a_run_that_cannot_start_downloads_and_writes_nothing(paper, mirror, wor
     assert (mirror.asked, paper.data.exists(), paper.work.exists()) == ([], False, False)
 
 
-def test_a_table_waits_for_no_other_tables_data(paper):
+def test_a_table_waits_for_no_other_tables_data(paper, monkeypatch):
+    monkeypatch.setattr("bcn_mm.pipeline.arguments.model_revision", str)
     due = {one["stage"] for one in json.loads(invoke(*RUN, "--benchmark", "hmdb51", "--dry", "--json").stdout)}
     work = {name for name in due if name.startswith(("get", "pack", "score", "base", "dedup", "transfer", "eval"))}
     assert work == {"get@hmdb51", "pack_benchmark@hmdb51", "score_model@dinov2", "score_model@resnet"}

@@ -24,7 +24,7 @@ def folder(request, tmp_path_factory, run, text_model):
     values.update(root=".", seeds=[1], repeatable=False, claims=[])
     values["generate"]["controlled"]["stand_ins"]["k400"] = {"classes": 3, "train": 3, "test": 4}
     corpora = {"clean": {"name": "clean", "methods": ["qs"]}, "noisy": {"name": "noisy", "noise": {"off_topic": 0.2}}}
-    values["controlled"].update(videos_per_concept=2, corpora=corpora)
+    values["controlled"].update(videos_per_concept=2, corpora=corpora, heads=False, learners=[])
     values["text"].update(model=str(text_model), max_clusters=2, references=2)
     values["methods"].update(from_scratch=["qs"], second_stage=["bcn"])
     values["diagnosis"]["runs"] = []

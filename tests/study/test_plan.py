@@ -24,6 +24,8 @@ ON_A_TRUNK = {
     "features": {"trunk": {"model": "facebook/dinov2-small", "folders": ["k400"]}},
     "frozen": {"features": "trunk", "cross_validated": "k400", "folds": 2},
     "diagnosis.runs": [],
+    "controlled.heads": False,
+    "controlled.learners": [],
 }
 
 
