@@ -154,7 +154,7 @@ def _data_notes(lineup: Lineup) -> Iterator[str]:
         for record in lineup.on(dataset)[:1]:
             scored = f"{heading}: {coverage(record)}"
             if dataset == lineup.head:
-                on_page = f"{scored}; heads.md has its protocol, further rows and the ceilings."
+                on_page = f"{scored}; heads.md has its protocol and further rows."
                 yield Note(on_page, f"{scored}; each method's own classifier, on held-out source videos.", heading)
             else:
                 yield Note(f"{scored}; {_sampling(record)}, SVM with C = {record.protocol['cost']:g}.", about=heading)
