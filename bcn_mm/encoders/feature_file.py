@@ -1,6 +1,7 @@
 """Features that were made elsewhere: an .npz of `ids` and `features`, as `bcn-mm embed` writes it."""
 
 import os
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from pathlib import Path
 from unicodedata import normalize
@@ -66,12 +67,13 @@ class FeatureFile(Encoder[None]):
     def places(self, table: ClipTable) -> NDArray[np.intp]:
         """Each clip's row in the file, or -1."""
         videos = table.clips["video"]
-        places = _places_among(self.ids, table.clips["id"])
+        by_id = {name: place for place, name in enumerate(self.ids)}
+        places = _places_among(by_id, table.clips["id"])
         # A path cannot tell apart the sections of one video.
         sections = table.clips.reindex(columns=["video", "start", "end"]).drop_duplicates()["video"]
         by_path = ~videos.isin(sections[sections.duplicated()]).to_numpy(bool)
         rows = np.flatnonzero(by_path & (places == _ABSENT))
-        places[rows] = _places_among(self.ids, videos.iloc[rows])
+        places[rows] = _places_among(by_id, videos.iloc[rows])
         if len(rows := np.flatnonzero(by_path & (places == _ABSENT))):
             real_folder = lru_cache(os.path.realpath)
 
@@ -81,19 +83,14 @@ class FeatureFile(Encoder[None]):
 
             starts = (self.path.parent, Path())
             full = {in_full(start, name): place for start in starts for place, name in enumerate(self.ids)}
-            found = _places_among(pd.Index(full, dtype=object), [in_full(table.root, one) for one in videos.iloc[rows]])
-            places[rows] = np.array([*full.values(), _ABSENT])[found]
+            places[rows] = _places_among(full, (in_full(table.root, video) for video in videos.iloc[rows]))
         return places
 
 
-def _places_among(names: pd.Index, wanted: pd.Series | list[str]) -> NDArray[np.intp]:
+def _places_among(known: Mapping[str, int], names: Iterable[str]) -> NDArray[np.intp]:
     """A Mac stores an accent apart from its letter, so a name that is not there as spelled is tried in one form."""
-    spelled = pd.Index(wanted, dtype=object)
-    places = names.get_indexer(spelled)
-    if (absent := places == _ABSENT).any():
-        composed = {normalize("NFC", name): place for place, name in enumerate(names) if not name.isascii()}
-        places[absent] = [composed.get(normalize("NFC", name), _ABSENT) for name in spelled[absent]]
-    return places
+    composed = {normalize("NFC", name): place for name, place in known.items() if not name.isascii()}
+    return np.array([known.get(name, composed.get(normalize("NFC", name), _ABSENT)) for name in names], np.intp)
 
 
 def save_features(
